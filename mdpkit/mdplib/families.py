@@ -1,0 +1,34 @@
+"""Seeded generators of new instances in the style of MDPLIB's families."""
+
+import numpy as np
+
+from mdpkit.distances import Matrix, from_condensed, read_only
+from mdpkit.errors import one_of, whole_number
+from mdpkit.limits import check_dense
+from mdpkit.problem import Problem, assemble
+
+FAMILIES = ("som", "gkd", "mdg-a", "mdg-b", "mdg-c")
+_LARGEST_INTEGER = {"som": 9, "mdg-a": 10, "mdg-c": 1000}
+
+
+def generate(family: str, n: int, m: int, *, seed: int = 0, dimensions: int = 10) -> Problem:
+    """A new random instance.
+
+    `som`, `mdg-a` and `mdg-c` draw each distance from the integers up to 9, 10 and 1000, and
+    `mdg-b` from the reals up to 1000, with two decimals. `gkd` draws points from a cube of side 10
+    with `dimensions` coordinates.
+    """
+    family = one_of("family", family, FAMILIES)
+    n, rng = whole_number("n", n, 1), np.random.default_rng(whole_number("the seed", seed))
+    name = f"{family}-like_n{n}_m{m}_seed{seed}"
+    if family == "gkd":
+        shape = (n, whole_number("dimensions", dimensions, 1))
+        return Problem.from_points(rng.uniform(0, 10, shape), m, name=name)
+
+    check_dense(n, 16)
+    count = n * (n - 1) // 2
+    if family == "mdg-b":
+        pairs = rng.integers(0, 100_000, count, np.int32, endpoint=True) / 100
+    else:
+        pairs = rng.integers(0, _LARGEST_INTEGER[family], count, np.int16, endpoint=True)
+    return assemble(Matrix(read_only(from_condensed(pairs))), m, name=name)
