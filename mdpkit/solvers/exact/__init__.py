@@ -1,0 +1,1 @@
+"""The parts of a proof: bounds, variable fixing, the search tree, and HiGHS."""

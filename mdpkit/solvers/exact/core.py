@@ -1,0 +1,120 @@
+"""The dense core of a problem: the items still undecided, in units that suit floating point."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdpkit.distances import Points
+from mdpkit.limits import check_memory
+from mdpkit.problem import improvement
+from mdpkit.restriction import Restriction, lifted
+from mdpkit.run import Run
+from mdpkit.solvers.sums import matrix_of
+from mdpkit.solvers.swaps import all_integers, off_diagonal
+from mdpkit.solvers.tasks import highest
+
+TOLERANCE = 1e-12  # Of the spread: about a thousand times what rounding does to a bound.
+_OBJECTIVE_ROUNDING = 1e-14
+
+
+def submit_excess(run: Run, excess: float) -> None:
+    """Submit the bound that lies `excess` above the incumbent. Rounding must not make it a proof."""
+    padded = run.objective + excess + _OBJECTIVE_ROUNDING * abs(run.objective)
+    run.submit_bound(math.nextafter(padded, math.inf))
+
+
+@dataclass(frozen=True)
+class Core:
+    """Choose `k` of `items`, given the `chosen` ones, both positions in the run's problem.
+
+    Distances and linear terms start at 0, and are in multiples of `unit`, a power of two.
+    Every set that beats the incumbent lies in the core; the incumbent itself may not.
+    """
+
+    run: Run
+    matrix: np.ndarray
+    linear: np.ndarray
+    k: int
+    items: np.ndarray
+    chosen: np.ndarray
+    unit: float
+    spread: float  # No two sets differ by more.
+    integral: bool
+    shift: float  # Known to make the form concave, or minus infinity.
+
+    @classmethod
+    def of(cls, part: Restriction, run: Run) -> "Core":
+        problem = part.problem
+        check_memory(24 * problem.n**2, f"a proof on {problem.n:,} items", "use the solver auto")
+        given, k = matrix_of(problem._distances, run), problem.m
+        low, linear = float(off_diagonal(given).min()), problem.scores - problem.scores.min()
+        matrix = np.subtract(given, low, dtype=np.float64)
+        np.fill_diagonal(matrix, 0)
+        span, linear_span = float(matrix.max()), float(linear.max())
+        unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
+        spread = span * k * (k - 1) / 2 + linear_span * k
+        integral = spread < 1e11 and all_integers(linear[None]) and all_integers(matrix)
+        # Points are of negative type: a shift of 0 is safe before `low` is subtracted.
+        shift = -low / unit - 1e-13 if isinstance(problem._distances, Points) else -math.inf
+        matrix /= unit
+        sizes = (unit, spread / unit, integral, shift)
+        return cls(run, matrix, linear / unit, k, part.free, part.chosen, *sizes)
+
+    @property
+    def n(self) -> int:
+        return len(self.items)
+
+    def slack(self, tolerance: float = TOLERANCE) -> float:
+        """By how much a set must beat the incumbent to count as better."""
+        margin = tolerance * self.spread
+        return max(margin, 1 / self.unit - margin) if self.integral else margin
+
+    def lift(self, selected: np.ndarray) -> np.ndarray:
+        return lifted(self.chosen, self.items, selected)
+
+    def submit(self, selected: np.ndarray) -> None:
+        self.run.submit(self.lift(selected))
+
+    def nearest(self) -> np.ndarray:
+        """A set of the core with as much of the incumbent as it can have."""
+        assert self.run.best is not None
+        return highest(np.isin(self.items, self.run.best), self.k)
+
+    def incumbent(self) -> float:
+        """The incumbent's value in the core's units, measured from a set of the core."""
+        assert self.run.best is not None
+        anchor = self.nearest()
+        value = self.linear[anchor].sum() + self.matrix[anchor[:, None], anchor].sum() / 2
+        return value + improvement(self.run._problem, self.lift(anchor), self.run.best) / self.unit
+
+    def submit_bound(self, bound: float, tolerance: float = TOLERANCE) -> bool:
+        """Submit a bound on the core's sets, and say whether it proves the incumbent optimal."""
+        excess = bound - self.incumbent()
+        if excess <= self.slack(tolerance):
+            self.run.submit_bound(self.run.objective)
+            return True
+        excess = (excess + tolerance * self.spread) * self.unit
+        if self.integral and self.run.objective.is_integer() and abs(self.run.objective) < 1e15:
+            self.run.submit_bound(self.run.objective + max(1, math.floor(excess)))
+        else:
+            submit_excess(self.run, excess)
+        return False
+
+    def fixed(self, bound: float, slopes: np.ndarray) -> tuple["Core", np.ndarray]:
+        """Without the items whose other choice would leave no better set, and which are kept."""
+        room = bound - self.incumbent() - self.slack()
+        first_out, last_in = np.sort(slopes)[self.n - self.k - 1 :][:2]
+        must, kept = slopes - first_out >= room, last_in - slopes < room
+        kept &= ~must
+        if kept.all():
+            return self, kept
+        smaller = replace(
+            self,
+            matrix=self.matrix[np.ix_(kept, kept)],
+            linear=(self.linear + self.matrix[must].sum(axis=0))[kept],
+            k=self.k - int(must.sum()),
+            items=self.items[kept],
+            chosen=np.concatenate([self.chosen, self.items[must]]),
+        )
+        return smaller, kept

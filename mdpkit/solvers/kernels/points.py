@@ -1,0 +1,73 @@
+"""Distances from many points to a few sources, summed without being stored."""
+
+import numpy as np
+
+from mdpkit.compiled import kernel
+from mdpkit.solvers.kernels import simd
+from mdpkit.solvers.kernels.simd import LANES, load, splat, store
+
+FORMS = ("euclidean", "sqeuclidean", "cityblock", "hamming", "jaccard")
+_EUCLIDEAN, _SQEUCLIDEAN, _CITYBLOCK, _HAMMING, _JACCARD = range(5)
+_FEW_DIGITS_LEFT = 1e-2
+
+
+@kernel
+def _distances(tile: np.ndarray, source: np.ndarray, form: int) -> simd.Vector:
+    """From one source to the 32 points whose coordinates `tile` holds, an axis at a time."""
+    total, one = splat(0.0, tile), splat(1.0, tile)
+    if form <= _SQEUCLIDEAN:
+        for axis in range(len(source)):
+            step = load(tile, axis * LANES) - splat(source[axis], tile)
+            total = total + step * step
+        return simd.sqrt(total) if form == _EUCLIDEAN else total
+    if form == _JACCARD:
+        union = total
+        for axis in range(len(source)):
+            a, b = load(tile, axis * LANES), splat(source[axis], tile)
+            total, union = total + simd.absolute(a - b), union + simd.maximum(a, b)
+        return total / simd.maximum(union, one)
+    cap = one if form == _HAMMING else splat(np.inf, tile)
+    for axis in range(len(source)):
+        step = simd.absolute(load(tile, axis * LANES) - splat(source[axis], tile))
+        total = total + simd.minimum(step, cap)
+    return total / splat(len(source), tile) if form == _HAMMING else total
+
+
+@kernel
+def weighted_sums(
+    points: np.ndarray, sources: np.ndarray, weights: np.ndarray, form: int, out: np.ndarray
+) -> None:
+    """out[i] = the sum over j of weights[j] * d(points[i], sources[j])."""
+    tile, sums = np.zeros(points.shape[1] * LANES), np.zeros(LANES)
+    for start in range(0, len(points), LANES):
+        count = min(LANES, len(points) - start)
+        for lane in range(count):
+            for axis in range(points.shape[1]):
+                tile[np.uint64(axis * LANES + lane)] = points[np.uint64(start + lane), axis]
+        total = splat(0.0, tile)
+        for j in range(len(sources)):
+            total = total + _distances(tile, sources[j], form) * splat(weights[j], tile)
+        store(sums, 0, total)
+        for lane in range(count):
+            out[start + lane] = sums[lane]
+
+
+@kernel
+def products_to_distances(
+    products: np.ndarray, a: np.ndarray, b: np.ndarray, a_norms: np.ndarray, b_norms: np.ndarray
+) -> None:
+    """Turn a @ b.T into squared distances, in place, given the rows' squared norms.
+
+    Where cancellation would leave few digits, the distance is computed directly.
+    """
+    for i in range(len(a)):
+        row, close = products[i], 0
+        for j in range(len(b)):
+            row[j] = a_norms[i] + b_norms[j] - 2 * row[j]
+            close += row[j] < _FEW_DIGITS_LEFT * (a_norms[i] + b_norms[j])
+        for j in range(len(b) if close else 0):
+            if row[j] < _FEW_DIGITS_LEFT * (a_norms[i] + b_norms[j]):
+                total = 0.0
+                for axis in range(a.shape[1]):
+                    total += (a[i, axis] - b[j, axis]) ** 2
+                row[j] = total

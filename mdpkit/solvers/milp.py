@@ -1,0 +1,34 @@
+"""The textbook linear models, solved by HiGHS."""
+
+from dataclasses import dataclass
+
+from mdpkit.errors import one_of
+from mdpkit.limits import check_model
+from mdpkit.problem import Problem
+from mdpkit.run import Run
+from mdpkit.solvers.exact import modelling
+
+
+@dataclass(frozen=True)
+class MILP:
+    """HiGHS on one of the linear models in `mdpkit.formulations`. An iteration is one of its nodes.
+
+    Parameters
+    ----------
+    model : "glover" (up to 2,000 items), "star" or "pairwise" (up to 500).
+    warm_start : start from the result of a short tabu search.
+    """
+
+    model: str = "glover"
+    warm_start: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "model", one_of("model", self.model, ["glover", "star", "pairwise"])
+        )
+
+    def solve(self, problem: Problem, run: Run) -> None:
+        check_model(self.model, problem.n)
+        with modelling.whole_core(problem, run, self.warm_start) as core:
+            job = (self.model, modelling.scaled(core), run.best, modelling.settings(run))
+            modelling.follow("linear", job, core)

@@ -1,0 +1,62 @@
+"""The tangent-cut model, solved by HiGHS on the core that fixing leaves."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from mdpkit.limits import MODEL_LIMITS
+from mdpkit.problem import Problem
+from mdpkit.run import Run
+from mdpkit.solvers.bnb import prepared_proof
+from mdpkit.solvers.exact import modelling
+from mdpkit.solvers.exact.branching import Branching
+from mdpkit.solvers.exact.core import Core
+from mdpkit.solvers.exact.proof import to_the_end
+
+_MOST_SEEDED_ENTRIES = 200_000
+_SEEDING_STEPS = 100
+
+
+@dataclass(frozen=True)
+class MILPCuts:
+    """Fix what the concave bound can, and let HiGHS prove the remaining core with tangent cuts.
+
+    A short native search finds the points for the first tangents; the proof of the core is
+    HiGHS's own. An iteration is one of its nodes. With a core of over 2,000 items, it finishes
+    with the root's bound.
+
+    Parameters
+    ----------
+    warm_start : improve the incumbent by short tabu searches at the root.
+    """
+
+    warm_start: bool = True
+
+    def solve(self, problem: Problem, run: Run) -> None:
+        root = to_the_end(prepared_proof(problem, run, self.warm_start).root(self.warm_start), run)
+        if root is None or root[0].n > MODEL_LIMITS["cuts"][0]:
+            return
+        core, x, _ = root
+        points, model = _seeded_points(core, x), modelling.scaled(core)
+        while not run.should_stop():
+            least = core.incumbent() + core.slack(modelling.TOLERANCE) * (1 - 1e-3)
+            job = (model, np.array(points), least * modelling.SCALE, modelling.settings(run))
+            found = modelling.follow("cuts", job, core, least)
+            if found is None:
+                core.submit_bound(least, modelling.TOLERANCE)
+            if not found:
+                return
+            points += [np.isin(range(core.n), one) * 1.0 for one in np.unique(found, axis=0)]
+
+
+def _seeded_points(core: Core, x: np.ndarray) -> list[np.ndarray]:
+    room = min(2000, _MOST_SEEDED_ENTRIES // core.n)
+    search = Branching(core, x, room)
+    for _ in islice(search.explore(), _SEEDING_STEPS):
+        if len(search.points) == room or core.run.should_stop():
+            break
+    points = np.unique([x, *search.points], axis=0)
+    for point in points[(points % 1 == 0).all(axis=1)]:  # The model rules these sets out.
+        core.submit(np.flatnonzero(point))
+    return list(points)
