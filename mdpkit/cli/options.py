@@ -1,0 +1,114 @@
+"""Options that several commands share, and the problem that they describe."""
+
+import csv
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from mdpkit.errors import InputError, located
+from mdpkit.problem import Problem
+
+if TYPE_CHECKING:
+    from mdpkit.io.reader import Contents
+
+
+def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, rich_help_panel=panel, metavar=metavar, show_default=False)
+
+
+def _input(*names: str, help: str, metavar: str | None = None) -> Any:
+    return _option(*names, help=help, panel="The problem", metavar=metavar)
+
+
+def _limit(*names: str, help: str, metavar: str) -> Any:
+    return _option(*names, help=help, panel="When to stop", metavar=metavar)
+
+
+Source = Annotated[str, Argument(help="A file, or an MDPLIB name such as MDG-a_21.")]
+M = Annotated[
+    int | None, _input("-m", help="How many to choose. Overrides the file's.", metavar="M")
+]
+Format = Annotated[
+    str | None, _input(help="mdplib, orlib, qsc0, qsc1, matrix or points.", metavar="NAME")
+]
+Metric = Annotated[
+    str | None,
+    _input(
+        help="For points: euclidean (the default), sqeuclidean, manhattan, cosine, mahalanobis, "
+        "hamming, jaccard, or another of scipy's.",
+        metavar="NAME",
+    ),
+]
+Id = Annotated[str | None, _input("--id", help="The column that names the rows.", metavar="COLUMN")]
+Columns = Annotated[str | None, _input(help="The coordinates. Default: the rest.", metavar="A,B")]
+Scores = Annotated[str | None, _input(help="A column to add to the objective.", metavar="COLUMN")]
+Header = Annotated[
+    bool | None, _input("--header/--no-header", help="Whether the first row names the columns.")
+]
+Include = Annotated[
+    str | None, _input(help="Ids, or positions from 0, that must be chosen.", metavar="A,B")
+]
+Exclude = Annotated[str | None, _input(help="Those that must not be chosen.", metavar="A,B")]
+TimeLimit = Annotated[float | None, _limit(help="Seconds. With no limit given, 10.", metavar="S")]
+MaxIterations = Annotated[
+    int | None, _limit(help="In the solver's own unit. Makes a run repeatable.", metavar="N")
+]
+Target = Annotated[str | None, _limit(help="An objective, or best-known.", metavar="VALUE")]
+Seed = Annotated[int, Option(help="The random seed.", metavar="N")]
+Threads = Annotated[int, Option(help="Threads for one solve.", metavar="N")]
+
+
+def listed(text: str | None) -> list[str]:
+    """A comma-separated list. Quotes protect a comma inside an entry."""
+    entries = next(csv.reader([text or ""], skipinitialspace=True), [])
+    return [entry.strip() for entry in entries if entry.strip()]
+
+
+def parsed_target(text: str | None) -> float | str | None:
+    if text is None or text.lower() == "best-known":
+        return text and text.lower()
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--target must be a number or best-known, not {text!r}") from None
+
+
+def open_source(
+    source: str,
+    format: str | None,
+    metric: str | None,
+    id: str | None,
+    columns: str | None,
+    scores: str | None,
+    header: bool | None,
+) -> "Contents":
+    from mdpkit.io.reader import read_contents
+    from mdpkit.mdplib import catalogue
+
+    if Path(source).exists() or Path(source).suffix or "/" in source:
+        return read_contents(Path(source), format, metric, id, listed(columns), scores, header)
+    try:
+        contents = catalogue.load_contents(source)
+    except InputError as error:
+        is_known = catalogue.find(source) is not None
+        raise error if is_known else InputError(f"there is no such file, and {error}") from None
+    if any(option is not None for option in (format, metric, id, columns, scores, header)):
+        raise InputError(f"{source} is an MDPLIB instance, and takes no format, metric or columns")
+    return contents
+
+
+def posed(
+    source: str, contents: "Contents", m: int | None, include: str | None, exclude: str | None
+) -> Problem:
+    def items(text: str | None) -> list:
+        entries = listed(text)
+        if contents.labels is not None:
+            return entries
+        if words := [entry for entry in entries if not re.fullmatch(r"-?\d+", entry)]:
+            raise InputError(f"{words[0]!r} is not a position; to name rows by id, add --id COLUMN")
+        return [int(entry) for entry in entries]
+
+    with located(source):
+        return contents.problem(m, items(include), items(exclude))

@@ -1,0 +1,52 @@
+"""`mdpkit verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdpkit.cli import options as opt
+from mdpkit.cli.output import notice, print_fields
+from mdpkit.errors import InputError, located
+from mdpkit.problem import feasible
+from mdpkit.run import reaches
+
+
+def command(
+    source: opt.Source,
+    solution: Annotated[Path, typer.Argument(help="From `solve --output`, or a list of indices.")],
+    one_based: Annotated[bool, typer.Option("--one-based", help="Indices start at 1.")] = False,
+    m: opt.M = None,
+    metric: opt.Metric = None,
+    format: opt.Format = None,
+    id: opt.Id = None,
+    columns: opt.Columns = None,
+    scores: opt.Scores = None,
+    header: opt.Header = None,
+    include: opt.Include = None,
+    exclude: opt.Exclude = None,
+) -> None:
+    """Rescore a solution. Exits with 1 if the file claims another objective."""
+    from mdpkit.cli.summary import objective_fields
+    from mdpkit.io.solutions import read_solution
+    from mdpkit.mdplib import reference
+
+    given = read_solution(solution)
+    contents = opt.open_source(source, format, metric, id, columns, scores, header)
+    if m is None and (given.n is not None or contents.m is None):
+        m = len(given.selected)
+    problem = opt.posed(source, contents, m, include, exclude)
+    with located(solution):
+        if given.n not in (None, problem.n):
+            raise InputError(f"it solves a problem of {given.n} items, and this has {problem.n}")
+        if not one_based and problem.n in given.selected and 0 not in given.selected:
+            raise InputError(f"it holds {problem.n}; if its indices start at 1, add --one-based")
+        indices = [index - 1 for index in given.selected] if one_based else given.selected
+        objective = problem.objective(feasible(problem, indices, "the solution"))
+
+    title = {"problem": f"{problem.name} (n = {problem.n:,}, m = {problem.m:,})"}
+    print_fields(title | {"solution": "feasible"} | objective_fields(objective, reference(problem)))
+    claim = given.objective
+    if claim is not None and not (reaches(objective, claim) and reaches(claim, objective)):
+        notice(f"error: {solution} claims {claim:.12g}, but its set is worth {objective:.12g}")
+        raise typer.Exit(1)

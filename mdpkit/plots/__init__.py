@@ -1,0 +1,6 @@
+"""Figures. Each function draws on the axes that it is given, or on new ones, and returns them."""
+
+from mdpkit.plots.convergence import plot_convergence
+from mdpkit.plots.points import plot_points
+
+__all__ = ["plot_convergence", "plot_points"]

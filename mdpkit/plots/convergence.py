@@ -1,0 +1,33 @@
+"""How one solve's objective and bound moved."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mdpkit.plots.style import colour, styled
+from mdpkit.result import Result
+
+
+def plot_convergence(
+    result: Result, best_known: float | None = None, ax: Axes | None = None
+) -> Axes:
+    """The best objective and the bound against time."""
+    ax = styled(ax)
+    ending = (result.seconds, result.objective, result.bound)
+    seconds, objectives, bounds = np.array([*result.trace, ending], np.float64).T
+    ax.step(seconds, objectives, where="post", color=colour(0), label="best objective")
+    ax.plot(result.time_to_best, result.objective, "o", color=colour(0))
+    if result.bound is not None:
+        ax.step(seconds, bounds, where="post", color=colour(1), linestyle="--", label="upper bound")
+    if best_known is not None:
+        ax.axhline(best_known, color="black", linewidth=0.8, linestyle=":", label="best known")
+
+    # The first set and the first bounds are crude, and would flatten the rest.
+    distinct = np.unique(objectives)
+    low = distinct[min(1, len(distinct) - 1)]
+    high = max(value for value in (result.objective, result.bound, best_known) if value is not None)
+    if high > low:
+        ax.set_ylim(low - 0.1 * (high - low), high + 0.3 * (high - low))
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.set(xscale="log", xlabel="seconds", ylabel="objective")
+    ax.legend(frameon=False, loc="best")
+    return ax
