@@ -81,3 +81,26 @@ def _is_positive_definite(matrix: np.ndarray) -> Generator[float, None, bool]:
             return False
         matrix[stop:, panel] = solve_triangular(corner, columns[stop - start :].T, lower=True).T
     return True
+
+
+def item_shifts(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A shift for each item, with a weighted sum about as large as concavity allows.
+
+    This follows the barrier path of a small semidefinite program. It is only advice: whoever
+    applies it must measure the curvature again.
+    """
+    n, span = len(matrix), float(matrix.max()) or 1.0
+    basis = np.linalg.qr(np.ones((n, 1)), mode="complete")[0][:, 1:]
+    shifts = np.full(n, concave_shift(matrix) - 0.1 * span)
+    for softness in span * weights.mean() * np.geomspace(0.1, 3e-4, 6):
+        for _ in range(20):
+            inverse = basis @ np.linalg.solve(
+                -(basis.T @ (matrix + np.diag(shifts)) @ basis), basis.T
+            )
+            gradient = weights / softness - inverse.diagonal()
+            step = np.linalg.solve(inverse**2, gradient)
+            decrement = np.sqrt(abs(gradient @ step))
+            shifts += step / (1 + decrement)  # So damped, it cannot leave the concave region.
+            if decrement < 0.3:
+                break
+    return shifts

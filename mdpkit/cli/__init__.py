@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 
 from mdpkit import __version__
-from mdpkit.cli import catalogue, export, generate, solve, verify
+from mdpkit.cli import catalogue, compare, evaluate, export, generate, report, select, solve, verify
 from mdpkit.cli.output import notice
 from mdpkit.errors import InputError, SolverError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("solve")(solve.command)
+app.command("compare")(compare.command)
+app.command("select")(select.command)
+app.command("evaluate")(evaluate.command)
+app.command("report")(report.command)
 app.command("list")(catalogue.command)
 app.command("generate")(generate.command)
 app.command("export")(export.command)

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from mdpkit.cli.output import notice
 from mdpkit.errors import InputError, located
 from mdpkit.problem import Problem
 
 if TYPE_CHECKING:
+    from mdpkit.io.labelled import Labelled
     from mdpkit.io.reader import Contents
 
 
@@ -19,7 +21,7 @@ def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> A
 
 
 def _input(*names: str, help: str, metavar: str | None = None) -> Any:
-    return _option(*names, help=help, panel="The problem", metavar=metavar)
+    return _option(*names, help=help, panel="The input", metavar=metavar)
 
 
 def _limit(*names: str, help: str, metavar: str) -> Any:
@@ -58,6 +60,24 @@ MaxIterations = Annotated[
 Target = Annotated[str | None, _limit(help="An objective, or best-known.", metavar="VALUE")]
 Seed = Annotated[int, Option(help="The random seed.", metavar="N")]
 Threads = Annotated[int, Option(help="Threads for one solve.", metavar="N")]
+
+METHOD_HELP = (
+    "maxdiv, mahalanobis, random, bdis, ris, egdis, drop3 or prototype-search. Parameters follow a "
+    "colon: bdis:k2=10."
+)
+LABEL_HELP = "The column of classes: a name, a number from 1, or last."
+Label = Annotated[str, Option(help=LABEL_HELP, metavar="COLUMN")]
+Alpha = Annotated[
+    float | None,
+    Option(help="The share of rows that maxdiv, mahalanobis and random remove.", metavar="A"),
+]
+Ignore = Annotated[str | None, _input(help="Columns that are not features.", metavar="A,B")]
+Scale = Annotated[str, Option(help="Scale the features: none, standard or minmax.", metavar="NAME")]
+DropMissing = Annotated[bool, _input("--drop-missing", help="Leave out rows with missing values.")]
+Out = Annotated[Path, Option(help="The campaign's folder. Run again to resume.", metavar="DIR")]
+Jobs = Annotated[int, Option(help="Runs at once; -1 fills the cores.", metavar="N")]
+Scheduler = Annotated[str | None, Option(help="Run on this Dask cluster.", metavar="ADDRESS")]
+Timeout = Annotated[float | None, _limit(help="End a run as hung after this long.", metavar="S")]
 
 
 def listed(text: str | None) -> list[str]:
@@ -112,3 +132,14 @@ def posed(
 
     with located(source):
         return contents.problem(m, items(include), items(exclude))
+
+
+def open_labelled(
+    path: Path, label: str, ignore: str | None, header: bool | None, drop_missing: bool
+) -> "Labelled":
+    from mdpkit.io.labelled import read_labelled
+
+    data = read_labelled(path, label, listed(ignore), header, drop_missing)
+    if data.dropped:
+        notice(f"{path}: left out {data.dropped:,} rows with missing values")
+    return data

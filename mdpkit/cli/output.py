@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,30 @@ def console(stderr: bool = False) -> "Console":
     piped = not (sys.stderr if stderr else sys.stdout).isatty()
     width = 10_000 if piped else None
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+@contextmanager
+def progress_bar(stage: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function of the stage, the steps done and their total. It shows only on a terminal."""
+    from rich import progress
+
+    screen = console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("left:"),
+        progress.TimeRemainingColumn(),
+    )
+    hidden = not screen.is_terminal
+    with progress.Progress(
+        *columns, console=screen, transient=True, disable=hidden, speed_estimate_period=3600
+    ) as bar:
+        task = bar.add_task(stage, total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
 
 
 def print_fields(fields: dict[str, str]) -> None:

@@ -1,30 +1,24 @@
-"""The helper process: builds a model, gives it to an outside solver, and reports as it goes.
+"""Jobs for a worker process: build a model, give it to an outside solver, and report as it goes.
 
-A job emits ("found", positions), ("bound", value) and ("nodes", count). The process reads jobs
-from standard input, and ends when that closes.
+A job emits ("found", positions), ("bound", value), ("nodes", count), ("infeasible", None),
+("limit", reason) or ("error", exception).
 """
 
 import logging
 import math
-import os
-import pickle
-import sys
-import threading
 import time
-from collections.abc import Callable
-from queue import SimpleQueue
 from typing import Any
 
 import highspy
 import numpy as np
 import pyomo.environ as pyo
-from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler
+from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
 from mdpkit import formulations
 from mdpkit.errors import InputError, SolverError
 from mdpkit.problem import Problem
+from mdpkit.workers import Emit
 
-Emit = Callable[[str, Any], None]
 # For each MIQP solver, in the order tried: its options for the gap, nodes, threads and seconds.
 _SCIP_OPTIONS = ("limits/gap", "limits/totalnodes", "lp/threads", "limits/time")
 _MIQP_SOLVERS = {
@@ -33,13 +27,24 @@ _MIQP_SOLVERS = {
     "scip_direct": _SCIP_OPTIONS,
     "scip": _SCIP_OPTIONS,
 }
+# The cut model is small and dense, and seldom has a solution: plain branching proves that fastest.
+_PROOF_ONLY = {
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+}
 
 
 def linear(
     emit: Emit, name: str, problem: Problem, start: np.ndarray, settings: dict, seconds: float
 ) -> None:
     deadline = time.perf_counter() + seconds
-    _run_highs(emit, getattr(formulations, name)(problem), start, settings, deadline)
+    _run_highs(emit, getattr(formulations, name)(problem), start, settings, deadline, {})
 
 
 def cuts(
@@ -52,7 +57,7 @@ def cuts(
     model.known = pyo.ConstraintList()
     for point in points[(points % 1 == 0).all(axis=1)]:
         model.known.add(sum(model.x[i] for i in np.flatnonzero(point).tolist()) <= problem.m - 1)
-    _run_highs(emit, model, None, settings, deadline)
+    _run_highs(emit, model, None, settings, deadline, _PROOF_ONLY)
 
 
 def quadratic(
@@ -90,7 +95,12 @@ def _miqp_solver(wanted: str | None) -> tuple[str, Any]:
 
 
 def _run_highs(
-    emit: Emit, model: pyo.ConcreteModel, start: np.ndarray | None, settings: dict, deadline: float
+    emit: Emit,
+    model: pyo.ConcreteModel,
+    start: np.ndarray | None,
+    settings: dict,
+    deadline: float,
+    tuning: dict,
 ) -> None:
     highs, x_columns = _loaded(model)
     options = {
@@ -101,7 +111,7 @@ def _run_highs(
         "mip_max_nodes": int(min(settings["nodes"], 2**31 - 1)),
         "time_limit": max(0.0, deadline - time.perf_counter()) + 1,  # The parent ends it sooner.
     }
-    for option, value in options.items():
+    for option, value in (options | tuning).items():
         highs.setOptionValue(option, value)
     if start is not None:
         highs.setSolution(len(x_columns), x_columns, np.isin(range(len(x_columns)), start) * 1.0)
@@ -119,7 +129,6 @@ def _run_highs(
 
     highs.cbMipInterrupt.subscribe(lambda event: report(event.data_out))
     highs.cbMipImprovingSolution.subscribe(lambda event: found(event.data_out.mip_solution))
-    highspy.Highs.resetGlobalScheduler(True)  # Otherwise a new thread count fails.
     highs.run()
     status, statuses = highs.getModelStatus(), highspy.HighsModelStatus
     if status == statuses.kInfeasible:
@@ -132,7 +141,9 @@ def _run_highs(
 
 def _loaded(model: pyo.ConcreteModel) -> tuple[highspy.Highs, np.ndarray]:
     """HiGHS holding the model, and the columns of x. Pyomo's own interface has no callbacks."""
-    form = LinearStandardFormCompiler().write(model, mixed_form=True, set_sense=None)
+    form = LinearStandardFormCompiler().write(
+        model, format=StandardFormFormat.MIXED_STANDARD_FORM, set_sense=None
+    )
     senses = np.array([row.bound_type for row in form.rows])
     bounds = np.array([variable.bounds for variable in form.columns], np.float64)
     lp, matrix = highspy.HighsLp(), form.A.tocsc()
@@ -153,34 +164,11 @@ def _loaded(model: pyo.ConcreteModel) -> tuple[highspy.Highs, np.ndarray]:
     return highs, np.array([column[id(x)] for x in model.x.values()], np.int32)
 
 
-def _serve() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Solvers print their banners here.
-    logging.disable()
-    requests: SimpleQueue = SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)  # The parent is gone, perhaps in the middle of a job.
-
-    def emit(kind: str, content: Any) -> None:
-        replies.write(pickle.dumps((kind, content)))
-        replies.flush()
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        emit("done", None)
-        job, arguments = requests.get()
-        try:
-            {"linear": linear, "cuts": cuts, "quadratic": quadratic}[job](emit, *arguments)
-        except InputError as error:
-            emit("error", error)
-        except Exception as error:  # Outside solvers raise errors of their own kinds.
-            emit("error", SolverError(f"the outside solver failed: {error}"))
-
-
-if __name__ == "__main__":
-    _serve()
+def attempt(emit: Emit, job: str, *arguments: Any) -> None:
+    logging.disable()  # Pyomo warns of every time limit.
+    try:
+        {"linear": linear, "cuts": cuts, "quadratic": quadratic}[job](emit, *arguments)
+    except InputError as error:
+        emit("error", error)
+    except Exception as error:  # Outside solvers raise errors of their own kinds.
+        emit("error", SolverError(f"the outside solver failed: {error}"))

@@ -51,6 +51,12 @@ def styled(ax: Axes | None) -> Axes:
     return ax
 
 
+def legend_below(ax: Axes) -> None:
+    longest = max(map(len, ax.get_legend_handles_labels()[1]), default=1)
+    columns = max(1, min(3, 40 // longest))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=columns)
+
+
 def check_format(path: Path) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path}: a plot's name must end in {', '.join(_FORMATS)}")

@@ -10,6 +10,7 @@ import numpy as np
 
 from mdpkit.errors import number, whole_number
 from mdpkit.problem import Problem
+from mdpkit.restriction import NO_ITEMS
 from mdpkit.run import Run
 from mdpkit.solvers.flips import FlipSpace
 from mdpkit.solvers.kernels.anneal import sums_to
@@ -18,14 +19,26 @@ from mdpkit.solvers.sums import matrix_of
 from mdpkit.solvers.swaps import SwapSpace
 from mdpkit.solvers.tasks import Step, Task, Team, first_set, highest, random_set
 
-# Temperatures and margins are in units of `FlipSpace.field`.
-_HOT, _WARM, _COLD = 0.33, 0.23, 0.09
-_CORE_MARGIN = 0.4
-_CHILD_SWEEPS = 2.0
-_POLISHED_ITEMS, _POLISH_MOVES = 192, 1500
-_FIRST_SWEEPS = 100
+
+class _Plan(NamedTuple):
+    """One kind of cooling. All but `length` are in units of `FlipSpace.field`."""
+
+    heat: tuple[float, float]
+    length: float  # As a multiple of the epoch's sweeps.
+    margin: float = math.inf  # Items whose gain is surer than this, in every parent, stay as they are.
+    tilt: float = 0.0  # The most by which the first parent's items are penalised.
+
+
+_FOUNDER = _Plan((0.32, 0.075), 1.0)
+_CROSS = _Plan((0.23, 0.075), 1.0, margin=0.4)
+# Plain cooling keeps falling into a basin's widest minimum. A tilt uncovers the narrow ones.
+_ESCAPE = _Plan((0.25, 0.075), 0.35, margin=1.2, tilt=0.08)
+_ESCAPE_SHARE = 0.7
+_PATIENCE = 2  # Children without an improvement, for each member, before an epoch ends.
 _SAME_BASIN = 0.1  # Sets that differ in fewer items, as a share of m (1 - m / n).
-_PATIENCE = 1.0
+_POLISHED_ITEMS, _POLISH_MOVES = 160, 1000
+_POLISH_REACH = 0.6  # In units of the field. A set farther below the best is left unpolished.
+_FIRST_SWEEPS = 100
 
 
 class _Member(NamedTuple):
@@ -46,7 +59,8 @@ class _Epoch:
 
 @dataclass(frozen=True)
 class Anneal:
-    """Anneal a population from random sets, then anneal again where two members disagree.
+    """Anneal a population from random sets, then anneal again on small cores: where two
+    members disagree, or around one member while pushing away from it.
 
     Each result is polished by a short tabu search. Once children stop improving the population,
     a new one starts, with slower cooling. Temperatures come from the problem's own statistics.
@@ -60,8 +74,8 @@ class Anneal:
     """
 
     population: int = 8
-    sweeps: int = 1000
-    growth: float = 1.2
+    sweeps: int = 1200
+    growth: float = 1.15
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 1)
@@ -74,49 +88,50 @@ class Anneal:
             self._search(problem, run.initial, team)
 
     def _search(self, problem: Problem, initial: np.ndarray | None, team: Team) -> None:
-        annealer, rng = _Annealer(problem, team), team.run.rng
-        epoch, pending = _Epoch(self.sweeps), deque[_Epoch]()
+        annealer, size = _Annealer(problem, team), self.population
+        epoch = _Epoch(self.sweeps)
         if initial is not None:
-            annealer.admit(initial, epoch, self.population)
+            annealer.admit(initial, epoch, size)
         team.start(annealer.founder(min(_FIRST_SWEEPS, self.sweeps)))  # A good answer at once.
-        pending.append(epoch)
+        pending = deque([epoch])
         while True:
             while team.has_room():
-                if (
-                    epoch.started - max(epoch.last_improved, self.population)
-                    >= _PATIENCE * self.population
-                ):
+                if epoch.started - max(epoch.last_improved, size) >= _PATIENCE * size:
                     epoch = _Epoch(min(math.ceil(epoch.sweeps * self.growth), 10**8))
                 epoch.started += 1
-                if epoch.started <= self.population or not epoch.members:
-                    team.start(annealer.founder(epoch.sweeps))
-                else:
-                    parents = [epoch.members[k] for k in rng.permutation(len(epoch.members))[:2]]
-                    team.start(annealer.child(parents, int(_CHILD_SWEEPS * epoch.sweeps)))
+                founding = epoch.started <= size or not epoch.members
+                team.start(annealer.founder(epoch.sweeps) if founding else annealer.child(epoch))
                 pending.append(epoch)
-            annealer.admit(team.finish(), pending.popleft(), self.population)
+            annealer.admit(team.finish(), pending.popleft(), size)
 
 
 class _Annealer:
     """Makes the tasks, and files their results."""
 
     def __init__(self, problem: Problem, team: Team) -> None:
-        self._problem, self._team = problem, team
+        self._problem, self._team, self._rng = problem, team, team.run.rng
         self._distances = matrix_of(problem._distances, team.run)
         self._space = FlipSpace.of(self._distances, problem.scores, problem.m, team.run._check)
-        self._best_value = -math.inf
+        self._champion = _Member(-math.inf, NO_ITEMS, NO_ITEMS)
 
     def founder(self, sweeps: int) -> Task:
         n, m = self._problem.n, self._problem.m
-        return self._task(random_set(self._team.run.rng, n, m), np.arange(n), _HOT, sweeps)
+        return self._task(_FOUNDER, sweeps, random_set(self._rng, n, m), np.arange(n))
 
-    def child(self, parents: list[_Member], sweeps: int) -> Task:
+    def child(self, epoch: _Epoch) -> Task:
         """Only the items that the parents disagree on, or are unsure of, may change. Their
         matrix is small enough to stay in the processor's cache."""
+        rng, members = self._rng, epoch.members
+        first = int(rng.integers(len(members), size=2).min())
+        if len(members) == 1 or rng.random() < _ESCAPE_SHARE:
+            plan, parents = _ESCAPE, [self._champion if rng.random() < 0.5 else members[first]]
+        else:
+            second = (first + rng.integers(1, len(members))) % len(members)
+            plan, parents = _CROSS, [members[first], members[second]]
         gains = np.array([parent.gains for parent in parents])
         certainty = np.maximum(gains.min(axis=0), -gains.max(axis=0))
-        core = np.flatnonzero(certainty < _CORE_MARGIN * self._space.field)
-        return self._task(parents[0].selected, core, _WARM, sweeps)
+        core = np.flatnonzero(certainty < plan.margin * self._space.field)
+        return self._task(plan, epoch.sweeps, parents[0].selected, core)
 
     def admit(self, selected: np.ndarray, epoch: _Epoch, capacity: int) -> None:
         """A set displaces the members of its own basin, unless one of them is as good."""
@@ -132,19 +147,25 @@ class _Annealer:
                 return
         if not epoch.members or value > epoch.members[0].value:
             epoch.last_improved = epoch.started
-        ranked = sorted([*distinct, _Member(value, selected, gains)], key=lambda one: -one.value)
-        epoch.members, self._best_value = ranked[:capacity], max(self._best_value, value)
+        distinct.append(newcomer := _Member(value, selected, gains))
+        epoch.members = sorted(distinct, key=lambda member: -member.value)[:capacity]
+        self._champion = max(self._champion, newcomer, key=lambda member: member.value)
 
-    def _task(self, start: np.ndarray, core: np.ndarray, hot: float, sweeps: int) -> Task:
+    def _task(self, plan: _Plan, sweeps: int, start: np.ndarray, core: np.ndarray) -> Task:
         """Reads the shared state now, so that the task may run on any thread at any time."""
-        granted = self._team.allot(sweeps + _POLISH_MOVES)
-        moves = granted * _POLISH_MOVES // (sweeps + _POLISH_MOVES)
-        rng, bar = np.random.default_rng(self._team.seed()), self._best_value - self._space.rounding
+        space, wanted = self._space, math.ceil(plan.length * sweeps) + _POLISH_MOVES
+        granted = self._team.allot(wanted)
+        moves = granted * _POLISH_MOVES // wanted
+        rng, bar = np.random.default_rng(self._team.seed()), self._champion.value - space.rounding
 
         def steps() -> Task:
-            cooled = yield from self._space.cool(start, core, (hot, _COLD), granted - moves, rng)
-            polished = yield from self._polish(cooled, moves, rng)
-            yield Step(0, polished, self._space.assess(polished)[0] >= bar)
+            tilt = plan.tilt * rng.random()
+            found = yield from space.cool(start, core, plan.heat, granted - moves, rng, tilt)
+            if space.assess(found)[0] < bar - _POLISH_REACH * space.field:
+                yield Step(0, found, promising=False)
+            else:
+                found = yield from self._polish(found, moves, rng)
+                yield Step(0, found, promising=space.assess(found)[0] >= bar)
 
         return steps()
 

@@ -59,7 +59,10 @@ def solve(
             clock=clock,
         )
         try:
-            with compilation_off_the_clock(run), suppress(BudgetSpent):
+            with (
+                compilation_off_the_clock(clock, lambda: run._report(compiling=True)),
+                suppress(BudgetSpent),
+            ):
                 _search(algorithm, part.problem, run)
         except KeyboardInterrupt as interrupt:
             if run.best is None:

@@ -91,8 +91,13 @@ class FlipSpace:
         heat: tuple[float, float],
         sweeps: int,
         rng: np.random.Generator,
+        tilt: float,
     ) -> Generator[Step, None, np.ndarray]:
-        """Anneal the sorted `core` items, with the rest as in `start`. Returns the best set of m."""
+        """Anneal the sorted `core` items, with the rest as in `start`. Returns the best set of m.
+
+        `heat` is the first and last temperature, and `tilt` a penalty on each item of `start`,
+        all in units of the field.
+        """
         size, width, dtype = len(core), padded(len(core)), self.linear.dtype
         matrix = self.residuals
         if size < self.n:
@@ -103,6 +108,7 @@ class FlipSpace:
         gains, signs = aligned_zeros((2, width), dtype)
         gains[:size], gains[size:] = self.assess(start)[1][core], np.iinfo(dtype).min * 0.7
         signs[:size] = -1 * is_chosen[core]
+        gains += signs * round(tilt * self.field)
         best_signs, counters = signs.copy(), np.zeros(6)
         counters[kernel.BEST_VALUE] = _NO_VALUE
         log_uniforms = -rng.standard_exponential(width + _SPARE_UNIFORMS, np.float32)

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from mdpkit.curvature import item_shifts
 from mdpkit.limits import MODEL_LIMITS
 from mdpkit.problem import Problem
 from mdpkit.run import Run
@@ -13,9 +14,12 @@ from mdpkit.solvers.exact import modelling
 from mdpkit.solvers.exact.branching import Branching
 from mdpkit.solvers.exact.core import Core
 from mdpkit.solvers.exact.proof import to_the_end
+from mdpkit.solvers.exact.root import shrink
 
 _MOST_SEEDED_ENTRIES = 200_000
 _SEEDING_STEPS = 100
+_RESHAPINGS = 2
+_MOST_RESHAPED_ITEMS = 250
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,12 @@ class MILPCuts:
 
     def solve(self, problem: Problem, run: Run) -> None:
         root = to_the_end(prepared_proof(problem, run, self.warm_start).root(self.warm_start), run)
+        for _round in range(_RESHAPINGS):
+            if root is not None and 3 < root[0].n <= _MOST_RESHAPED_ITEMS:
+                core, x, _ = root
+                # An item's shift lowers the bound in proportion to x (1 - x).
+                shifts = item_shifts(core.matrix, x * (1 - x) + 0.03)
+                root = to_the_end(shrink(core.reshaped(shifts), search=False), run)
         if root is None or root[0].n > MODEL_LIMITS["cuts"][0]:
             return
         core, x, _ = root

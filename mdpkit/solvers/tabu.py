@@ -33,8 +33,8 @@ class Tabu:
         space = swap_space(problem, run)
         with Team(run) as team:
             while True:
-                while team.has_room() and (moves := team.allot(self.moves)):
-                    team.start(space.tabu_search(start, moves, team.seed()))
+                while team.has_room():
+                    team.start(space.tabu_search(start, team.allot(self.moves), team.seed()))
                     start = random_set(run.rng, problem.n, problem.m)
                 team.finish()
 

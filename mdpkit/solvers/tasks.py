@@ -44,7 +44,7 @@ class Team:
         self.run, self._lift, self._between = run, lift, between
         self._pool = ThreadPoolExecutor(run.threads) if run.threads > 1 else None
         self._started: deque[Task] = deque()
-        self._promised = 0
+        self._allotted: deque[int] = deque()  # What each task may still use.
         self._closing = False
 
     def __enter__(self) -> "Team":
@@ -56,10 +56,10 @@ class Team:
             self._pool.shutdown(cancel_futures=True)
 
     def allot(self, wanted: int) -> int:
-        """Reserve up to `wanted` iterations for a task, so that the limit is never passed."""
-        left = self.run.iterations_left - self._promised
+        """Reserve up to `wanted` iterations for the next task, so that the limit is never passed."""
+        left = self.run.iterations_left - sum(self._allotted)
         granted = wanted if left == math.inf else max(0, min(wanted, int(left)))
-        self._promised += granted
+        self._allotted.append(granted)
         return granted
 
     def has_room(self) -> bool:
@@ -79,8 +79,8 @@ class Team:
     def finish(self) -> np.ndarray:
         """Wait for the oldest task, submitting what it finds."""
         last = np.empty(0, np.int64)
-        for step in self._started.popleft() if self._started else ():
-            self._promised -= step.iterations
+        for step in self._started.popleft():
+            self._allotted[0] -= step.iterations
             self.run.count(step.iterations)
             if step.found is not None:
                 last = step.found
@@ -88,6 +88,7 @@ class Team:
                     self.run.submit(self._lift(last))
             self.run._check()
             self._between()
+        self._allotted.popleft()
         if self.run.iterations_left == 0:
             raise BudgetSpent
         return last

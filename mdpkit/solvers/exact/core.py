@@ -101,6 +101,13 @@ class Core:
             submit_excess(self.run, excess)
         return False
 
+    def reshaped(self, shifts: np.ndarray) -> "Core":
+        """The same values for all sets of k, but a concave form with a shift for each item."""
+        matrix = self.matrix - (shifts[:, None] + shifts) / 2
+        np.fill_diagonal(matrix, 0)
+        linear = self.linear + (self.k - 1) * shifts / 2
+        return replace(self, matrix=matrix, linear=linear, shift=-math.inf)
+
     def fixed(self, bound: float, slopes: np.ndarray) -> tuple["Core", np.ndarray]:
         """Without the items whose other choice would leave no better set, and which are kept."""
         room = bound - self.incumbent() - self.slack()

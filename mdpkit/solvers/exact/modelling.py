@@ -1,16 +1,18 @@
 """What the solvers that use a Pyomo model share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import numpy as np
 
+from mdpkit import workers
 from mdpkit.distances import Matrix
+from mdpkit.errors import SolverError
 from mdpkit.problem import Problem, assemble
 from mdpkit.restriction import without_constraints
 from mdpkit.run import Run
-from mdpkit.solvers.exact import helper, quick
+from mdpkit.solvers.exact import quick
 from mdpkit.solvers.exact.core import Core
 from mdpkit.solvers.tabu import warm_start
 from mdpkit.solvers.tasks import first_set
@@ -49,23 +51,39 @@ def follow(
     The model's bound covers only the sets that are worth at least `least`.
     """
     run, found, counted, bound, infeasible = core.run, [], 0, np.inf, False
-    for kind, content in helper.messages(job, arguments, run):
-        if kind == "found" and len(content) == core.k:
-            found.append(content)
-            core.submit(content)
-        elif kind == "nodes":
-            run.count(max(0, content - counted))
-            counted = max(counted, content)
-        elif kind == "bound":
-            bound = max(content / SCALE, least)
-            # A proof waits for the job's end, which is near, so that its process can be kept.
-            if bound > core.incumbent() + core.slack(TOLERANCE):
-                core.submit_bound(bound, TOLERANCE)
-        elif kind == "limit":
-            run._limit_reached = content
-        infeasible |= kind == "infeasible"
+    with closing(_messages(job, arguments, run)) as messages:
+        for kind, content in messages:
+            if kind == "found" and len(content) == core.k:
+                found.append(content)
+                core.submit(content)
+            elif kind == "nodes":
+                run.count(max(0, content - counted))
+                counted = max(counted, content)
+            elif kind == "bound":
+                bound = max(content / SCALE, least)
+                # A proof waits for the job's end, which is near, so that its process can be kept.
+                if bound > core.incumbent() + core.slack(TOLERANCE):
+                    core.submit_bound(bound, TOLERANCE)
+            elif kind == "limit":
+                run._limit_reached = content
+            infeasible |= kind == "infeasible"
     # A bound below a set that the model allows is a numerical failure, and proves nothing.
     credible = least > -np.inf or bound >= core.incumbent() - TOLERANCE * core.spread
     if credible and bound < np.inf:
         core.submit_bound(bound, TOLERANCE)
     return None if infeasible else found
+
+
+def _messages(job: str, arguments: tuple, run: Run) -> Generator[tuple[str, Any], None, None]:
+    with ExitStack() as stack:
+        with run._clock.paused():  # Starting Python and importing Pyomo is one-off work.
+            worker = stack.enter_context(workers.borrowed("mdpkit.formulations.jobs", run.threads))
+        try:
+            for kind, content in worker.run(
+                "attempt", (job, *arguments, run.seconds_left), run._check
+            ):
+                if kind == "error":
+                    raise content
+                yield kind, content
+        except workers.WorkerDied as error:
+            raise SolverError(f"the outside solver failed: {error}") from None

@@ -7,19 +7,19 @@ from mdpkit.solvers.kernels import simd
 from mdpkit.solvers.kernels.simd import LANES, load, splat, store
 
 FORMS = ("euclidean", "sqeuclidean", "cityblock", "hamming", "jaccard")
-_EUCLIDEAN, _SQEUCLIDEAN, _CITYBLOCK, _HAMMING, _JACCARD = range(5)
+EUCLIDEAN, SQEUCLIDEAN, _CITYBLOCK, _HAMMING, _JACCARD = range(5)
 _FEW_DIGITS_LEFT = 1e-2
 
 
 @kernel
-def _distances(tile: np.ndarray, source: np.ndarray, form: int) -> simd.Vector:
+def tile_distances(tile: np.ndarray, source: np.ndarray, form: int) -> simd.Vector:
     """From one source to the 32 points whose coordinates `tile` holds, an axis at a time."""
     total, one = splat(0.0, tile), splat(1.0, tile)
-    if form <= _SQEUCLIDEAN:
+    if form <= SQEUCLIDEAN:
         for axis in range(len(source)):
             step = load(tile, axis * LANES) - splat(source[axis], tile)
             total = total + step * step
-        return simd.sqrt(total) if form == _EUCLIDEAN else total
+        return simd.sqrt(total) if form == EUCLIDEAN else total
     if form == _JACCARD:
         union = total
         for axis in range(len(source)):
@@ -46,7 +46,7 @@ def weighted_sums(
                 tile[np.uint64(axis * LANES + lane)] = points[np.uint64(start + lane), axis]
         total = splat(0.0, tile)
         for j in range(len(sources)):
-            total = total + _distances(tile, sources[j], form) * splat(weights[j], tile)
+            total = total + tile_distances(tile, sources[j], form) * splat(weights[j], tile)
         store(sums, 0, total)
         for lane in range(count):
             out[start + lane] = sums[lane]

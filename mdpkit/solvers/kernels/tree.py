@@ -74,12 +74,25 @@ def _decide(tree: Tree, depth: int) -> None:
 
 
 @kernel
+def _record(tree: Tree, depth: int) -> None:
+    """Keep the relaxed point of a node that it is about to close or shrink."""
+    if tree.status[RECORDED] < len(tree.points):
+        point = tree.points[int(tree.status[RECORDED])]
+        for j in range(len(tree.path) - int(tree.nodes[depth, K])):
+            point[tree.path[j]] = 1
+        for i in range(int(tree.nodes[depth, COUNT])):
+            point[tree.items[depth, i]] = tree.relaxed[depth, i]
+        tree.status[RECORDED] += 1
+
+
+@kernel
 def _judge(tree: Tree, depth: int, bound: float) -> int:
     """Close the node, or fix the items whose other choice would fall to the cutoff. Otherwise
     return the item with the highest slope."""
     count, k = int(tree.nodes[depth, COUNT]), int(tree.nodes[depth, K])
     room, fixed, highest = bound - _cutoff(tree.status), False, 0
     if room <= 0:
+        _record(tree, depth)
         return _CLOSED
     slopes, last_in, first_out = tree.slopes, tree.top[k - 1], tree.top[k]
     for i in range(count):
@@ -87,6 +100,7 @@ def _judge(tree: Tree, depth: int, bound: float) -> int:
         fixed |= tree.verdicts[i] != _FREE
         highest = i if slopes[i] == tree.top[0] else highest
     if fixed:
+        _record(tree, depth)
         _decide(tree, depth)
     return _SHRUNK if fixed else highest
 
@@ -110,13 +124,6 @@ def _relax(tree: Tree, depth: int, local: np.ndarray) -> float:
             break
         if not rounds_left or bounds.ascend(local, node[SHIFT], x, slopes, count // 3 + 4) == 0:
             break
-    if status[RECORDED] < len(tree.points):
-        point = tree.points[int(status[RECORDED])]
-        for j in range(len(tree.path) - k):
-            point[tree.path[j]] = 1
-        for i in range(count):
-            point[tree.items[depth, i]] = x[i]
-        status[RECORDED] += 1
     return bound
 
 
@@ -148,6 +155,7 @@ def _finish(tree: Tree, depth: int) -> None:
     if node[K] == 1:
         tree.verdicts[best] = _IN
     _decide(tree, depth)
+    _record(tree, depth)
     if node[VALUE] > tree.status[BEST]:
         tree.status[BEST], tree.status[IMPROVED] = node[VALUE], 1
         for j in range(len(tree.path)):
@@ -161,14 +169,15 @@ def _examine(tree: Tree, depth: int) -> int:
     count, k = int(node[COUNT]), int(node[K])
     if k > count:
         return _CLOSED
-    if k <= 1 or k == count:
+    recording = len(tree.points) > 0
+    if k in (0, count) or (k == 1 and not recording):
         _finish(tree, depth)
         return _CLOSED
 
     # For each k, use the bound that has been the stronger, and now and then compare again.
     contest = tree.contests[k]
     contest[0] += 1
-    recording, comparing = len(tree.points) > 0, contest[1] < 8 or contest[0] % 256 == 0
+    comparing = contest[1] < 8 or contest[0] % 256 == 0
     by_rows, verdict = np.inf, _CLOSED
     if not recording and (comparing or contest[2] < 0.98 * contest[1]):
         items, slopes = tree.items[depth, :count], tree.slopes[:count]

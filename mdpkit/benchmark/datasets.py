@@ -1,0 +1,128 @@
+"""Labelled data: any table, or by name the 20 data sets of the two instance-selection papers."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets as builtin
+
+from mdpkit.errors import InputError, located, one_of, whole_number
+from mdpkit.io.files import PathLike
+from mdpkit.io.labelled import read_labelled
+from mdpkit.selection.base import checked_features, checked_labels
+
+
+@dataclass(eq=False)
+class Dataset:
+    """Features and class labels, checked once.
+
+    `positive` is the class whose F1 is reported. With two classes it defaults to the rarer, and
+    with more, F1 is their mean.
+    """
+
+    X: Any
+    y: Any
+    positive: Any = None
+    classes: np.ndarray = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.X = checked_features(self.X)
+        codes, classes = checked_labels(self.y, len(self.X))
+        self.classes = classes if classes.dtype.kind in "biuf" else classes.astype(str)
+        self.y = self.classes[codes]
+        self.classes = np.sort(self.classes)
+        if self.positive is None and len(classes) == 2:
+            self.positive = self.y[np.argmax(codes == np.bincount(codes).argmin())].item()
+        if self.positive is not None and self.positive not in self.classes.tolist():
+            raise InputError(
+                f"the positive class {self.positive!r} is not in {self.classes.tolist()}"
+            )
+
+
+class _Source(NamedTuple):
+    rows: int
+    features: int
+    classes: int
+    openml_id: int | None  # None where OpenML has no copy with these rows.
+    ignored: tuple[str, ...] = ()
+
+
+_SOURCES = {
+    "seeds": _Source(210, 7, 3, 1499),
+    "dermatology": _Source(358, 34, 6, 35),
+    "ionosphere": _Source(351, 34, 2, 59),
+    "breast_cancer_wisconsin": _Source(683, 9, 2, 15),
+    "mammographic": _Source(830, 5, 2, None),
+    "contraceptive": _Source(1473, 9, 3, 23),
+    "abalone": _Source(4177, 7, 28, 183, ("sex",)),
+    "optdigits": _Source(5620, 64, 10, 28),
+    "ringnorm": _Source(7400, 20, 2, 1496),
+    "satimage": _Source(6435, 36, 6, None),
+    "thyroid": _Source(7200, 21, 3, 40497),
+    "banana": _Source(5300, 2, 2, 1460),
+    "letter": _Source(20000, 16, 26, 6),
+    "magic": _Source(19020, 10, 2, 1120),
+    "penbased": _Source(10992, 16, 10, 32),
+    "texture": _Source(5500, 40, 11, 40499),
+    "twonorm": _Source(7400, 20, 2, 1507),
+    "shuttle": _Source(58000, 9, 7, 40685),
+    "skin": _Source(245057, 3, 2, 1502),
+}
+NAMES = ("iris", *_SOURCES, "moons", "circles")
+
+
+def load_dataset(
+    name: str, folder: PathLike | None = None, *, rows: int = 6000, seed: int = 0
+) -> Dataset:
+    """One of the papers' data sets, cleaned as they cleaned it.
+
+    iris needs no file, nor do moons and circles, which are generated with `rows` and `seed`. The
+    rest are read from NAME.csv, with the class in its last column, in `folder` or under
+    `$MDPKIT_DATA`. Failing that they come from OpenML, through scikit-learn's cache. Rows with a
+    missing value, and Abalone's sex column, are dropped.
+    """
+    name = one_of("data set", name, NAMES)
+    if name == "iris":
+        return Dataset(*builtin.load_iris(return_X_y=True))
+    if name == "moons":
+        return Dataset(
+            *builtin.make_moons(whole_number("rows", rows, 2), noise=0.2, random_state=seed)
+        )
+    if name == "circles":
+        rows = whole_number("rows", rows, 2)
+        return Dataset(*builtin.make_circles(rows, noise=0.15, factor=0.5, random_state=seed))
+
+    source, place = _SOURCES[name], folder or os.environ.get("MDPKIT_DATA")
+    shape = f"{source.rows:,} rows, {source.features} features and {source.classes} classes"
+    remedy = f"put {name}.csv ({shape}, the class last) under $MDPKIT_DATA"
+    if path := min(Path(place).expanduser().rglob(f"{name}.csv"), default=None) if place else None:
+        table = read_labelled(path, "last", source.ignored, drop_missing=True)
+        dataset = Dataset(table.X, table.y)
+    else:
+        with located(name):
+            dataset = _downloaded(source, remedy)
+    if (found := (*dataset.X.shape, len(dataset.classes))) != source[:3]:
+        raise InputError(
+            f"{path or f'the download of {name}'} has {found[0]:,} rows, {found[1]} features and "
+            f"{found[2]} classes; {remedy}"
+        )
+    return dataset
+
+
+def _downloaded(source: _Source, remedy: str) -> Dataset:
+    if source.openml_id is None:
+        raise InputError(f"OpenML has no matching copy; {remedy}")
+    try:
+        X, y = builtin.fetch_openml(
+            data_id=source.openml_id, as_frame=True, return_X_y=True, n_retries=1
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"the download from OpenML failed ({error}); {remedy}") from None
+    X = X.drop(columns=[column for column in X if column.lower() in source.ignored])
+    complete = X.notna().all(axis=1)
+    numbers = pd.to_numeric(y.astype(str), errors="coerce")
+    labels = y.astype(str) if numbers.isna().any() else numbers
+    return Dataset(X[complete].astype(object).astype(float), labels[complete])

@@ -1,0 +1,135 @@
+"""What a campaign's worker processes do: one solve, or one fold of one selection method.
+
+A job emits ("step", extra seconds allowed) as each timed step begins, ("report", fields) for each
+result, and ("failure", reason) if it cannot go on.
+"""
+
+import math
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from mdpkit import Problem, solve
+from mdpkit.benchmark.program import Command
+from mdpkit.mdplib import generate
+from mdpkit.run import Clock
+from mdpkit.solvers.runtime import compilation_off_the_clock
+from mdpkit.workers import Emit
+
+_WARM_UP_SECONDS, _COMPILE_SECONDS = 10.0, 120.0
+_MOST_TRACE_POINTS = 100
+_payload: Any = None
+_warm: set[bytes] = set()
+
+
+def attempt(emit: Emit, payload: bytes | None, function: str, arguments: tuple) -> None:
+    global _payload
+    warnings.simplefilter("ignore")  # They would repeat with every run.
+    try:
+        if payload is not None:
+            _payload = pickle.loads(payload)
+        {"solve": _solve, "select": _select}[function](emit, _payload, *arguments)
+    except (Exception, SystemExit) as error:  # The user's own code may raise anything.
+        emit("failure", _reason(error))
+
+
+def _solve(emit: Emit, problem: Problem, solver: bytes, options: dict[str, Any]) -> None:
+    def warm_up(copy: Any) -> None:
+        if not isinstance(copy, Command):
+            solve(generate("som", 12, 4), copy, time_limit=0.02, max_iterations=100)
+
+    _warm_up(emit, solver, warm_up)
+    algorithm = pickle.loads(solver)
+    # Writing the instance for a program is not its time, and takes about this long.
+    with _step(emit, 1e-6 * problem.n**2 * isinstance(algorithm, Command)):
+        result = solve(problem, algorithm, **options)
+    fields = result.to_dict()
+    del fields["labels"]
+    trace = [[round(seconds, 6), *values] for seconds, *values in fields["trace"]]
+    gains = [
+        now
+        for before, now in zip([None, *trace], trace, strict=False)
+        if not before or now[1] > before[1]
+    ]
+    kept = np.unique(np.geomspace(1, len(gains), _MOST_TRACE_POINTS).round().astype(int))
+    thinned = [gains[-k] for k in kept[::-1]] if len(gains) > _MOST_TRACE_POINTS else gains
+    emit("report", fields | {"trace": thinned + trace[-1:] * (trace[-1] is not thinned[-1])})
+
+
+def _select(
+    emit: Emit,
+    dataset: Any,
+    split: tuple[np.ndarray, np.ndarray],
+    method: bytes,
+    classifiers: dict[str, bytes],
+    options: dict[str, Any],
+) -> None:
+    from mdpkit.benchmark import folds
+    from mdpkit.selection.registry import with_settings
+
+    if not classifiers:
+        return
+
+    def fresh(thing: bytes) -> Any:
+        return with_settings(pickle.loads(thing), random_state=options["seed"])
+
+    fold = folds.prepared(dataset, *split, **options)
+    X, y = fold.X_train, fold.y_train
+    sample = np.linspace(0, len(y) - 1, min(len(y), 200)).astype(int)
+    _warm_up(emit, method, lambda copy: copy.fit_resample(X[sample], y[sample]))
+    selector = fresh(method)
+    with _step(emit) as clock:
+        if selector is not None:
+            X, y = selector.fit_resample(X, y)
+    selection = {
+        "rows": len(fold.y_train),
+        "kept": len(y),
+        "reduction": 1 - len(y) / len(fold.y_train),
+        "selection_seconds": clock(),
+    }
+    if results := getattr(selector, "results_", None):
+        selection["proved_share"] = float(
+            np.mean([r.status == "optimal" for r in results.values()])
+        )
+    emit("report", selection)
+
+    for name, classifier in classifiers.items():
+        try:
+            _warm_up(emit, classifier, lambda copy: copy.fit(X[:50], y[:50]))
+            model = fresh(classifier)
+            with _step(emit) as clock:
+                model.fit(X, y)
+                trained = clock()
+                predicted = model.predict(fold.X_test)
+            fields = folds.scores(dataset, fold.y_test, predicted)
+            fields |= {"training_seconds": trained, "prediction_seconds": clock() - trained}
+        except Exception as error:  # Such as too few rows for k neighbours.
+            fields = {"error": _reason(error)}
+        emit("report", {"classifier": name} | fields)
+
+
+def _warm_up(emit: Emit, thing: bytes, use: Callable[[Any], object]) -> None:
+    """Let a copy import and compile what it needs. Its failures are left for the real run."""
+    if thing not in _warm:
+        _warm.add(thing)
+        with _step(emit, _WARM_UP_SECONDS), suppress(Exception):
+            use(pickle.loads(thing))
+
+
+@contextmanager
+def _step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
+    """Gives a clock that leaves out compilation, and stops at the step's end."""
+    emit("step", extra_seconds)
+    clock = Clock()
+    with compilation_off_the_clock(clock, lambda: emit("step", _COMPILE_SECONDS)):
+        yield clock
+    clock.pause()
+    emit("step", math.inf)
+
+
+def _reason(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:500]

@@ -1,0 +1,75 @@
+"""Names for what takes part in a campaign, and identities that tell when it has changed."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mdpkit.errors import InputError
+
+_NAMED = re.compile(r"([^=:]+)=(.+)", re.DOTALL)
+
+
+def named(kind: str, given: Any, build: Callable[[Any], Any]) -> dict[str, Any]:
+    """From a mapping, or a list of objects and of texts such as `small=obma:population=5`."""
+    if isinstance(given, Mapping):
+        pairs = [(str(name), build(spec)) for name, spec in given.items()]
+    else:
+        several = isinstance(given, list | tuple | set)
+        pairs = [_one(spec, build) for spec in (given if several else [given])]
+    return unique(kind, pairs)
+
+
+def unique(kind: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for name, member in pairs:
+        if name in members:
+            raise InputError(f"two {kind}s are named {name!r}; give each its own name")
+        members[name] = member
+    if not members:
+        raise InputError(f"give at least one {kind}")
+    return members
+
+
+def identities(members: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    return {name: {"identity": identity(member)} for name, member in members.items()}
+
+
+def identity(thing: Any) -> str:
+    """The class, and the parameters that differ from their defaults. Leaving the defaults out lets
+    a campaign resume under a later release that has more parameters."""
+    if isinstance(thing, np.ndarray):
+        return f"array({digest(thing)})"
+    if isinstance(thing, list | tuple):
+        return f"[{', '.join(map(identity, thing))}]"
+    if isinstance(thing, Mapping):
+        return identity([f"{key}: {identity(value)}" for key, value in thing.items()])
+    if inspect.isroutine(thing) or inspect.isclass(thing):
+        return thing.__qualname__
+    if not hasattr(thing, "__dict__"):
+        return re.sub(r" at 0x\w+", "", repr(thing))
+    settings = (
+        f"{name}={text}"
+        for name, parameter in inspect.signature(type(thing)).parameters.items()
+        if hasattr(thing, name)
+        and (text := identity(getattr(thing, name))) != identity(parameter.default)
+    )
+    return f"{type(thing).__name__}({', '.join(settings)})"
+
+
+def digest(*arrays: Any) -> str:
+    hashed = hashlib.sha256()
+    for array in map(np.ascontiguousarray, arrays):
+        hashed.update(repr(array.shape).encode())
+        hashed.update(array.data if array.dtype.kind in "biuf" else repr(array.tolist()).encode())
+    return hashed.hexdigest()[:16]
+
+
+def _one(spec: Any, build: Callable[[Any], Any]) -> tuple[str, Any]:
+    if not isinstance(spec, str):
+        return identity(spec).removesuffix("()"), build(spec)
+    match = _NAMED.fullmatch(spec)
+    return (match[1].strip(), build(match[2])) if match else (spec, build(spec))

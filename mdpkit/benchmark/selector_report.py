@@ -1,0 +1,78 @@
+"""What a report says of a campaign of selection methods."""
+
+import pandas as pd
+
+from mdpkit.benchmark.store import Campaign, as_frame
+from mdpkit.benchmark.tables import Contents, Picture, Table, failures_table, significance_tables
+from mdpkit.errors import InputError, one_of
+from mdpkit.plots import style
+from mdpkit.plots.tradeoffs import plot_boxes, plot_tradeoff
+
+METRICS = ("accuracy", "f1", "rmse")
+_TIMES = {"selection_seconds": "selection s", "training_seconds": "training s"}
+_LEAST_DATASETS = 5  # With fewer, the tests pair folds instead.
+_MOST_PANELS = 24
+_NOTE = (
+    "Means over the data sets of the mean over their folds. Reduction is the share of training rows "
+    "removed, and effectiveness is accuracy times reduction. F1 is the rarer class's of two, and "
+    "otherwise the mean over the classes. Compare rows only where they cover the same data sets."
+)
+
+
+def contents(campaign: Campaign, metric: str) -> Contents:
+    metric, runs = one_of("metric", metric, METRICS), as_frame(campaign)
+    measures = [*dict.fromkeys(["accuracy", "f1", metric]), "reduction", "effectiveness", *_TIMES]
+    runs[measures] = runs[measures].astype(float).where(runs["status"] == "ok")
+    runs["failed"] = runs["status"] != "ok"
+    if metric == "rmse" and runs["rmse"].isna().all():
+        raise InputError("rmse needs class labels that are numbers")
+
+    groups = runs.groupby(["dataset", "classifier", "method"], sort=False)
+    cells = groups[measures].mean().assign(folds=groups.size(), failed=groups["failed"].sum())
+    overall = cells.groupby(["classifier", "method"], sort=False)
+    counts = {"data sets": overall["accuracy"].count(), "failed": overall["failed"].sum()}
+    summary = overall[measures].mean().assign(**counts)
+
+    details = [Table("datasets", "Each data set", cells.rename(columns=_TIMES).reset_index())]
+    pictures = []
+    by_dataset = runs["dataset"].nunique() >= _LEAST_DATASETS
+    unit = "data sets" if by_dataset else "folds (which share rows, so read p with caution)"
+    for k, (classifier, own) in enumerate(runs.groupby("classifier", sort=False), 1):
+        blocks = ["dataset"] if by_dataset else ["dataset", "repeat", "fold"]
+        for measure in (metric, "effectiveness"):
+            scores = (
+                own.groupby([*blocks, "method"], sort=False)[measure].mean().unstack(sort=False)
+            )
+            scores = -scores if measure == "rmse" else scores
+            details += significance_tables(
+                f"{measure}-{k}", f"{measure}, {classifier}", scores, unit
+            )
+        figure, (ax,) = style.panels(size=(7, 4))
+        plot_tradeoff(summary.loc[classifier], metric, ax)
+        pictures.append(
+            Picture(f"tradeoff-{k}", f"{classifier}: {metric} against reduction.", figure)
+        )
+        pictures.append(
+            _boxes(own, metric, f"boxes-{k}", f"{classifier}: {metric} over the folds.")
+        )
+    details += failures_table(runs, ["dataset", "method", "classifier"])
+    overview = Table("summary", "Summary", summary.rename(columns=_TIMES).reset_index(), _NOTE)
+    return Contents("Selection methods", overview, pictures, details)
+
+
+def _boxes(runs: pd.DataFrame, metric: str, name: str, caption: str) -> Picture:
+    groups = list(runs.groupby("dataset", sort=False))
+    if len(groups) > _MOST_PANELS:
+        groups = [("all data sets", runs)]
+    columns, methods = min(4, len(groups)), runs["method"].unique()
+    size = (max(3.2, 7 / columns), 1 + 0.28 * len(methods))
+    figure, axes = style.panels(-(-len(groups) // columns), columns, size)
+    for ax, (dataset, own) in zip(axes, groups, strict=False):
+        plot_boxes(
+            {method: own.loc[own["method"] == method, metric].dropna() for method in methods}, ax
+        )
+        ax.set(title=style.literal(dataset), xlabel=metric)
+        ax.tick_params(labelleft=axes.index(ax) % columns == 0)
+    for ax in axes[len(groups) :]:
+        ax.remove()
+    return Picture(name, caption, figure)

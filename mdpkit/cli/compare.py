@@ -1,0 +1,62 @@
+"""`mdpkit compare`."""
+
+from typing import Annotated
+
+import typer
+
+from mdpkit.cli import options as opt
+from mdpkit.cli.report import campaign
+
+_SOLVER_HELP = (
+    "Once for each: a name, label=obma:population=5, my_module.MySolver, or "
+    "'label=command:./program {instance} {m} {time_limit} {seed}'."
+)
+
+
+def command(
+    sources: Annotated[
+        list[str], typer.Argument(help="Files, folders, zips, MDPLIB names or sets.")
+    ],
+    solver: Annotated[list[str], typer.Option(help=_SOLVER_HELP, metavar="NAME")],
+    out: opt.Out,
+    seeds: Annotated[
+        int, typer.Option(help="Runs of each solver on each instance.", metavar="N")
+    ] = 1,
+    m: opt.M = None,
+    time_limit: opt.TimeLimit = None,
+    max_iterations: opt.MaxIterations = None,
+    target: opt.Target = None,
+    timeout: opt.Timeout = None,
+    threads: opt.Threads = 1,
+    jobs: opt.Jobs = 1,
+    scheduler: opt.Scheduler = None,
+    metric: opt.Metric = None,
+    format: opt.Format = None,
+    id: opt.Id = None,
+    columns: opt.Columns = None,
+) -> None:
+    """Run solvers on instances under one budget, and report."""
+    from mdpkit.benchmark import compare
+
+    with campaign(out) as show:
+        compare(
+            sources,
+            solver,
+            out,
+            seeds=seeds,
+            m=m,
+            time_limit=time_limit,
+            max_iterations=max_iterations,
+            target=opt.parsed_target(target),
+            threads=threads,
+            timeout=timeout,
+            jobs=jobs,
+            scheduler=scheduler,
+            read_options={
+                "metric": metric,
+                "format": format,
+                "id": id,
+                "columns": opt.listed(columns),
+            },
+            progress=show,
+        )

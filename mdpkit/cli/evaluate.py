@@ -1,0 +1,69 @@
+"""`mdpkit evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mdpkit.cli import options as opt
+from mdpkit.cli.report import Metric, campaign
+from mdpkit.errors import InputError, one_of
+
+_CLASSIFIER_HELP = "Once for each: knn (the default), svm, forest, or an estimator's import path."
+
+
+def command(
+    tables: Annotated[list[Path], typer.Argument(help="Files, or names such as iris and moons.")],
+    method: Annotated[
+        list[str], typer.Option(help=f"Once for each: {opt.METHOD_HELP}", metavar="NAME")
+    ],
+    out: opt.Out,
+    label: Annotated[str | None, typer.Option(help=opt.LABEL_HELP, metavar="COLUMN")] = None,
+    classifier: Annotated[
+        list[str] | None, typer.Option(help=_CLASSIFIER_HELP, metavar="NAME")
+    ] = None,
+    folds: Annotated[int, typer.Option(help="Of stratified cross-validation.", metavar="N")] = 5,
+    repeats: Annotated[int, typer.Option(help="With new folds each time.", metavar="N")] = 1,
+    scale: opt.Scale = "standard",
+    label_noise: Annotated[
+        float, typer.Option(help="The share of training labels to flip.", metavar="P")
+    ] = 0.0,
+    metric: Metric = "accuracy",
+    seed: opt.Seed = 0,
+    header: opt.Header = None,
+    ignore: opt.Ignore = None,
+    drop_missing: opt.DropMissing = False,
+    timeout: opt.Timeout = None,
+    jobs: opt.Jobs = 1,
+    scheduler: opt.Scheduler = None,
+) -> None:
+    """Cross-validate selection methods beside the unreduced data, and report."""
+    from mdpkit.benchmark import evaluate, load_dataset
+    from mdpkit.benchmark.naming import unique
+    from mdpkit.benchmark.selector_report import METRICS
+
+    def opened(path: Path) -> Any:
+        if not (path.exists() or path.suffix or len(path.parts) > 1):
+            return load_dataset(path.name)
+        if label is None:
+            raise InputError(f"{path}: name its column of classes with --label")
+        data = opt.open_labelled(path, label, ignore, header, drop_missing)
+        return data.X, data.y
+
+    datasets = unique("data set", [(path.stem, opened(path)) for path in tables])
+    with campaign(out, one_of("metric", metric, METRICS)) as show:
+        evaluate(
+            datasets,
+            method,
+            out,
+            classifiers=classifier or "knn",
+            folds=folds,
+            repeats=repeats,
+            scale=scale,
+            label_noise=label_noise,
+            seed=seed,
+            timeout=timeout,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=show,
+        )

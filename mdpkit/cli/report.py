@@ -1,0 +1,45 @@
+"""`mdpkit report`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdpkit.cli.output import notice, print_table, progress_bar
+
+_METRIC_HELP = "For selection methods, what to plot and test: accuracy, f1 or rmse."
+Metric = Annotated[str, typer.Option(help=_METRIC_HELP, metavar="NAME")]
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(help="From `compare` or `evaluate`.")],
+    out: Annotated[Path | None, typer.Option(help="Default: FOLDER/report.", metavar="DIR")] = None,
+    metric: Metric = "accuracy",
+) -> None:
+    """Summarise a campaign, and write its HTML page, tables and figures."""
+    from mdpkit.benchmark.reporting import write_report
+
+    contents, page = write_report(folder, out, metric)
+    print_table(contents.summary.headings, contents.summary.cells)
+    for alert in contents.alerts:
+        typer.echo(alert)
+    for table in contents.details:
+        if table.name == "failures":
+            notice(
+                f"warning: {table.frame['runs'].sum():,} runs failed; the first: {table.frame['error'][0]}"
+            )
+    notice(f"wrote {page}")
+
+
+@contextmanager
+def campaign(out: Path, metric: str = "accuracy") -> Iterator[Callable[[str, int, int], None]]:
+    """Show a campaign's progress, and then its report."""
+    try:
+        with progress_bar("starting") as show:
+            yield show
+    except KeyboardInterrupt:
+        notice(f"interrupted; the finished runs are in {out}, and the same command resumes")
+        raise
+    command(out, None, metric)

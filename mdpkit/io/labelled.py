@@ -1,0 +1,57 @@
+"""A table of features with a column of class labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mdpkit.errors import InputError
+from mdpkit.io import files
+from mdpkit.io.tables import Table, is_missing, read_table
+
+_IF_TEXT = "leave the column out with --ignore"
+_IF_MISSING = "leave such rows out with --drop-missing"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    table: Table
+    X: np.ndarray
+    y: np.ndarray
+    dropped: int  # Rows left out for a missing value.
+
+
+def read_labelled(
+    path: Path,
+    label: str,
+    ignore: Sequence[str] = (),
+    header: bool | None = None,
+    drop_missing: bool = False,
+) -> Labelled:
+    with files.reading(path) as stream:
+        whole = read_table(stream, header, [label, *ignore])
+        target = whole.column(label)
+        features = whole.others([target, *map(whole.column, ignore)], _IF_TEXT)
+        table = whole.without_missing([*features, target]) if drop_missing else whole
+        X = table.numbers(features, _IF_TEXT, _IF_MISSING)
+        return Labelled(table, X, _labels(table, target), len(whole.rows) - len(table.rows))
+
+
+def _labels(table: Table, column: int) -> np.ndarray:
+    """Numbers if they all are, so that 1 and 1.0 are one class; otherwise the text."""
+    cells = table.text(column)
+    for row, cell in enumerate(cells):
+        if is_missing(cell):
+            raise InputError(f"{table.place(row, column)}: the label is missing; {_IF_MISSING}")
+    spellings: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        if (other := spellings.setdefault(cell.casefold(), cell)) != cell and len(cell) > 1:
+            place = table.place(cells.index(cell), column)
+            raise InputError(f"{place}: is {cell!r} the class {other!r}? Spell each class one way")
+    try:
+        values = table.numbers([column], "", "")[:, 0]
+    except InputError:
+        return np.array(cells)
+    whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values

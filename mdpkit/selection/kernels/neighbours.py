@@ -1,0 +1,121 @@
+"""Exact neighbours by brute force, 32 candidates at a time.
+
+A tile holds 32 points, an axis at a time; an empty lane holds infinities. A row of a neighbour
+list runs from the nearest on, with ties to the lower index, and ends in -1 where it is short.
+"""
+
+import numpy as np
+
+from mdpkit.compiled import kernel
+from mdpkit.solvers.kernels import simd
+from mdpkit.solvers.kernels.points import EUCLIDEAN, SQEUCLIDEAN, tile_distances
+from mdpkit.solvers.kernels.simd import LANES, splat, store
+
+
+def tiled(points: np.ndarray, capacity: int = 0) -> np.ndarray:
+    lanes = np.full(
+        (simd.padded(max(len(points), capacity)), points.shape[1]), np.inf, points.dtype
+    )
+    lanes[: len(points)] = points
+    tiles = lanes.reshape(-1, LANES, points.shape[1]).transpose(0, 2, 1)
+    return np.ascontiguousarray(tiles).reshape(len(tiles), LANES * points.shape[1])
+
+
+@kernel
+def insert(found: np.ndarray, squares: np.ndarray, row: int, item: int, square: float) -> None:
+    """Put `item` in its place in a row's list, if it has one."""
+    rank = found.shape[1]
+    while rank and (square, item) < (squares[row, rank - 1], found[row, rank - 1]):
+        if rank < found.shape[1]:
+            found[row, rank], squares[row, rank] = found[row, rank - 1], squares[row, rank - 1]
+        rank -= 1
+    if rank < found.shape[1]:
+        found[row, rank], squares[row, rank] = item, square
+
+
+@kernel
+def search(
+    tiles: np.ndarray,
+    items: np.ndarray,
+    query: np.ndarray,
+    skipped: int,
+    found: np.ndarray,
+    squares: np.ndarray,
+    row: int,
+    lanes: np.ndarray,
+) -> None:
+    """Fill a row's list from the tiled `items`, leaving out the item `skipped`."""
+    last = found.shape[1] - 1
+    for rank in range(last + 1):
+        found[row, rank], squares[row, rank] = -1, np.inf
+    for tile in range(-(-len(items) // LANES)):
+        square = tile_distances(tiles[tile], query, SQEUCLIDEAN)
+        mask = simd.at_least(splat(squares[row, last], lanes), square)
+        if mask:
+            store(lanes, 0, square)
+        while mask:
+            lane = simd.lowest_bit(mask)
+            mask &= mask - 1
+            if lanes[lane] < np.inf and items[tile * LANES + lane] != skipped:
+                insert(found, squares, row, items[tile * LANES + lane], lanes[lane])
+
+
+@kernel
+def search_all(
+    tiles: np.ndarray,
+    items: np.ndarray,
+    points: np.ndarray,
+    skipped: np.ndarray,
+    rows: np.ndarray,
+    found: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    lanes = np.empty(LANES, tiles.dtype)
+    for row in rows:
+        search(tiles, items, points[row], skipped[row], found, squares, row, lanes)
+
+
+@kernel
+def distances_from(tiles: np.ndarray, queries: np.ndarray, out: np.ndarray) -> None:
+    for tile in range(len(tiles)):
+        for row in range(len(queries)):
+            store(out[row], tile * LANES, tile_distances(tiles[tile], queries[row], EUCLIDEAN))
+
+
+@kernel
+def wins(votes: np.ndarray, count: int, label: int) -> bool:
+    """Whether `label` has the most of the first `count` votes. As in scikit-learn, a tie goes to
+    the lowest class."""
+    own = 0
+    for a in range(count):
+        own += votes[a] == label
+    if own == 0 or 2 * own > count:
+        return own > 0
+    for a in range(count):
+        rival = 0
+        for b in range(count):
+            rival += votes[b] == votes[a]
+        if rival > own or (rival == own and votes[a] < label):
+            return False
+    return True
+
+
+@kernel
+def is_right(
+    found: np.ndarray, labels: np.ndarray, row: int, without: int, votes: np.ndarray
+) -> bool:
+    """Whether a row's `len(votes)` nearest, other than `without`, give it its own label."""
+    count = 0
+    for rank in range(found.shape[1]):
+        item = found[row, rank]
+        if item >= 0 and item != without and count < len(votes):
+            votes[count] = labels[item]
+            count += 1
+    return wins(votes, count, labels[row])
+
+
+@kernel
+def mark_right(found: np.ndarray, labels: np.ndarray, k: int, right: np.ndarray) -> None:
+    votes = np.empty(k, labels.dtype)
+    for row in range(len(found)):
+        right[row] = is_right(found, labels, row, -1, votes)

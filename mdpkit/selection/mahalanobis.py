@@ -1,0 +1,44 @@
+"""Removing each class's outliers."""
+
+from typing import Any
+
+import numpy as np
+
+from mdpkit.metrics import whiten
+from mdpkit.selection.allocation import removals
+from mdpkit.selection.base import Selector, class_rows
+
+
+class MahalanobisRemoval(Selector):
+    """Remove from each class the rows farthest from its mean, by its Mahalanobis distance.
+
+    Of rows that tie to nine digits, the one farther by Euclidean distance goes first, and then
+    the earlier one. This is the baseline of Ton, Aloise and Contardo (2022).
+
+    Parameters
+    ----------
+    alpha, counts, keep_classes : as in `MaxDivSelec`.
+
+    Examples
+    --------
+    >>> MahalanobisRemoval(0.25).fit_resample([[0], [1], [2], [9]], ["a"] * 4)[0]
+    [[0], [1], [2]]
+    """
+
+    def __init__(
+        self, alpha: float = 0.25, *, counts: Any = None, keep_classes: bool = True
+    ) -> None:
+        self.alpha, self.counts, self.keep_classes = alpha, counts, keep_classes
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)
+        classes = zip(class_rows(y), counts, strict=True)
+        return np.concatenate([rows[_farthest_first(X[rows])[count:]] for rows, count in classes])
+
+
+def _farthest_first(points: np.ndarray) -> np.ndarray:
+    def radii(offsets: np.ndarray) -> np.ndarray:
+        squares = np.square(offsets).sum(axis=1)
+        return np.round(squares / (squares.max() or 1), 9)
+
+    return np.lexsort((-radii(points - points.mean(axis=0)), -radii(whiten(points))))

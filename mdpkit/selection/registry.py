@@ -1,0 +1,49 @@
+"""Selectors and scalers by name, and calling selectors that need not be ours."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+
+from mdpkit import selection, specs
+from mdpkit.errors import InputError, one_of
+
+METHODS = {
+    "maxdiv": selection.MaxDivSelec,
+    "mahalanobis": selection.MahalanobisRemoval,
+    "random": selection.RandomRemoval,
+    "bdis": selection.BDIS,
+    "ris": selection.RIS,
+    "egdis": selection.EGDIS,
+    "drop3": selection.DROP3,
+    "prototype-search": selection.PrototypeSearch,
+}
+_SCALERS = {"none": FunctionTransformer, "standard": StandardScaler, "minmax": MinMaxScaler}
+
+
+def as_selector(method: Any) -> Any:
+    built = specs.build("method", method, METHODS) if isinstance(method, str) else method
+    if isinstance(built, type) or not hasattr(built, "fit_resample"):
+        raise InputError(f"a method is a name, or an object with fit_resample; not {built!r}")
+    return built
+
+
+def with_settings(estimator: Any, **settings: Any) -> Any:
+    """A copy, with those of `settings` that it has and that its user left as None."""
+    copy = clone(estimator, safe=False)
+    for name, value in settings.items():
+        if getattr(copy, name, False) is None:
+            setattr(copy, name, value)
+    return copy
+
+
+def kept_rows(selector: Any, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    selector.fit_resample(X, y)
+    if not hasattr(selector, "sample_indices_"):
+        raise InputError(f"{type(selector).__name__} does not say which rows it keeps")
+    return np.sort(selector.sample_indices_)
+
+
+def scaler(name: str) -> Any:
+    return _SCALERS[one_of("scaling", name, _SCALERS)]()
