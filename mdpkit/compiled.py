@@ -1,4 +1,7 @@
-"""The decorator that every compiled loop uses."""
+"""The decorators that every compiled loop uses.
+
+A kernel is compiled on first use, releases the GIL, and is cached on disk where that is possible.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -9,8 +12,17 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile `function` on first use. It releases the GIL, and is cached on disk if possible."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    """For a loop that creates no arrays. Without reference counts, calls and views cost nothing."""
+    return _compiled(function, _nrt=False)
+
+
+def allocating_kernel(function: _Function) -> _Function:
+    """For a loop that creates arrays or lists."""
+    return _compiled(function, _nrt=True)
+
+
+def _compiled(function: _Function, **options: Any) -> _Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(_Function, numba.njit(function, cache=True, **options))
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.

@@ -116,8 +116,8 @@ def opened(folder: Path, kind: str, settings: Record, members: dict[str, dict]) 
             raise InputError(f"{folder} holds other files; give --out a new or empty folder")
         for group, named in members.items():
             campaign.members[group] |= named
-        if (environment := _environment()) not in campaign.environments:
-            campaign.environments.append(environment)
+        if (here := environment()) not in campaign.environments:
+            campaign.environments.append(here)
         about = {"format": _FORMAT, "version": _VERSION} | vars(campaign)
         with files.writing(folder / _DESCRIPTION) as stream:
             json.dump(
@@ -176,7 +176,7 @@ def _parsed(text: str, place: str) -> Record:
     raise InputError(f"{place} is damaged: it is not a JSON object")
 
 
-def _environment() -> Record:
+def environment() -> Record:
     processor = platform.processor() or platform.machine()
     with suppress(OSError, StopIteration), open("/proc/cpuinfo", encoding="utf-8") as lines:
         processor = (

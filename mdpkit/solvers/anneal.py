@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,8 @@ from mdpkit.problem import Problem
 from mdpkit.restriction import NO_ITEMS
 from mdpkit.run import Run
 from mdpkit.solvers.flips import FlipSpace
-from mdpkit.solvers.kernels.anneal import sums_to
-from mdpkit.solvers.kernels.common import gather
+from mdpkit.solvers.polish import polish
+from mdpkit.solvers.population import Member, Population
 from mdpkit.solvers.sums import matrix_of
 from mdpkit.solvers.swaps import SwapSpace
 from mdpkit.solvers.tasks import Step, Task, Team, first_set, highest, random_set
@@ -24,8 +24,8 @@ class _Plan(NamedTuple):
     """One kind of cooling. All but `length` are in units of `FlipSpace.field`."""
 
     heat: tuple[float, float]
-    length: float  # As a multiple of the epoch's sweeps.
-    margin: float = math.inf  # Items whose gain is surer than this, in every parent, stay as they are.
+    length: float  # As a multiple of the population's sweeps.
+    margin: float = math.inf  # An item stays as it is if every parent is surer of it than this.
     tilt: float = 0.0  # The most by which the first parent's items are penalised.
 
 
@@ -34,27 +34,11 @@ _CROSS = _Plan((0.23, 0.075), 1.0, margin=0.4)
 # Plain cooling keeps falling into a basin's widest minimum. A tilt uncovers the narrow ones.
 _ESCAPE = _Plan((0.25, 0.075), 0.35, margin=1.2, tilt=0.08)
 _ESCAPE_SHARE = 0.7
-_PATIENCE = 2  # Children without an improvement, for each member, before an epoch ends.
-_SAME_BASIN = 0.1  # Sets that differ in fewer items, as a share of m (1 - m / n).
-_POLISHED_ITEMS, _POLISH_MOVES = 160, 1000
-_POLISH_REACH = 0.6  # In units of the field. A set farther below the best is left unpolished.
 _FIRST_SWEEPS = 100
-
-
-class _Member(NamedTuple):
-    value: float
-    selected: np.ndarray
-    gains: np.ndarray
-
-
-@dataclass
-class _Epoch:
-    """A population, from its first annealed set until its children stop improving it."""
-
-    sweeps: int
-    members: list[_Member] = field(default_factory=list)  # Best first.
-    started: int = 0
-    last_improved: int = 0
+_POLISH_MOVES = 1000
+_POLISH_REACH = 0.6  # In units of the field. A set farther below the best is left unpolished.
+_MOVES_PER_SWEEP = 10  # A tabu search of this many moves takes about as long as a sweep.
+_MOST_TABU_ITEMS = 5000  # Past this, a second narrow copy of the matrix is not worth its memory.
 
 
 @dataclass(frozen=True)
@@ -64,6 +48,8 @@ class Anneal:
 
     Each result is polished by a short tabu search. Once children stop improving the population,
     a new one starts, with slower cooling. Temperatures come from the problem's own statistics.
+    Where plain tabu search keeps beating annealing, as on points or with a small m, it takes over
+    most of the work.
     An iteration is one sweep over the items, or one tabu swap.
 
     Parameters
@@ -88,107 +74,142 @@ class Anneal:
             self._search(problem, run.initial, team)
 
     def _search(self, problem: Problem, initial: np.ndarray | None, team: Team) -> None:
-        annealer, size = _Annealer(problem, team), self.population
-        epoch = _Epoch(self.sweeps)
+        # A population for each thread, so that a child seldom starts before its parents are known.
+        breeder, sweeps = _Breeder(problem, team), self.sweeps
+        populations = deque(Population(self.population, sweeps) for _ in range(team.run.threads))
         if initial is not None:
-            annealer.admit(initial, epoch, size)
-        team.start(annealer.founder(min(_FIRST_SWEEPS, self.sweeps)))  # A good answer at once.
-        pending = deque([epoch])
+            populations[0].admit(breeder.member(initial))
+        breeder.start_quick_look(populations[0])
         while True:
             while team.has_room():
-                if epoch.started - max(epoch.last_improved, size) >= _PATIENCE * size:
-                    epoch = _Epoch(min(math.ceil(epoch.sweeps * self.growth), 10**8))
-                epoch.started += 1
-                founding = epoch.started <= size or not epoch.members
-                team.start(annealer.founder(epoch.sweeps) if founding else annealer.child(epoch))
-                pending.append(epoch)
-            annealer.admit(team.finish(), pending.popleft(), size)
+                population = populations.popleft()
+                if population.is_spent:
+                    sweeps = min(math.ceil(sweeps * self.growth), 10**8)
+                    population = Population(self.population, sweeps)
+                breeder.start(population)
+                populations.append(population)
+            breeder.finish()
 
 
-class _Annealer:
-    """Makes the tasks, and files their results."""
+class _Breeder:
+    """Starts searches for populations, and files their results."""
 
     def __init__(self, problem: Problem, team: Team) -> None:
         self._problem, self._team, self._rng = problem, team, team.run.rng
         self._distances = matrix_of(problem._distances, team.run)
-        self._space = FlipSpace.of(self._distances, problem.scores, problem.m, team.run._check)
-        self._champion = _Member(-math.inf, NO_ITEMS, NO_ITEMS)
+        self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, team.run._check)
+        self._champion = Member(-math.inf, NO_ITEMS, NO_ITEMS)
+        self._pending: deque[tuple[Population, str]] = deque()
+        self._contest = _Contest(problem.n <= _MOST_TABU_ITEMS)
 
-    def founder(self, sweeps: int) -> Task:
-        n, m = self._problem.n, self._problem.m
-        return self._task(_FOUNDER, sweeps, random_set(self._rng, n, m), np.arange(n))
+    @cached_property
+    def _swaps(self) -> SwapSpace:
+        problem = self._problem
+        return SwapSpace.of(self._distances, problem.scores, problem.m, self._team.run._check)
 
-    def child(self, epoch: _Epoch) -> Task:
-        """Only the items that the parents disagree on, or are unsure of, may change. Their
-        matrix is small enough to stay in the processor's cache."""
-        rng, members = self._rng, epoch.members
-        first = int(rng.integers(len(members), size=2).min())
-        if len(members) == 1 or rng.random() < _ESCAPE_SHARE:
-            plan, parents = _ESCAPE, [self._champion if rng.random() < 0.5 else members[first]]
+    def start_quick_look(self, population: Population) -> None:
+        """A short cooling, for a good answer at once."""
+        self._team.start(self._cooling(_FOUNDER, min(_FIRST_SWEEPS, population.sweeps), []))
+        self._pending.append((population, "other"))
+
+    def start(self, population: Population) -> None:
+        population.started += 1
+        rng, sweeps, founding = self._rng, population.sweeps, population.needs_founders
+        parents = [] if founding else population.parents(rng)
+        by_tabu = self._contest.is_tabus_turn(founding)
+        if by_tabu:
+            task = self._tabu_search(sweeps * _MOVES_PER_SWEEP, parents)
+        elif founding:
+            task = self._cooling(_FOUNDER, sweeps, parents)
+        elif len(parents) == 1 or rng.random() < _ESCAPE_SHARE:
+            task = self._cooling(
+                _ESCAPE, sweeps, [self._champion] if rng.random() < 0.5 else parents[:1]
+            )
         else:
-            second = (first + rng.integers(1, len(members))) % len(members)
-            plan, parents = _CROSS, [members[first], members[second]]
-        gains = np.array([parent.gains for parent in parents])
-        certainty = np.maximum(gains.min(axis=0), -gains.max(axis=0))
-        core = np.flatnonzero(certainty < plan.margin * self._space.field)
-        return self._task(plan, epoch.sweeps, parents[0].selected, core)
+            task = self._cooling(_CROSS, sweeps, parents)
+        self._team.start(task)
+        self._pending.append(
+            (population, "other" if not founding else "tabu" if by_tabu else "anneal")
+        )
 
-    def admit(self, selected: np.ndarray, epoch: _Epoch, capacity: int) -> None:
-        """A set displaces the members of its own basin, unless one of them is as good."""
-        value, gains = self._space.assess(selected)
-        n, m = self._problem.n, self._problem.m
-        is_chosen = np.zeros(n, bool)
-        is_chosen[selected] = True
-        distinct = []
-        for member in epoch.members:
-            if m - np.count_nonzero(is_chosen[member.selected]) > _SAME_BASIN * m * (1 - m / n):
-                distinct.append(member)
-            elif member.value >= value:
-                return
-        if not epoch.members or value > epoch.members[0].value:
-            epoch.last_improved = epoch.started
-        distinct.append(newcomer := _Member(value, selected, gains))
-        epoch.members = sorted(distinct, key=lambda member: -member.value)[:capacity]
-        self._champion = max(self._champion, newcomer, key=lambda member: member.value)
+    def finish(self) -> None:
+        member, (population, method) = self.member(self._team.finish()), self._pending.popleft()
+        population.admit(member)
+        self._contest.record(method, member.value)
 
-    def _task(self, plan: _Plan, sweeps: int, start: np.ndarray, core: np.ndarray) -> Task:
+    def member(self, selected: np.ndarray) -> Member:
+        value, gains = self._flips.assess(selected)
+        member = Member(value, selected, gains)
+        self._champion = max(self._champion, member, key=lambda one: one.value)
+        return member
+
+    def _tabu_search(self, moves: int, parents: list[Member]) -> Task:
+        """From what two parents share and a random half of the rest, or else from a random set."""
+        rng, n, m = self._rng, self._problem.n, self._problem.m
+        votes = rng.random(n)
+        for parent in parents if len(parents) == 2 else ():
+            votes[parent.selected] += 1
+        search = self._swaps.tabu_search(
+            highest(votes, m), self._team.allot(moves), self._team.seed()
+        )
+        assess, bar = self._flips.assess, self._bar()
+        return (
+            step._replace(promising=step.found is not None and assess(step.found)[0] >= bar)
+            for step in search
+        )
+
+    def _bar(self) -> float:
+        """The value below which a set cannot be the run's best."""
+        return self._champion.value - self._flips.rounding
+
+    def _cooling(self, plan: _Plan, sweeps: int, parents: list[Member]) -> Task:
         """Reads the shared state now, so that the task may run on any thread at any time."""
-        space, wanted = self._space, math.ceil(plan.length * sweeps) + _POLISH_MOVES
-        granted = self._team.allot(wanted)
-        moves = granted * _POLISH_MOVES // wanted
-        rng, bar = np.random.default_rng(self._team.seed()), self._champion.value - space.rounding
+        space, problem = self._flips, self._problem
+        if parents:  # The matrix of the items in doubt is small enough to stay in the cache.
+            gains = np.array([parent.gains for parent in parents])
+            certainty = np.maximum(gains.min(axis=0), -gains.max(axis=0))
+            start, core = parents[0].selected, np.flatnonzero(certainty < plan.margin * space.field)
+        else:
+            start, core = random_set(self._rng, problem.n, problem.m), np.arange(problem.n)
+        wanted = math.ceil(plan.length * sweeps) + _POLISH_MOVES
+        granted, seed = self._team.allot(wanted), self._team.seed()
+        moves, bar = granted * _POLISH_MOVES // wanted, self._bar()
 
         def steps() -> Task:
-            tilt = plan.tilt * rng.random()
-            found = yield from space.cool(start, core, plan.heat, granted - moves, rng, tilt)
-            if space.assess(found)[0] < bar - _POLISH_REACH * space.field:
-                yield Step(0, found, promising=False)
-            else:
-                found = yield from self._polish(found, moves, rng)
-                yield Step(0, found, promising=space.assess(found)[0] >= bar)
+            rng = np.random.default_rng(seed)
+            found = yield from space.cool(
+                start, core, plan.heat, granted - moves, rng, plan.tilt * rng.random()
+            )
+            value, gains = space.assess(found)
+            if value >= bar - _POLISH_REACH * space.field:
+                found = yield from polish(
+                    self._distances, problem.scores, found, gains, moves, seed
+                )
+                value = space.assess(found)[0]
+            yield Step(0, found, promising=value >= bar)
 
         return steps()
 
-    def _polish(
-        self, selected: np.ndarray, moves: int, rng: np.random.Generator
-    ) -> Generator[Step, None, np.ndarray]:
-        """Tabu search on the items at the set's edge, on the problem's own distances."""
-        is_chosen, gains = np.zeros(self._problem.n, bool), self._space.assess(selected)[1]
-        is_chosen[selected] = True
-        others, side = np.flatnonzero(~is_chosen), _POLISHED_ITEMS // 2
-        weakest = selected[highest(-gains[selected], side)]
-        strongest = others[highest(gains[others], _POLISHED_ITEMS - len(weakest))]
-        edge = np.concatenate([weakest, strongest])
-        is_chosen[weakest] = False
 
-        matrix = np.empty((len(edge), len(edge)), self._distances.dtype)
-        gather(self._distances, edge, matrix)
-        scores = self._problem.scores[edge] - self._problem.scores[edge[0]]
-        sums_to(self._distances, edge, np.flatnonzero(is_chosen), float(matrix[0, 1]), scores)
-        best = np.arange(len(weakest))
-        space = SwapSpace.of(matrix, scores, len(best))
-        for step in space.tabu_search(best, moves, int(rng.integers(1 << 63))):
-            best = best if step.found is None else step.found
-            yield Step(step.iterations)
-        is_chosen[edge[best]] = True
-        return np.flatnonzero(is_chosen)
+class _Contest:
+    """Gives tabu search a share of the work that follows how its founders fare against annealed ones."""
+
+    def __init__(self, tabu_allowed: bool) -> None:
+        self._share = 0.2 if tabu_allowed else 0.0
+        self._credit = {True: 0.0, False: 0.0}  # For founders, and for children.
+        self._latest: dict[str, float] = {}
+
+    def is_tabus_turn(self, founding: bool) -> bool:
+        # Children go to tabu search only where it is winning.
+        self._credit[founding] += self._share if founding or self._share > 0.5 else 0
+        turn = self._credit[founding] >= 1
+        self._credit[founding] -= turn
+        return turn
+
+    def record(self, method: str, value: float) -> None:
+        if method != "other":
+            self._latest[method] = value
+        if len(self._latest) == 2:
+            won = self._latest["tabu"] > self._latest["anneal"]
+            self._share = float(np.clip(0.7 * self._share + 0.3 * won, 0.04, 0.85))
+            self._latest.clear()

@@ -63,8 +63,8 @@ class Team:
         return granted
 
     def has_room(self) -> bool:
-        """Whether to start another task. One spare task keeps every thread busy."""
-        return len(self._started) < self.run.threads + (self._pool is not None)
+        """Whether to start another task. Tasks differ in length, so threads need a queue."""
+        return len(self._started) < (1 if self._pool is None else 4 * self.run.threads)
 
     def seed(self) -> int:
         return int(self.run.rng.integers(1 << 63))

@@ -6,19 +6,19 @@ that list it) are chained from `heads` through `links`. Link number r * (k + 1) 
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit.compiled import allocating_kernel
 from mdpkit.selection.kernels.neighbours import is_right, search
 from mdpkit.solvers.kernels.simd import LANES
 
 
-@kernel
+@allocating_kernel
 def chain(found: np.ndarray, heads: np.ndarray, links: np.ndarray) -> None:
     for link, item in enumerate(found.ravel()):
         if item >= 0:
             links[link], heads[item] = heads[item], link
 
 
-@kernel
+@allocating_kernel
 def drop(
     points: np.ndarray,
     labels: np.ndarray,

@@ -6,7 +6,7 @@ list runs from the nearest on, with ties to the lower index, and ends in -1 wher
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit.compiled import allocating_kernel, kernel
 from mdpkit.solvers.kernels import simd
 from mdpkit.solvers.kernels.points import EUCLIDEAN, SQEUCLIDEAN, tile_distances
 from mdpkit.solvers.kernels.simd import LANES, splat, store
@@ -60,7 +60,7 @@ def search(
                 insert(found, squares, row, items[tile * LANES + lane], lanes[lane])
 
 
-@kernel
+@allocating_kernel
 def search_all(
     tiles: np.ndarray,
     items: np.ndarray,
@@ -114,7 +114,7 @@ def is_right(
     return wins(votes, count, labels[row])
 
 
-@kernel
+@allocating_kernel
 def mark_right(found: np.ndarray, labels: np.ndarray, k: int, right: np.ndarray) -> None:
     votes = np.empty(k, labels.dtype)
     for row in range(len(found)):

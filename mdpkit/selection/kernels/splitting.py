@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit.compiled import allocating_kernel, kernel
 from mdpkit.solvers.kernels.common import random_bits
 
 SAMPLE_ROWS = 256  # The centres are fitted to an even sample, as in faiss.
@@ -110,7 +110,7 @@ def _partition(rows: Rows, spare: Rows, start: int, stop: int, centres: np.ndarr
     return front
 
 
-@kernel
+@allocating_kernel
 def split(
     rows: Rows, spare: Rows, begins: np.ndarray, start: int, stop: int, seed: int, fully: bool
 ) -> int:
@@ -138,7 +138,7 @@ def split(
     return middle
 
 
-@kernel
+@allocating_kernel
 def describe(
     rows: Rows, edges: np.ndarray, pure: np.ndarray, central: np.ndarray, clusters: np.ndarray
 ) -> None:

@@ -6,7 +6,7 @@ items' slopes. The k highest slopes then bound all sets, and the rest say what e
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit.compiled import allocating_kernel, kernel
 
 
 @kernel
@@ -122,7 +122,7 @@ def top_slopes(slopes: np.ndarray, k: int, top: np.ndarray) -> float:
     return total
 
 
-@kernel
+@allocating_kernel
 def safe_shift(matrix: np.ndarray, count: int, margin: float) -> float:
     """`curvature.concave_shift` for the first `count` items, whose distances are not negative."""
     means, mean, size = np.zeros(count), 0.0, 0.0

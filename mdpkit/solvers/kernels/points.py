@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit.compiled import allocating_kernel, kernel
 from mdpkit.solvers.kernels import simd
 from mdpkit.solvers.kernels.simd import LANES, load, splat, store
 
@@ -33,7 +33,7 @@ def tile_distances(tile: np.ndarray, source: np.ndarray, form: int) -> simd.Vect
     return total / splat(len(source), tile) if form == _HAMMING else total
 
 
-@kernel
+@allocating_kernel
 def weighted_sums(
     points: np.ndarray, sources: np.ndarray, weights: np.ndarray, form: int, out: np.ndarray
 ) -> None:
