@@ -159,9 +159,10 @@ def assemble(
         raise InputError(f"{len(included)} items are included, but m is {m}")
     if n - len(excluded) < m:
         raise InputError(f"m is {m}, but only {n - len(excluded)} items are not excluded")
-    arrays = map(dist.read_only, (_checked_scores(scores, labels, n), included, excluded))
+    arrays = (_checked_scores(scores, labels, n), included, excluded)
+    linear, included, excluded = map(dist.read_only, arrays)
     labels = None if labels is None else tuple(labels)
-    return Problem(distances, m, *arrays, name=str(name), labels=labels, points=points)
+    return Problem(distances, m, linear, included, excluded, str(name), labels, points)
 
 
 def feasible(problem: Problem, selected: Iterable[int], what: str) -> np.ndarray:

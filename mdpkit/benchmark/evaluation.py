@@ -191,7 +191,7 @@ class _Plan:
             for c in skipped
         ]
         for fields in results:
-            record = (
+            record: store.Record = (
                 run
                 | {"status": None, "error": None}
                 | dict.fromkeys(_MEASURES)

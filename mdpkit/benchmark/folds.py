@@ -1,6 +1,7 @@
 """One fold of a cross-validation: preparing its training rows, and scoring predictions."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,13 +31,13 @@ def prepared(
     return Fold(X_train, labels, scaling.transform(dataset.X[test]), dataset.y[test])
 
 
-def scores(dataset: Dataset, truth: np.ndarray, predicted: np.ndarray) -> dict[str, float | None]:
+def scores(dataset: Dataset, truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
     """F1 is the positive class's where there is one, and otherwise the mean over the classes."""
     right = truth == predicted
 
     def f1(label: object) -> float:
-        named = np.count_nonzero(truth == label) + np.count_nonzero(predicted == label)
-        return 2 * np.count_nonzero(right & (truth == label)) / max(1, named)
+        named = int(np.sum(truth == label) + np.sum(predicted == label))
+        return 2 * int(np.sum(right & (truth == label))) / max(1, named)
 
     averaged = np.union1d(truth, predicted) if dataset.positive is None else [dataset.positive]
     numeric = truth.dtype.kind in "iuf"

@@ -32,7 +32,8 @@ def attempt(emit: Emit, payload: bytes | None, function: str, arguments: tuple) 
     try:
         if payload is not None:
             _payload = pickle.loads(payload)
-        {"solve": _solve, "select": _select}[function](emit, _payload, *arguments)
+        jobs: dict[str, Callable] = {"solve": _solve, "select": _select}
+        jobs[function](emit, _payload, *arguments)
     except (Exception, SystemExit) as error:  # The user's own code may raise anything.
         emit("failure", _reason(error))
 

@@ -145,7 +145,8 @@ def _connected(scheduler: str) -> Any:
 def _run_on_cluster(work: Work, client: Any) -> None:
     from distributed import as_completed
 
-    pending, finishes, remaining = as_completed(loop=client.loop), {}, iter(work)
+    pending, remaining = as_completed(loop=client.loop), iter(work)
+    finishes: dict[str, Finish] = {}
     shared: dict[str, Any] = {}
 
     def top_up() -> None:

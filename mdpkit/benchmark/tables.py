@@ -101,12 +101,13 @@ def significance_tables(name: str, what: str, scores: pd.DataFrame, unit: str) -
     if min(scores.shape) < 2:
         return []
     pairs = statistics.wilcoxon(scores).rename(columns={"p_holm": "p, Holm"})
-    note = f"Signed-rank tests over {len(scores):,} {unit}. Wins are the first's. Holm corrects for the number of pairs."
+    note = f"Signed-rank tests over {len(scores):,} {unit}. Wins are the first's; Holm corrects for the many pairs."
     tables = [Table(f"wilcoxon-{name}", f"Wilcoxon: {what}", pairs, note)]
     if not math.isnan(p := statistics.friedman(scores)):
         ranks = statistics.nemenyi(scores).rename(columns="vs {}".format)
         ranks.insert(0, "mean rank", statistics.mean_ranks(scores))
-        note = f"Friedman's p over {len(scores.dropna()):,} {unit} is {p:.3g}. Rank 1 is best; the rest are Nemenyi's p-values."
+        note = f"Friedman's p over {len(scores.dropna()):,} {unit} is {p:.3g}. "
+        note += "Rank 1 is best; the other columns are Nemenyi's p-values."
         tables.append(
             Table(f"friedman-{name}", f"Friedman and Nemenyi: {what}", ranks.reset_index(), note)
         )

@@ -7,6 +7,7 @@ A job emits ("found", positions), ("bound", value), ("nodes", count), ("infeasib
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 import highspy
@@ -114,7 +115,9 @@ def _run_highs(
     for option, value in (options | tuning).items():
         highs.setOptionValue(option, value)
     if start is not None:
-        highs.setSolution(len(x_columns), x_columns, np.isin(range(len(x_columns)), start) * 1.0)
+        highs.setSolution(
+            len(x_columns), x_columns, np.isin(range(len(x_columns)), start).astype(float)
+        )
 
     latest = {"bound": math.inf, "nodes": 0}
 
@@ -166,8 +169,9 @@ def _loaded(model: pyo.ConcreteModel) -> tuple[highspy.Highs, np.ndarray]:
 
 def attempt(emit: Emit, job: str, *arguments: Any) -> None:
     logging.disable()  # Pyomo warns of every time limit.
+    jobs: dict[str, Callable] = {"linear": linear, "cuts": cuts, "quadratic": quadratic}
     try:
-        {"linear": linear, "cuts": cuts, "quadratic": quadratic}[job](emit, *arguments)
+        jobs[job](emit, *arguments)
     except InputError as error:
         emit("error", error)
     except Exception as error:  # Outside solvers raise errors of their own kinds.

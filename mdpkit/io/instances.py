@@ -1,5 +1,6 @@
 """The layouts of MDPLIB and its relatives, told apart by the shape of their lines."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +19,7 @@ from mdpkit.problem import Problem
 FORMATS = ("mdplib", "orlib", "qsc0", "qsc1")
 _ORLIB_M = {2500: 1000}  # MDPLIB gives an m to the b2500 set alone.
 _LINES_TO_RECOGNISE = 50
+_HOLE = re.compile(r"(^|[,;])[,;]-?\d")  # An empty cell before a number, as only a table has.
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ def is_instance(stream: TextIO) -> bool:
     lines = list(islice(filter(str.strip, stream), _LINES_TO_RECOGNISE))
     if lines and lines[0].startswith("version https://git-lfs"):
         return True
+    if any(_HOLE.search(line) for line in lines):
+        return False
     parsed = [numbers_in(line) for line in lines]
     rows = [row for row in parsed if row]
     if parsed[:1] == [None] and lines[0].split()[2:3] in (["ss"], ["ds"]):

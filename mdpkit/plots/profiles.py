@@ -53,7 +53,7 @@ def _shares(samples: Mapping[str, np.ndarray], ax: Axes) -> None:
     for k, (name, values) in enumerate(samples.items()):
         reached = np.sort(values[np.isfinite(values)])
         shares = np.append(np.arange(len(reached) + 1), len(reached)) / len(values)
-        look = {"color": colour(k), "linestyle": dashes(k), "label": literal(name)}
+        look: dict[str, Any] = {"color": colour(k), "linestyle": dashes(k), "label": literal(name)}
         ax.step([first, *reached, last], shares, where="post", **look)
     ax.set(xscale="log", ylim=(-0.03, 1.03))
     ax.yaxis.set_major_formatter(PercentFormatter(1))

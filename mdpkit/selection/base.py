@@ -42,7 +42,7 @@ class Selector(BaseEstimator):
 def checked_features(X: Any) -> np.ndarray:
     names = getattr(X, "columns", None)
     if isinstance(X, pd.DataFrame) and X.isna().any(axis=None):
-        raise _missing(*np.argwhere(X.isna().to_numpy())[0], names)
+        raise _missing(X.isna().to_numpy(), names)
     try:
         values = numeric_array(X, "features")
     except InputError as error:
@@ -51,7 +51,7 @@ def checked_features(X: Any) -> np.ndarray:
     if values.ndim != 2 or values.size == 0:
         raise InputError(f"X must be a table with a row per instance, not of shape {values.shape}")
     if np.isnan(values.min()):
-        raise _missing(*np.argwhere(np.isnan(values))[0], names)
+        raise _missing(np.isnan(values), names)
     check_finite(values, "feature", _MAX_FEATURE)
     return np.require(values, np.float64, ["C", "W"])
 
@@ -94,7 +94,8 @@ def _for_lost_classes(X: np.ndarray, y: np.ndarray, kept: np.ndarray) -> np.ndar
     return np.array(rescued, np.int64)
 
 
-def _missing(row: int, column: int, names: Any) -> InputError:
+def _missing(is_missing: np.ndarray, names: Any) -> InputError:
+    row, column = np.argwhere(is_missing)[0]
     name = column if names is None else repr(names[column])
     return InputError(
         f"row {row}, column {name}: the value is missing; drop such rows (dropna) or fill them in "

@@ -15,16 +15,15 @@ from mdpkit.solvers.kernels.simd import LANES, padded
 
 _CANDIDATES_PER_SWEEP = 6000
 _FIRST_SHARE, _MOST_FIRST_ROWS = 0.1, 2000
-_FIRST_PRICE_SHARE = 0.3
-_HEAT = 0.4  # In rows classified rightly.
+_HEAT = 0.6  # The first noise on the price, in rows classified rightly.
 _SPARE_SHARE = 0.1  # By how much a wanted size is overshot before each trim.
 
 
 class PrototypeSearch(Selector):
     """Search for the rows that let k-NN classify the most training rows, less a price for each.
 
-    A row never votes for itself. Rows are added and dropped one at a time, under a rising price and
-    falling noise. Memory is linear in n, and so is time beyond 6,000 rows. The rows are fitted to
+    A row never votes for itself. Rows are added and dropped one at a time, with noise on the
+    price that dies away. Memory is linear in n, and so is time beyond 6,000 rows. The rows are fitted to
     k-NN, and serve other classifiers less well.
 
     Parameters
@@ -50,7 +49,7 @@ class PrototypeSearch(Selector):
 
     def __init__(
         self,
-        price: float = 1.6,
+        price: float = 1.8,
         *,
         size: float | None = None,
         k: int = 3,
@@ -67,10 +66,9 @@ class PrototypeSearch(Selector):
         wanted = self._wanted_size(n)
         first = wanted or max(min(int(_FIRST_SHARE * n), _MOST_FIRST_ROWS), k * len(self.classes_))
         search = _Search(X, y, k, first, self.keep_classes, generator(self.random_state))
-        for done in tracked("searching", np.linspace(1, 0, sweeps)[::-1], sweeps):
+        for heat in tracked("searching", np.linspace(0, _HEAT, sweeps)[::-1], sweeps):
             if wanted is None:
-                rising = price * (_FIRST_PRICE_SHARE + (1 - _FIRST_PRICE_SHARE) * done)
-                search.sweep(search.candidates(), rising, _HEAT * (1 - done), k, n)
+                search.sweep(search.candidates(), price, heat, k, n)
             else:
                 search.sweep(
                     search.candidates(), 0.5, 0, wanted, math.ceil((1 + _SPARE_SHARE) * wanted)

@@ -10,7 +10,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from mdpkit.errors import InputError
 from mdpkit.solvers.runtime import blas_threads
 
-_Item, _Outcome = TypeVar("_Item"), TypeVar("_Outcome")
+_Item = TypeVar("_Item")
+_Outcome = TypeVar("_Outcome")
 Listener = Callable[[str, int, int], object]  # The stage, the steps done, and their total.
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 

@@ -33,7 +33,8 @@ _FOUNDER = _Plan((0.32, 0.075), 1.0)
 _CROSS = _Plan((0.23, 0.075), 1.0, margin=0.4)
 # Plain cooling keeps falling into a basin's widest minimum. A tilt uncovers the narrow ones.
 _ESCAPE = _Plan((0.25, 0.075), 0.35, margin=1.2, tilt=0.08)
-_ESCAPE_SHARE = 0.7
+_TABU_SHARE = 0.7  # Of the children.
+_ESCAPE_SHARE = 0.7  # Of the other children.
 _FIRST_SWEEPS = 100
 _POLISH_MOVES = 1000
 _POLISH_REACH = 0.6  # In units of the field. A set farther below the best is left unpolished.
@@ -43,13 +44,12 @@ _MOST_TABU_ITEMS = 5000  # Past this, a second narrow copy of the matrix is not 
 
 @dataclass(frozen=True)
 class Anneal:
-    """Anneal a population from random sets, then anneal again on small cores: where two
-    members disagree, or around one member while pushing away from it.
+    """Anneal a population from random sets, and breed from it.
 
-    Each result is polished by a short tabu search. Once children stop improving the population,
-    a new one starts, with slower cooling. Temperatures come from the problem's own statistics.
-    Where plain tabu search keeps beating annealing, as on points or with a small m, it takes over
-    most of the work.
+    A child is a tabu search from a blend of two members, or a short cooling of the few items in
+    doubt. Once children stop improving the population, a new one starts, with slower cooling.
+    Temperatures come from the problem's own statistics. Where tabu search makes better founders
+    than annealing, as on points or with a small m, it takes over most of those too.
     An iteration is one sweep over the items, or one tabu swap.
 
     Parameters
@@ -100,7 +100,7 @@ class _Breeder:
         self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, team.run._check)
         self._champion = Member(-math.inf, NO_ITEMS, NO_ITEMS)
         self._pending: deque[tuple[Population, str]] = deque()
-        self._contest = _Contest(problem.n <= _MOST_TABU_ITEMS)
+        self._contest = _Contest()
 
     @cached_property
     def _swaps(self) -> SwapSpace:
@@ -116,7 +116,8 @@ class _Breeder:
         population.started += 1
         rng, sweeps, founding = self._rng, population.sweeps, population.needs_founders
         parents = [] if founding else population.parents(rng)
-        by_tabu = self._contest.is_tabus_turn(founding)
+        by_tabu = self._contest.is_tabus_turn() if founding else rng.random() < _TABU_SHARE
+        by_tabu &= self._problem.n <= _MOST_TABU_ITEMS
         if by_tabu:
             task = self._tabu_search(sweeps * _MOVES_PER_SWEEP, parents)
         elif founding:
@@ -192,19 +193,15 @@ class _Breeder:
 
 
 class _Contest:
-    """Gives tabu search a share of the work that follows how its founders fare against annealed ones."""
+    """Gives tabu search a share of the founders that follows how its own fare against annealed ones."""
 
-    def __init__(self, tabu_allowed: bool) -> None:
-        self._share = 0.2 if tabu_allowed else 0.0
-        self._credit = {True: 0.0, False: 0.0}  # For founders, and for children.
+    def __init__(self) -> None:
+        self._share, self._credit = 0.2, 0.0
         self._latest: dict[str, float] = {}
 
-    def is_tabus_turn(self, founding: bool) -> bool:
-        # Children go to tabu search only where it is winning.
-        self._credit[founding] += self._share if founding or self._share > 0.5 else 0
-        turn = self._credit[founding] >= 1
-        self._credit[founding] -= turn
-        return turn
+    def is_tabus_turn(self) -> bool:
+        turns, self._credit = divmod(self._credit + self._share, 1)
+        return turns > 0
 
     def record(self, method: str, value: float) -> None:
         if method != "other":

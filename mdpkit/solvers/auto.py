@@ -18,6 +18,7 @@ from mdpkit.solvers.exact import quick
 from mdpkit.solvers.exact.proof import MOST_CORE_ITEMS, Proof, to_the_end
 from mdpkit.solvers.exact.sieve import sieve
 from mdpkit.solvers.parts import search_by_parts
+from mdpkit.solvers.runtime import blas_threads
 from mdpkit.solvers.tasks import Team
 
 _PROOF_SHARE = 0.09
@@ -72,7 +73,8 @@ class _Prover:
         run = self._run
         while self._next_cost < math.inf and self._can_afford(self._next_cost):
             began, cost = run._clock(), self._next_cost
-            self._next_cost = next(self._steps, math.inf)
+            with blas_threads(1):
+                self._next_cost = next(self._steps, math.inf)
             self._spent += run._clock() - began if self._on_the_clock else cost
             run._check()
 

@@ -52,7 +52,8 @@ class FlipSpace:
         deviation = max((mapped - effects[rows, None] - effects)[is_pair].std(), largest / 3000)
         field = deviation * np.sqrt(m * (1 - m / n))
 
-        scale, entry = min(127 / largest, _MOST_INT16_FIELD / field), np.dtype(np.int8)
+        entry: np.dtype = np.dtype(np.int8)
+        scale = min(127 / largest, _MOST_INT16_FIELD / field)
         if deviation * scale < _LEAST_INT8_DEVIATION:
             scale, entry = min(32767, (1 << 27) // m) / largest, np.dtype(np.int16)
         check_memory(n * n * entry.itemsize, f"a working copy of {n:,} items")

@@ -10,6 +10,7 @@ from mdpkit.distances import Distances, Matrix, Points, mirror_upper
 from mdpkit.limits import blocks, check_dense
 from mdpkit.run import Run
 from mdpkit.solvers.kernels import points as kernels
+from mdpkit.solvers.runtime import blas_threads
 
 _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kernel.
 _PRODUCT_SOURCES = 8
@@ -70,7 +71,7 @@ def matrix_of(distances: Distances, run: Run) -> np.ndarray:
 
 def squared_radii(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
     radii = np.empty(len(points))
-    for rows in blocks(*points.shape, 1 << 16):
+    for rows in blocks(len(points), points.shape[1], 1 << 16):
         offsets = points[rows] - centre
         radii[rows] = np.einsum("ij,ij->i", offsets, offsets)
     return radii
@@ -99,7 +100,7 @@ def _from_centroid(points: np.ndarray, sources: np.ndarray, weights: np.ndarray)
     centre = sources.mean(axis=0)
     pull, spread = weights @ (sources - centre), weights @ squared_radii(sources, centre)
     sums = np.empty(len(points))
-    for rows in blocks(*points.shape, 1 << 16):
+    for rows in blocks(len(points), points.shape[1], 1 << 16):
         offsets = points[rows] - centre
         sums[rows] = weights.sum() * np.einsum("ij,ij->i", offsets, offsets) - 2 * offsets @ pull
     return sums + spread
@@ -112,7 +113,7 @@ def _each(work: Callable[[slice], None], parts: list[slice], run: Run) -> None:
             run._check()
         return
     pending = iter(parts)
-    with ThreadPoolExecutor(run.threads) as pool:
+    with blas_threads(1), ThreadPoolExecutor(run.threads) as pool:
         while batch := list(islice(pending, 4 * run.threads)):
             list(pool.map(work, batch))
             run._check()

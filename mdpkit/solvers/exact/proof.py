@@ -11,6 +11,7 @@ from mdpkit.run import BudgetSpent, Run
 from mdpkit.solvers.exact import branching, quick
 from mdpkit.solvers.exact.core import Core
 from mdpkit.solvers.exact.root import shrink
+from mdpkit.solvers.runtime import blas_threads
 
 MOST_CORE_ITEMS = 10_000
 _Outcome = TypeVar("_Outcome")
@@ -50,8 +51,9 @@ class Proof:
 def to_the_end(steps: Generator[float, None, _Outcome], run: Run) -> _Outcome:
     """Take all the steps, unless the run stops first."""
     try:
-        while not run.should_stop():
-            next(steps)
+        with blas_threads(1):  # Threads only slow down such small factorisations.
+            while not run.should_stop():
+                next(steps)
     except StopIteration as end:
         return end.value
     raise BudgetSpent

@@ -186,7 +186,7 @@ def _examine(tree: Tree, depth: int) -> int:
         )
         by_rows = node[VALUE] + bounds.top_slopes(slopes, k, tree.top)
         verdict = _judge(tree, depth, by_rows)
-        if verdict < 0 or not (comparing or contest[2] > 0.9 * contest[1] and k > 5):
+        if verdict < 0 or not (comparing or (contest[2] > 0.9 * contest[1] and k > 5)):
             return verdict
 
     by_concavity = _concave_bound(tree, depth)

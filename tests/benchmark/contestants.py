@@ -1,0 +1,51 @@
+"""Solvers and selectors as users might write them, good and bad."""
+
+import os
+import time
+
+import numpy as np
+
+
+class FirstItems:
+    def __init__(self, pause=0.0):
+        self.pause = pause
+
+    def solve(self, problem, run):
+        time.sleep(self.pause)
+        print("chatter must not disturb the campaign")
+        run.submit(range(problem.m))
+
+
+class Faulty:
+    def __init__(self, fault):
+        self.fault = fault
+
+    def solve(self, problem, run):
+        if run.seed == 0:
+            return run.submit(range(problem.m))
+        {
+            "raises": lambda: 1 / 0,
+            "dies": lambda: os._exit(3),
+            "hangs": lambda: time.sleep(600),
+            "cheats": lambda: run.submit([0] * problem.m),
+        }[self.fault]()
+
+
+class Witness:
+    """Keeps every other row, and writes down what it was shown."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def fit_resample(self, X, y):
+        with open(self.path, "a") as notes:
+            notes.write(f"{len(X)} {np.abs(X.mean(axis=0)).max():.6f}\n")
+        return X[::2], y[::2]
+
+
+class SlowClassifier:
+    def fit(self, X, y):
+        time.sleep(600 * (len(X) > 50))
+
+    def predict(self, X):
+        raise NotImplementedError

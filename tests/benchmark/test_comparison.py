@@ -1,0 +1,194 @@
+"""A campaign survives its solvers, its own death and the loss of a worker."""
+
+import json
+import random
+import shlex
+import subprocess
+import sys
+import time
+import zipfile
+
+import filelock
+import psutil
+import pytest
+from distributed import LocalCluster
+
+import mdpkit
+from mdpkit import InputError
+from mdpkit.benchmark import compare, load_runs
+from mdpkit.mdplib import generate
+from tests.benchmark.contestants import Faulty, FirstItems
+
+INSTANCES = [generate("som", 60, 15, seed=seed) for seed in range(2)]
+BUDGET = {"max_iterations": 300}
+KEYS = ["instance", "solver", "seed"]
+
+
+def test_runs_equal_direct_solves_and_extend_without_repeating(tmp_path):
+    first = compare(INSTANCES[:1], ["short=tabu:moves=20"], tmp_path, **BUDGET)
+    runs = compare(INSTANCES, ["short=tabu:moves=20", "greedy"], tmp_path, seeds=2, **BUDGET)
+    assert len(runs) == len(runs.drop_duplicates(KEYS)) == 8
+    assert runs["seconds"][0] == first["seconds"][0]
+    direct = mdpkit.solve(INSTANCES[0], "tabu:moves=20", seed=1, **BUDGET)
+    assert (runs["selected"][1], runs["objective"][1]) == (
+        direct.selected.tolist(),
+        direct.objective,
+    )
+
+
+def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
+    reasons = {
+        "raises": "ZeroDivisionError",
+        "dies": "exit code 3",
+        "hangs": "still running",
+        "cheats": "twice",
+    }
+    solvers = {fault: Faulty(fault) for fault in reasons} | {
+        "fine": "tests.benchmark.contestants.FirstItems"
+    }
+    runs = compare(
+        INSTANCES[:1], solvers, tmp_path, seeds=[1], time_limit=0.1, timeout=3
+    ).set_index("solver")
+    assert runs["status"].tolist() == ["failed"] * 4 + ["feasible"]
+    assert all(reason in runs["error"][fault] for fault, reason in reasons.items())
+
+
+def test_outside_programs(tmp_path):
+    def program(code):
+        words = [sys.executable, "-c", code, "{instance}", "{m}", f"$(touch {tmp_path}/run)"]
+        return "command:" + shlex.join(words)
+
+    solvers = {
+        "good": program(
+            "import sys; print('hello'); n = int(open(sys.argv[1]).read().split()[0]); "
+            "print(*range(n - int(sys.argv[2]), n), sep='\\n')"
+        ),
+        "overruns": program("import time; time.sleep(600)"),
+        "fails": program("raise SystemExit('no licence')"),
+        "short": program("print(1, 2)"),
+    }
+    runs = compare(INSTANCES[:1], solvers, tmp_path / "out", time_limit=1, timeout=60).set_index(
+        "solver"
+    )
+    assert runs["selected"]["good"] == list(range(45, 60))
+    assert "overran" in runs["error"]["overruns"]
+    assert "code 1: no licence" in runs["error"]["fails"]
+    assert "has 2 items" in runs["error"]["short"]
+    assert not (tmp_path / "run").exists()
+
+
+def test_folders_zips_and_names_with_a_target(tmp_path):
+    for number in (10, 2):
+        mdpkit.write(INSTANCES[0], tmp_path / f"file{number}.txt")
+    with zipfile.ZipFile(tmp_path / "more.zip", "w") as archive:
+        archive.write(tmp_path / "file2.txt", "inner/zipped.txt")
+        archive.writestr("__MACOSX/inner/._zipped.txt", "junk")
+    runs = compare([tmp_path, tmp_path / "more.zip"], "greedy", tmp_path / "a")
+    assert runs["instance"].tolist() == ["file2", "file10", "zipped"]
+    runs = compare("MDG-a_1", "auto", tmp_path / "b", target="best-known", time_limit=60)
+    assert (runs["stop_reason"][0], runs["best_known"][0]) == ("target", 7833.83)
+
+
+@pytest.mark.parametrize(
+    ("instances", "solvers", "options", "message"),
+    [
+        ([*INSTANCES, "missing.txt"], "greedy", {}, "missing.txt"),
+        (INSTANCES, ["greedy", "gredy"], {}, "unknown solver"),
+        (INSTANCES, ["greedy", "greedy"], {}, "two solvers"),
+        (INSTANCES, "command:./absent {instance}", {}, "no program"),
+        (INSTANCES, "greedy", {"target": "best-known"}, "no best known value"),
+        (INSTANCES, "greedy", {"threads": 10_000}, "cores"),
+    ],
+)
+def test_mistakes_are_reported_before_anything_runs(instances, solvers, options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        compare(instances, solvers, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_conflicts_and_a_second_writer_are_refused(tmp_path):
+    compare({"a": INSTANCES[0]}, {"s": "greedy"}, tmp_path, **BUDGET)
+    before = (tmp_path / "runs.jsonl").read_text()
+    with pytest.raises(InputError, match="max_iterations = 300, not 5"):
+        compare({"a": INSTANCES[0]}, {"s": "greedy"}, tmp_path, max_iterations=5)
+    with pytest.raises(InputError, match="other data"):
+        compare({"a": INSTANCES[1]}, {"s": "greedy"}, tmp_path, **BUDGET)
+    with pytest.raises(InputError, match=r"not Greedy\(swaps=True\)"):
+        compare({"a": INSTANCES[0]}, {"s": "greedy:swaps=true"}, tmp_path, **BUDGET)
+    with filelock.FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="another process"):
+        compare({"a": INSTANCES[0]}, {"s": "greedy"}, tmp_path, **BUDGET)
+    assert (tmp_path / "runs.jsonl").read_text() == before
+
+
+def test_sigkill_loses_no_run_and_doubles_none(tmp_path):
+    mdpkit.write(INSTANCES[0], tmp_path / "one.txt")
+    solver, log = (
+        "tests.benchmark.contestants.FirstItems:pause=0.01",
+        tmp_path / "out" / "runs.jsonl",
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "mdpkit",
+        "compare",
+        tmp_path / "one.txt",
+        "--solver",
+        solver,
+        "--seeds",
+        "200",
+        "--out",
+        log.parent,
+    ]
+    rng, safe = random.Random(0), ""
+    for _ in range(3):
+        with subprocess.Popen(command) as process:
+            while process.poll() is None and not (
+                log.exists() and log.read_text().count("\n") > safe.count("\n") + 1
+            ):
+                time.sleep(0.01)
+            time.sleep(rng.uniform(0, 0.2))
+            process.kill()
+        text = log.read_text()
+        assert text.startswith(safe)
+        log.write_text(text := text[: -rng.randrange(1, 60)])  # As if in the middle of a line.
+        safe = text[: text.rfind("\n") + 1]
+        assert len(load_runs(log.parent)) == safe.count("\n") < 200
+    subprocess.run(command, check=True)
+    assert log.read_text().startswith(safe)
+    assert sorted(json.loads(line)["seed"] for line in log.read_text().splitlines()) == list(
+        range(200)
+    )
+
+
+def test_serial_parallel_and_dask_agree_even_if_a_worker_is_lost(tmp_path):
+    def selections(name, **where):
+        runs = compare(
+            INSTANCES,
+            ["tabu", "anneal", FirstItems(0.02)],
+            tmp_path / name,
+            seeds=5,
+            **BUDGET,
+            **where,
+        )
+        return runs[[*KEYS, "selected"]].to_numpy().tolist()
+
+    serial = selections("serial")
+    assert selections("parallel", jobs=2) == serial
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address=None,
+    ) as cluster:
+        victims = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()][:1]
+
+        def lose_a_worker(stage, done, total):
+            if stage == "running" and done == 5:
+                victims.pop().kill()
+
+        assert (
+            selections("dask", scheduler=cluster.scheduler_address, progress=lose_a_worker)
+            == serial
+        )
+        assert not victims

@@ -1,0 +1,74 @@
+"""Cross-validation agrees with imbalanced-learn's pipeline, and leaks nothing."""
+
+import numpy as np
+import pytest
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import EditedNearestNeighbours
+from sklearn.datasets import load_iris, make_classification
+from sklearn.model_selection import KFold, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import StandardScaler
+
+from mdpkit import InputError
+from mdpkit.benchmark import Dataset, evaluate, folds
+from tests.benchmark.contestants import SlowClassifier, Witness
+
+X, Y = make_classification(200, weights=[0.7], flip_y=0.1, random_state=0)
+
+
+def test_scores_equal_scikit_learns(tmp_path):
+    cv, scoring = (
+        KFold(4, shuffle=True, random_state=1),
+        ["accuracy", "f1", "neg_root_mean_squared_error"],
+    )
+    runs = evaluate({"made": (X, Y)}, {"enn": EditedNearestNeighbours()}, tmp_path, cv=cv)
+    for method, steps in {"all rows": [], "enn": [EditedNearestNeighbours()]}.items():
+        expected = cross_validate(
+            make_pipeline(StandardScaler(), *steps, KNeighborsClassifier(3)),
+            X,
+            Y,
+            cv=cv,
+            scoring=scoring,
+        )
+        own = runs[runs["method"] == method]
+        for ours, theirs in zip(["accuracy", "f1", "rmse"], scoring, strict=True):
+            assert own[ours].tolist() == pytest.approx(np.abs(expected[f"test_{theirs}"]))
+        assert own["effectiveness"].tolist() == pytest.approx(
+            own["accuracy"] * (1 - own["kept"] / 150)
+        )
+
+
+def test_one_selection_on_the_training_fold_serves_all_classifiers(tmp_path):
+    notes, options = (
+        tmp_path / "notes",
+        {"classifiers": ["knn", "svm", "many=knn:n_neighbors=90"], "folds": 4},
+    )
+    runs = evaluate({"made": (X + 5, Y)}, [Witness(str(notes))], tmp_path / "out", **options)
+    assert notes.read_text() == "150 0.000000\n" * (1 + 4)  # The first is the warm-up.
+    assert runs["status"].value_counts().to_dict() == {"ok": 20, "failed": 4}
+    assert (
+        len(
+            evaluate(
+                {"made": (X + 5, Y)}, [Witness(str(notes))], tmp_path / "out", repeats=2, **options
+            )
+        )
+        == 48
+    )
+    with pytest.raises(InputError, match="other data"):
+        evaluate({"made": (X, Y)}, "bdis", tmp_path / "out", **options)
+
+
+def test_a_slow_classifier_is_ended_once_and_costs_the_others_nothing(tmp_path):
+    classifiers = {"slow": SlowClassifier(), "knn": "knn"}
+    runs = evaluate(
+        "iris", "random", tmp_path, classifiers=classifiers, folds=3, baseline=False, timeout=2
+    )
+    assert runs["status"].tolist() == ["timeout", "skipped", "skipped", "ok", "ok", "ok"]
+
+
+def test_noise_flips_only_training_labels():
+    data = Dataset(*load_iris(return_X_y=True))
+    train, test = np.arange(0, 150, 3), np.arange(1, 150, 3)
+    fold = folds.prepared(data, train, test, "none", 0.2, seed=0)
+    assert (fold.y_train != data.y[train]).sum() == 10
+    assert (fold.y_test == data.y[test]).all()

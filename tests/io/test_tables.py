@@ -1,0 +1,111 @@
+"""A table as people really save it gives the clean table's result, or says why not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mdpkit
+from mdpkit import InputError
+from mdpkit.io.labelled import read_labelled
+
+CLEAN = "name,x,y\nÅs,1.5,2\nBø,3,4.25\nCé,5,6\nDu,7,8\n"
+POINTS = [[1.5, 2], [3, 4.25], [5, 6], [7, 8]]
+FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "blanks": CLEAN.replace(",", "   "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("4.25", '"4,25"'),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "title": "Sites, by position\n\n" + CLEAN,
+    "padded title": "Sites,,\n,,\n" + CLEAN + ",,\n",
+    "comment": "# made by a script, version 2, today\n" + CLEAN,
+    "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "blank rows": CLEAN.replace("\n", "\n\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "letter case": CLEAN.replace("name,x", "NAME,X"),
+    "empty edge columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "arff": "% note\n@RELATION r\n@attribute name string\n@attribute 'x' real\n@attribute y real\n@data\n"
+    + CLEAN[9:],
+}
+
+
+def saved(folder, text):
+    (folder / "table.csv").write_bytes(text.encode())
+    return folder / "table.csv"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms(form, tmp_path):
+    problem = mdpkit.read(saved(tmp_path, FORMS[form]), 2, id="name")
+    assert (problem.points.tolist(), problem.labels) == (POINTS, ("Ås", "Bø", "Cé", "Du"))
+
+
+def test_columns_scores_and_ids(tmp_path):
+    problem = mdpkit.read(
+        saved(tmp_path, CLEAN), 2, id="1", columns=["X"], scores="y", include=["Cé"]
+    )
+    assert problem.objective([0, 2]) == 3.5 + 2 + 6
+    assert problem.include.tolist() == [2]
+
+
+def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
+    np.save(tmp_path / "points.npy", POINTS)
+    np.savetxt(tmp_path / "points.txt", POINTS)
+    pd.DataFrame(POINTS).to_csv(tmp_path / "points.csv", index=False)
+    assert [mdpkit.read(path, 2).points.tolist() for path in tmp_path.iterdir()] == [POINTS] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN, r"line 2 \(row 1\), column 'name': 'Ås' is not a finite number; name it with --id"),
+        ("x,y\n1,2\n3,\n5,6\n", r"line 3 \(row 2\), column 'y': the value is missing"),
+        ("1,,2\n3,4,5\n5,6,7\n", "line 1"),
+        ("x,y\n1,2\n3\n5,6\n", "line 3 has 1 cells"),
+        ("ID,x\n1,2\n2,3\n3,5\n", "looks like an id"),
+        (",x\n0,2\n1,3\n2,5\n", "looks like an id"),
+        ("x;y\n1,200;2\n3;4\n5;6\n", "decimals or thousands"),
+        ('x,y\n1,"2\n3,4\n5,6\n', "never closed"),
+        ("0,1\n3,4\n5,6\n", "--header or --no-header"),
+        ("x,y\n", "no rows"),
+    ],
+)
+def test_bad_tables_name_their_cause(text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        mdpkit.read(saved(tmp_path, text), 2)
+
+
+def test_another_encoding_is_named(tmp_path):
+    (tmp_path / "old.csv").write_bytes(CLEAN.encode("latin-1"))
+    with pytest.raises(InputError, match="UTF-8"):
+        mdpkit.read(tmp_path / "old.csv", 2, id="name")
+
+
+def test_a_class_spelled_two_ways_is_refused(tmp_path):
+    with pytest.raises(InputError, match="is 'yes' the class 'Yes'"):
+        read_labelled(saved(tmp_path, "x,c\n1,Yes\n2,yes\n"), "c")
+
+
+@pytest.mark.parametrize(
+    ("raw", "clean", "ignore"),
+    [
+        ("abalone.data", "abalone", ["1"]),
+        ("breast-cancer-wisconsin.data", "breast_cancer_wisconsin", ["1"]),
+        ("breast.w.arff", "breast_cancer_wisconsin", []),
+        ("dermatology.arff", "dermatology", []),
+        ("dermatology.dat", "dermatology", []),
+        ("ionosphere.arff", "ionosphere", []),
+        ("mammographic.dat", "mammographic", []),
+        ("seeds_dataset.txt", "seeds", []),
+    ],
+)
+def test_raw_files_equal_their_clean_copies(raw, clean, ignore, shared):
+    data = read_labelled(shared / "datasets" / "raw" / raw, "last", ignore, drop_missing=True)
+    expected = pd.read_csv(shared / "datasets" / f"{clean}.csv").drop(
+        columns="sex", errors="ignore"
+    )
+    assert sorted(data.X.tolist()) == sorted(expected.iloc[:, :-1].to_numpy(float).tolist())
+    assert sorted(np.unique(data.y, return_counts=True)[1]) == sorted(
+        expected["class"].value_counts()
+    )

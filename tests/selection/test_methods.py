@@ -1,0 +1,256 @@
+"""Each method against a plain, slow version."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.datasets import make_circles
+
+from mdpkit.selection import (
+    BDIS,
+    DROP3,
+    EGDIS,
+    RIS,
+    MahalanobisRemoval,
+    MaxDivSelec,
+    PrototypeSearch,
+    RandomRemoval,
+    bdis,
+)
+from mdpkit.selection.allocation import removals
+from mdpkit.selection.kernels import splitting
+from mdpkit.selection.neighbours import nearest
+from mdpkit.solvers.kernels.common import random_bits
+
+seeds = pytest.mark.parametrize("seed", range(4))
+
+
+def table(seed, n=90):
+    """Odd seeds give a small grid, which is full of ties and duplicates."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(0, 3, n)
+    X = rng.normal(size=(n, 3)) + y[:, None]
+    return (X.round() if seed % 2 else X), y
+
+
+def kept_by(selector, X, y):
+    return selector.fit(X, y).sample_indices_.tolist()
+
+
+def closest(d, row, among, k):
+    return sorted(
+        (other for other in among if other != row), key=lambda other: (d[row, other], other)
+    )[:k]
+
+
+def is_right(d, y, row, among, k=3):
+    voters = closest(d, row, among, k)
+    return bool(voters) and np.bincount(y[voters]).argmax() == y[row]
+
+
+def allocated(sizes, alpha, keep_classes=True):
+    return removals(
+        np.repeat(range(len(sizes)), sizes), np.arange(len(sizes)), alpha, None, keep_classes
+    )
+
+
+def test_the_papers_allocations():
+    assert allocated([10, 10, 10, 30, 40], 0.5) == [5, 5, 5, 15, 20]
+    assert allocated([10, 10, 10, 30, 40], 0.125) == [1, 1, 1, 4, 6]
+    assert allocated([100], 0.07) == [7]
+    assert allocated([1, 9], 0.5, keep_classes=False) == [1, 4]
+    assert allocated([1, 9], 0.5) == [0, 5]
+    with pytest.warns(UserWarning, match="removing 1 rows and not 2"):
+        assert allocated([1, 1, 2], 0.5) == [0, 0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:removing")
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=8), st.integers(0, 99))
+def test_allocations_add_up_and_spare_a_row(sizes, percent):
+    counts = allocated(sizes, percent / 100)
+    assert sum(counts) == min(-(-percent * sum(sizes) // 100), sum(sizes) - len(sizes))
+    assert all(0 <= count < size for count, size in zip(counts, sizes, strict=True))
+
+
+def test_random_removal_is_even_within_and_across_classes():
+    X, y = np.zeros((40, 1)), np.repeat([0, 1], [10, 30])
+    for by_class in (True, False):
+        kept = [
+            kept_by(RandomRemoval(0.5, by_class=by_class, random_state=seed), X, y)
+            for seed in range(300)
+        ]
+        assert np.bincount(np.ravel(kept)) / 300 == pytest.approx(0.5, abs=0.12)
+        assert (len({y[rows].sum() for rows in kept}) == 1) == by_class
+
+
+@pytest.mark.parametrize("solver", ["auto", "milp-cuts", "obma"])
+@pytest.mark.parametrize("seed", [0, 2])
+def test_maxdiv_and_mahalanobis(seed, solver):
+    X, y = table(seed, 42)
+    counts, diverse, outliers = {0: 4, 1: 3, 2: 1}, [], []
+    for label, count in counts.items():
+        rows = np.flatnonzero(y == label)
+        inverse = np.linalg.pinv(np.cov(X[rows].T))
+        d = cdist(X, X, "mahalanobis", VI=inverse)
+        diverse += max(combinations(rows, max(count, 2)), key=lambda s, d=d: d[np.ix_(s, s)].sum())[
+            :count
+        ]
+        radii = cdist(X[rows], [X[rows].mean(axis=0)], "mahalanobis", VI=inverse)[:, 0]
+        outliers += rows[np.argsort(-radii)[:count]].tolist()
+    selector = MaxDivSelec(counts=counts, solver=solver, random_state=0)
+    assert kept_by(selector, X, y) == np.delete(range(42), diverse).tolist()
+    assert [row for result in selector.results_.values() for row in result.labels] == diverse
+    assert solver == "obma" or {result.status for result in selector.results_.values()} == {
+        "optimal"
+    }
+    assert (
+        kept_by(MahalanobisRemoval(counts=counts), X, y) == np.delete(range(42), outliers).tolist()
+    )
+
+
+def test_where_all_mahalanobis_distances_tie_euclidean_distance_decides():
+    X, y = np.diag([1.0, 9, 2, 7, 3]), np.zeros(5)
+    assert kept_by(MaxDivSelec(0.4), X, y) == kept_by(MahalanobisRemoval(0.4), X, y) == [0, 2, 4]
+
+
+@pytest.mark.parametrize("dimensions", [2, 12, 50])
+@pytest.mark.parametrize("on_grid", [False, True])
+def test_neighbours_are_exact_by_every_route(dimensions, on_grid):
+    X = np.random.default_rng(0).normal(1e4, 1, size=(2100, dimensions))
+    X = X.round() if on_grid else X
+    d = cdist(X, X, "sqeuclidean")
+    np.fill_diagonal(d, np.inf)
+    assert (nearest(X, np.arange(2100), 4, 2)[0] == d.argsort(axis=1, kind="stable")[:, :4]).all()
+
+
+def slow_clusters(X, y, rows, start, seed):
+    if len(set(y[rows])) == 1 or (X[rows] == X[rows[0]]).all():
+        return [rows]
+    bits = random_bits(np.array([seed ^ (start << 31 | start + len(rows))], np.uint64))
+    first = X[rows[bits % len(rows)]]
+    centres = [
+        first,
+        next(x for x in X[np.roll(rows, -((bits >> 31) % len(rows)))] if (x != first).any()),
+    ]
+    sample = X[rows[:: math.ceil(len(rows) / splitting.SAMPLE_ROWS)]]
+    for _ in range(splitting.MOST_ROUNDS):
+        sides = cdist(sample, centres).argmin(axis=1)
+        centres = [sample[sides == side].mean(axis=0) for side in (0, 1)]
+    sides = cdist(X[rows], centres).argmin(axis=1)
+    left, right = rows[sides == 0], rows[sides == 1]
+    return slow_clusters(X, y, left, start, seed) + slow_clusters(
+        X, y, right, start + len(left), seed
+    )
+
+
+@pytest.mark.parametrize("splitter", ["compiled", "faiss"])
+def test_bdis(splitter, monkeypatch):
+    monkeypatch.setattr(bdis, "_ENTRIES_PER_TASK", 400)
+    X, y = make_circles(1500, noise=0.15, factor=0.5, random_state=0)
+    selector = BDIS(splitter=splitter, random_state=5, n_jobs=2).fit(X, y)
+    clusters = [
+        np.flatnonzero(selector.clusters_ == k) for k in range(selector.clusters_.max() + 1)
+    ]
+    if splitter == "compiled":
+        expected = slow_clusters(
+            X, y, np.arange(1500), 0, int(np.random.default_rng(5).integers(1 << 31))
+        )
+        assert list(map(list, clusters)) == list(map(list, expected))
+    kept = []
+    for rows in clusters:
+        assert len(set(y[rows])) == 1
+        kind = "deleterious" if len(rows) < 3 else "reducible" if len(rows) > 21 else "irreducible"
+        assert set(selector.kinds_[rows]) == {kind}
+        kept += [rows[cdist(X[rows], [X[rows].mean(axis=0)]).argmin()]] * (kind == "irreducible")
+    assert selector.sample_indices_.tolist() == sorted(kept)
+
+
+def test_bdis_loses_separate_blobs_unless_told_to_keep_classes():
+    X, y = np.r_[np.arange(41.0), 1000 + np.arange(41)][:, None], np.repeat([0, 1], 41)
+    assert kept_by(BDIS(keep_classes=False, random_state=0), X, y) == []
+    assert (
+        kept_by(BDIS(random_state=0), X, y)
+        == kept_by(BDIS(k2=None, keep_classes=False, random_state=0), X, y)
+        == [20, 61]
+    )
+
+
+@seeds
+def test_egdis(seed):
+    X, y = table(seed)
+    d, expected = cdist(X, X), []
+    density = -d.mean(axis=1).round(10)
+    for row in range(len(X)):
+        near = closest(d, row, range(len(X)), 3)
+        enemies = (y[near] != y[row]).sum()
+        if enemies >= 1.5 or (enemies == 0 and density[row] >= density[near].max()):
+            expected.append(row)
+    assert kept_by(EGDIS(keep_classes=False), X, y) == expected
+
+
+@pytest.mark.parametrize("variant", [1, 2, 3])
+@pytest.mark.parametrize("seed", [0, 2])
+def test_ris(seed, variant):
+    X, y = table(seed)
+    scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    d, same = cdist(scaled, scaled), y[:, None] == y
+    scores = (softmax(-d - np.diag(np.full(90, np.inf)), axis=1) * np.where(same, 1, -1)).sum(
+        axis=1
+    )
+    for group in [y >= 0] if variant == 1 else [y == label for label in range(3)]:
+        scores[group] = (scores[group] - scores[group].min()) / np.ptp(scores[group])
+
+    def at(threshold):
+        passing, kept = scores >= threshold, []
+        radii = np.where(same | (~passing & (variant == 3)), np.inf, d).min(axis=1)
+        for row in np.argsort(-scores):
+            if passing[row] and not any(
+                same[row, other] and d[row, other] < radii[other] for other in kept
+            ):
+                kept.append(row)
+        return sorted(kept)
+
+    assert kept_by(RIS(variant, threshold=0.3, keep_classes=False), X, y) == at(0.3)
+    options = [at(step / 10) for step in range(10, -1, -1)]
+    best = max(options, key=lambda kept: (y[kept][d[:, kept].argmin(axis=1)] == y).sum())
+    assert kept_by(RIS(variant, keep_classes=False), X, y) == best
+
+
+@seeds
+def test_drop3(seed):
+    X, y = table(seed)
+    d, everyone = cdist(X, X, "sqeuclidean"), range(len(X))
+    kept = [row for row in everyone if is_right(d, y, row, everyone)]
+    enemy = {row: min(d[row, other] for other in kept if y[other] != y[row]) for row in kept}
+    for candidate in sorted(kept, key=lambda row: (enemy[row], row), reverse=True):
+        without = [row for row in kept if row != candidate]
+        if sum(is_right(d, y, row, without) for row in everyone) >= sum(
+            is_right(d, y, row, kept) for row in everyone
+        ):
+            kept = without
+    assert kept_by(DROP3(keep_classes=False), X, y) == kept
+
+
+@seeds
+def test_prototype_search_ends_where_no_single_move_pays(seed):
+    X, y = table(seed, 70)
+    d = cdist(X, X, "sqeuclidean")
+
+    def right(kept):
+        return sum(is_right(d, y, row, kept) for row in range(70))
+
+    selector = PrototypeSearch(1.3, keep_classes=False, random_state=seed)
+    kept = set(kept_by(selector, X, y))
+    assert selector.accuracy_ == right(kept) / 70
+    moves = [kept ^ {row} for row in range(70) if len(kept ^ {row}) >= 3]
+    assert max(right(other) - 1.3 * len(other) for other in moves) <= right(kept) - 1.3 * len(kept)
+
+
+@pytest.mark.parametrize(("size", "count"), [(3, 3), (20, 20), (90, 90), (0.5, 45)])
+def test_prototype_search_keeps_the_wanted_size(size, count):
+    assert len(kept_by(PrototypeSearch(size=size, random_state=0), *table(0))) == count
