@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check
+.PHONY: demo test lint
 
 demo: .venv/installed
 	$(BIN)/mdpkit solve MDG-a_21 --solver obma --target best-known --time-limit 120

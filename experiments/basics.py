@@ -41,11 +41,11 @@ def inner_loops(folder: Path) -> list[tuple]:
         (
             "A tabu move, µs",
             1e6 * move / MOVES,
-            "only `g += D[v] - D[u]`",
+            "only the update of the gains",
             1e6 * floor / MOVES,
             move / floor,
         ),
-        ("Reading 2 million lines, s", ours, "`numpy.loadtxt`", numpys, ours / numpys),
+        ("Reading 2 million lines, s", ours, "numpy.loadtxt", numpys, ours / numpys),
     ]
 
 
@@ -66,13 +66,13 @@ def whole_processes(folder: Path) -> list[tuple]:
         1
     ]
     return [
-        ("`mdpkit --help`, s", cached[0]),
+        ("mdpkit --help, s", cached[0]),
         ("A small solve, s", cached[1]),
         ("The demo, s", cached[2]),
         ("A small solve on first use, with compilation, s", cold[0]),
         ("The demo on first use, s", cold[1]),
-        ("A 3 s `auto` solve of MDG-a_21 on first use, s", cold[2]),
-        ("Peak memory of `auto` on MDG-a_21, MB", 1000 * peak),
+        ("A 3 s auto solve of MDG-a_21 on first use, s", cold[2]),
+        ("Peak memory of auto on MDG-a_21, MB", 1000 * peak),
     ]
 
 

@@ -18,7 +18,7 @@ result = solve({n})
 print(result.status, result.seconds, result.objective, 100 * result.gap if result.bound else "nan")
 """
 DENSE = """
-import numpy as np, mdpkit
+import numpy as np, mdpkit.distances
 rng, n = np.random.default_rng(0), 20_000
 D = np.empty((n, n))
 for i in range(n):

@@ -5,21 +5,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 
 from experiments.common import CAMPAIGNS, RESULTS, in_fresh_process, seconds, table, write_page
+from experiments.studies import TEN_SETS
 from mdpkit.benchmark import evaluate, load_dataset
 from mdpkit.selection import BDIS
 
-TEN_SETS = [
-    "optdigits",
-    "ringnorm",
-    "satimage",
-    "thyroid",
-    "banana",
-    "letter",
-    "magic",
-    "penbased",
-    "texture",
-    "twonorm",
-]
 FIT = """
 import time
 from mdpkit.benchmark import load_dataset

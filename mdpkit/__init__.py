@@ -1,16 +1,16 @@
 """Solve the maximum diversity problem: choose m of n items with the largest sum of distances."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mdpkit import lazy
 from mdpkit.errors import InputError, SolverError
-from mdpkit.problem import Problem
-from mdpkit.result import Progress, Result
-from mdpkit.run import Run, Solver
 
 if TYPE_CHECKING:
     from mdpkit.io import read, write
     from mdpkit.mdplib import load
+    from mdpkit.problem import Problem
+    from mdpkit.result import Progress, Result
+    from mdpkit.run import Run, Solver
     from mdpkit.solvers import solve
 
 __version__ = "0.1.0"
@@ -28,14 +28,17 @@ __all__ = [
     "write",
 ]
 
-# Imported on first use, so that `import mdpkit` loads nothing heavier than numpy.
-_LAZY_FUNCTIONS = {"read": "io", "write": "io", "load": "mdplib", "solve": "solvers"}
-_LAZY_PACKAGES = {"benchmark", "formulations", "mdplib", "plots", "selection", "solvers"}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _LAZY_FUNCTIONS:
-        return getattr(import_module(f"mdpkit.{_LAZY_FUNCTIONS[name]}"), name)
-    if name in _LAZY_PACKAGES:
-        return import_module(f"mdpkit.{name}")
-    raise AttributeError(f"module 'mdpkit' has no attribute {name!r}")
+# Imported on first use, so that `import mdpkit` and `mdpkit --help` are instant.
+_PACKAGES = ("benchmark", "formulations", "mdplib", "plots", "selection", "solvers")
+_HOMES = {
+    "Problem": "problem",
+    "Progress": "result",
+    "Result": "result",
+    "Run": "run",
+    "Solver": "run",
+    "load": "mdplib",
+    "read": "io",
+    "solve": "solvers",
+    "write": "io",
+}
+__getattr__ = lazy.exports(__name__, _HOMES | {name: name for name in _PACKAGES})

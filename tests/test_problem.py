@@ -135,6 +135,6 @@ def test_bad_input_names_its_cause(build, message):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, mdpkit, mdpkit.cli; print(*sys.modules)"
+    code = "import sys, mdpkit.cli; mdpkit.Problem; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "pyomo", "sklearn", "faiss", "pandas", "matplotlib", "scipy"} & set(loaded)

@@ -1,7 +1,8 @@
 """Campaigns that compare solvers or selectors: run, resume, load and report."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mdpkit import lazy
 
 if TYPE_CHECKING:
     from mdpkit.benchmark.comparison import compare
@@ -26,7 +27,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that a worker process starts with only what its runs need.
-_MODULES = {
+_HOMES = {
     "Command": "program",
     "Dataset": "datasets",
     "compare": "comparison",
@@ -38,9 +39,4 @@ _MODULES = {
     "report": "reporting",
     "wilcoxon": "statistics",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy.exports(__name__, _HOMES)

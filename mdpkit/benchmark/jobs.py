@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit import Problem, solve
 from mdpkit.benchmark.program import Command
 from mdpkit.mdplib import generate
+from mdpkit.problem import Problem
 from mdpkit.run import Clock
+from mdpkit.solvers import solve
 from mdpkit.solvers.runtime import compilation_off_the_clock
 from mdpkit.workers import Emit
 

@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 from mdpkit.cli.output import notice
 from mdpkit.errors import InputError, located
-from mdpkit.problem import Problem
 
 if TYPE_CHECKING:
     from mdpkit.io.labelled import Labelled
     from mdpkit.io.reader import Contents
+    from mdpkit.problem import Problem
 
 
 def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:
@@ -121,7 +121,7 @@ def open_source(
 
 def posed(
     source: str, contents: "Contents", m: int | None, include: str | None, exclude: str | None
-) -> Problem:
+) -> "Problem":
     def items(text: str | None) -> list:
         entries = listed(text)
         if contents.labels is not None:

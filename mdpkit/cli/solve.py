@@ -11,12 +11,12 @@ import typer
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, console, notice, print_fields
 from mdpkit.errors import InputError
-from mdpkit.problem import Problem
-from mdpkit.result import Progress, Result
 
 if TYPE_CHECKING:
     from mdpkit.io.reader import Contents
     from mdpkit.mdplib import Reference
+    from mdpkit.problem import Problem
+    from mdpkit.result import Progress, Result
 
 _SOLVER_HELP = (
     "auto, greedy, tabu, obma, anneal, bnb, milp-cuts, milp-glover, milp-star, milp-pairwise or "
@@ -94,13 +94,13 @@ def command(
 
 
 @contextmanager
-def _live_progress(known: "Reference | None") -> Iterator[Callable[[Progress], None]]:
+def _live_progress(known: "Reference | None") -> Iterator[Callable[["Progress"], None]]:
     from mdpkit.cli.summary import progress_line
 
     screen, announced = console(stderr=True), False
     with screen.status("starting") if screen.is_terminal else nullcontext() as status:
 
-        def show(progress: Progress) -> None:
+        def show(progress: "Progress") -> None:
             nonlocal announced
             if progress.compiling and not announced:
                 announced = True
@@ -111,7 +111,7 @@ def _live_progress(known: "Reference | None") -> Iterator[Callable[[Progress], N
         yield show
 
 
-def _write(contents: "Contents", result: Result, fields: dict[str, Any], path: Path) -> None:
+def _write(contents: "Contents", result: "Result", fields: dict[str, Any], path: Path) -> None:
     import numpy as np
 
     from mdpkit.io.files import replacing
@@ -126,7 +126,7 @@ def _write(contents: "Contents", result: Result, fields: dict[str, Any], path: P
         write_solution({key: value for key, value in fields.items() if key != "trace"}, path)
 
 
-def _draw(problem: Problem, result: Result, best_known: float | None, path: Path) -> None:
+def _draw(problem: "Problem", result: "Result", best_known: float | None, path: Path) -> None:
     from mdpkit.plots import plot_convergence, plot_points, style
 
     figure, axes = style.panels(1, 1 if problem.points is None else 2)

@@ -8,8 +8,6 @@ import typer
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import notice, print_fields
 from mdpkit.errors import InputError, located
-from mdpkit.problem import feasible
-from mdpkit.run import reaches
 
 
 def command(
@@ -30,6 +28,8 @@ def command(
     from mdpkit.cli.summary import objective_fields
     from mdpkit.io.solutions import read_solution
     from mdpkit.mdplib import reference
+    from mdpkit.problem import feasible
+    from mdpkit.run import reaches
 
     given = read_solution(solution)
     contents = opt.open_source(source, format, metric, id, columns, scores, header)

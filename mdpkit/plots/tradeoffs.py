@@ -25,7 +25,8 @@ def plot_tradeoff(means: Any, metric: str, ax: Axes) -> None:
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def plot_boxes(samples: Mapping[str, Any], ax: Axes) -> None:
+def plot_boxes(samples: Mapping[str, Any], ax: Axes, colours: int | None = None) -> None:
+    """With `colours`, the boxes come in groups of that many."""
     drawn = ax.boxplot(
         [list(values) for values in samples.values()],
         tick_labels=list(map(literal, samples)),
@@ -36,5 +37,5 @@ def plot_boxes(samples: Mapping[str, Any], ax: Axes) -> None:
         flierprops={"markersize": 3},
     )
     for k, box in enumerate(drawn["boxes"]):
-        box.set_facecolor((colour(k), 0.6))
+        box.set_facecolor((colour(k % (colours or len(samples))), 0.6))
     ax.invert_yaxis()

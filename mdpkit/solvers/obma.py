@@ -43,7 +43,8 @@ class OBMA:
             def improve_with_opposites(sets: list[np.ndarray]) -> list[np.ndarray]:
                 starts = [s for one in sets for s in (one, _opposite(one, space.n, rng))]
                 searches = (
-                    space.tabu_search(s, team.allot(self.moves), team.seed()) for s in starts
+                    space.tabu_search(s, team.allot(self.moves), team.seed(), eager=True)
+                    for s in starts
                 )
                 return team.run_all(searches)
 

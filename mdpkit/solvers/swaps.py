@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpkit.limits import blocks, check_memory
 from mdpkit.solvers.kernels import tabu
-from mdpkit.solvers.kernels.common import add_rows
+from mdpkit.solvers.kernels.common import add_rows, fill_rounded
 from mdpkit.solvers.kernels.simd import padded
 from mdpkit.solvers.tasks import Step, Task
 
@@ -64,11 +64,10 @@ class SwapSpace:
 
         check_memory(n * n * np.dtype(entry).itemsize, f"a working copy of {n:,} items")
         matrix = aligned_zeros((n, padded(n)), entry)
-        for rows in blocks(n, n, 1 << 16):
-            block = np.subtract(distances[rows], low, dtype=np.float64)
-            np.fill_diagonal(block[:, rows], 0)
-            matrix[rows, :n] = block if exact else np.rint(block * scale)
+        for rows in blocks(n, n, 1 << 22):
+            fill_rounded(distances[rows], low, scale, matrix[rows])
             check()
+        np.fill_diagonal(matrix, 0)
         return cls(matrix, np.rint(linear * scale).astype(key), m, window)
 
     @property
@@ -86,7 +85,8 @@ class SwapSpace:
         """Twice the objective, in this space's units."""
         return int(self.gains(selected)[selected].sum()) + int(self.linear[selected].sum())
 
-    def tabu_search(self, start: np.ndarray, moves: int, seed: int) -> Task:
+    def tabu_search(self, start: np.ndarray, moves: int, seed: int, eager: bool = False) -> Task:
+        """With `eager`, the first steps are short, so that an easy target is noticed at once."""
         keys = self.gains(start)
         quarter = tabu.quarter(keys)
         keys[: self.n] += quarter
@@ -97,7 +97,7 @@ class SwapSpace:
         lists, rng = np.empty((3, len(keys) + 1), np.int64), np.array([seed], np.uint64)
         state = (self.matrix, self.m, self.window, keys, best_keys, expiry, wheel, lists, counters)
 
-        done, effort = 0, EFFORT_PER_STEP // 16  # Easy problems end within the first, short step.
+        done, effort = 0, EFFORT_PER_STEP // (16 if eager else 1)
         while True:
             tabu.search(*state, rng, moves, effort)
             found = None

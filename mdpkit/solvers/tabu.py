@@ -34,7 +34,9 @@ class Tabu:
         with Team(run) as team:
             while True:
                 while team.has_room():
-                    team.start(space.tabu_search(start, team.allot(self.moves), team.seed()))
+                    team.start(
+                        space.tabu_search(start, team.allot(self.moves), team.seed(), eager=True)
+                    )
                     start = random_set(run.rng, problem.n, problem.m)
                 team.finish()
 

@@ -18,6 +18,7 @@ from mdpkit.solvers.kernels.simd import LANES, load, splat, store, widen
 SWEEPS, FLIPS, EXCESS, VALUE, BEST_VALUE, PRICE = range(6)  # The entries of `counters`.
 _SWEEPS_PER_TEMPERATURE = 16
 _PRICE_RESPONSE = 0.2
+_FINE_STEPS = 2.0**40
 
 
 @kernel
@@ -91,12 +92,11 @@ def sweep(
 def row_means(distances: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
     """The mean of each row's entries, once they are clipped and mapped from low..high to 0..1."""
     for i in range(len(distances)):
-        total = 0.0
-        for value in distances[i]:
-            total += min(max(value, low), high) - low
-        out[i] = (
-            (total - (min(max(0.0, low), high) - low)) / (high - low) / (distances.shape[1] - 1)
-        )
+        row, steps = distances[i], _FINE_STEPS / (high - low)
+        total = -np.int64((min(max(0.0, low), high) - low) * steps)  # The diagonal's share.
+        for j in range(len(row)):  # A sum of integers vectorises, and one of floats does not.
+            total += np.int64((min(max(row[j], low), high) - low) * steps)
+        out[i] = total / _FINE_STEPS / (len(row) - 1)
 
 
 @kernel

@@ -31,3 +31,12 @@ def gather(matrix: np.ndarray, items: np.ndarray, out: np.ndarray) -> None:
         row, target = matrix[items[a]], out[a]
         for b in range(len(items)):
             target[b] = row[np.uint64(items[b])]
+
+
+@kernel
+def fill_rounded(values: np.ndarray, origin: float, scale: float, out: np.ndarray) -> None:
+    """(values - origin) * scale as integers. Only a diagonal can fall outside the clip."""
+    for i in range(len(values)):
+        row, target = values[i], out[i]
+        for j in range(len(row)):
+            target[j] = np.int32(min(max((row[j] - origin) * scale, 0.0), 2.0**30) + 0.5)

@@ -1,0 +1,105 @@
+"""The comparison that neither paper made: every selector on all 20 sets, with and without label noise."""
+
+import pandas as pd
+
+from experiments.common import table, write_page
+from experiments.studies import CELL_SECONDS, Study, cell_means
+from mdpkit.benchmark import evaluate
+from mdpkit.benchmark.datasets import NAMES
+from mdpkit.plots import style
+from mdpkit.plots.tradeoffs import plot_tradeoff
+
+FOLDS = 5
+NOISES = (0.0, 0.1, 0.2)
+CLASSIFIERS = ["knn", "svm"]
+SIZED = {
+    "maxdiv": "maxdiv:alpha={alpha}",
+    "mahalanobis": "mahalanobis:alpha={alpha}",
+    "random": "random:alpha={alpha}",
+    "prototype-search": "prototype-search:size={size}",
+}
+METHODS = {
+    **{name: name for name in ("prototype-search", "bdis", "drop3", "ris", "egdis")},
+    "enn": "imblearn.under_sampling.EditedNearestNeighbours:sampling_strategy=all,kind_sel=mode",
+    "cnn": "imblearn.under_sampling.CondensedNearestNeighbour:sampling_strategy=all",
+    **{
+        f"{name}, {alpha:.0%} removed": spec.format(alpha=alpha, size=round(1 - alpha, 2))
+        for alpha in (0.25, 0.9)
+        for name, spec in SIZED.items()
+    },
+}
+
+
+def overview(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each method against all rows on the same sets, since the slowest methods finish fewer sets."""
+    keys = ["classifier", "method", "dataset"]
+    accuracy = cell_means(runs, "accuracy", keys).unstack("dataset", sort=False)
+    change = 100 * accuracy.sub(accuracy.xs("all rows", level="method"), level="classifier")
+    own = runs[runs["classifier"] == "knn"]
+    columns = {
+        measure: cell_means(own, measure, keys[1:]).groupby("method", sort=False).mean()
+        for measure in ("reduction", "selection_seconds")
+    }
+    for classifier in CLASSIFIERS:
+        columns[f"{classifier} change"] = change.loc[classifier].mean(axis=1).round(2)
+        columns[f"{classifier} sets"] = change.loc[classifier].count(axis=1)
+    return (
+        pd.DataFrame(columns).rename(columns={"selection_seconds": "selection s"}).drop("all rows")
+    )
+
+
+def guide(overviews: dict[float, pd.DataFrame]) -> list[tuple]:
+    """The method with the best mean change in accuracy, for each purpose."""
+    rows = []
+    for noise in (NOISES[0], NOISES[-1]):
+        for purpose, least in (("any reduction", 0), ("at least 85% removed", 0.85)):
+            eligible = overviews[noise][overviews[noise]["reduction"] >= least]
+            best = [
+                f"{(c := eligible[f'{name} change']).idxmax()} ({c.max():+.1f})"
+                for name in CLASSIFIERS
+            ]
+            rows.append((f"{noise:.0%} of labels flipped", purpose, *best))
+    return rows
+
+
+def main(arguments: list[str] | None = None) -> None:
+    study = Study.from_arguments("rivals", arguments)
+    names, folds = (["iris"], 2) if study.quick else (NAMES[:20], FOLDS)
+    options = {
+        "classifiers": CLASSIFIERS,
+        "folds": folds,
+        "timeout": CELL_SECONDS / folds,
+        "jobs": -1,
+    }
+    overviews, parts = {}, []
+    figure, axes = style.panels(len(NOISES), 1, (8, 3.6))
+    for noise, ax in zip(NOISES, axes, strict=True):
+        runs = evaluate(
+            names, METHODS, study.campaigns / f"noise-{noise}", label_noise=noise, **options
+        )
+        overviews[noise] = overview(runs)
+        plot_tradeoff(overviews[noise], "knn change", ax)
+        ax.set_title(f"{noise:.0%} of training labels flipped")
+        parts += [
+            f"## {noise:.0%} of training labels flipped",
+            table(overviews[noise].reset_index(names="method")),
+        ]
+    style.save(figure, study.results / "rivals.png")
+    write_page(
+        study.results / "rivals.md",
+        "Every selector on 20 data sets",
+        "rivals",
+        f"Stratified {folds}-fold cross-validation, with z-scores fitted inside each "
+        f"fold; 3-NN, and scikit-learn's default SVM. "
+        "A change is in points of accuracy against training on all rows, averaged "
+        "over the sets where both were run. A cell "
+        "is not run if it would take over ten minutes.",
+        "![Change in accuracy against reduction](rivals.png)",
+        *parts,
+        "## Which method for which purpose\n\nThe best mean change. Check on your own data with `mdpkit evaluate`.",
+        table(guide(overviews), ["labels", "purpose", "for k-NN", "for an SVM"]),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Every example in the docs runs, and every link between them leads somewhere."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mdpkit.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("[eim]*/README.md")),
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_examples_and_links(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "instances", tmp_path / "instances")
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    for language, code in re.findall(r"```(python|bash)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, {"__name__": "example"})
+        for line in re.findall(r"^mdpkit (.*)", code.replace("\\\n", ""), re.MULTILINE):
+            with pytest.raises(SystemExit) as stop:
+                main(shlex.split(line, comments=True))
+            assert stop.value.code == 0, line
+
+
+def test_the_side_constraint_binds():
+    names = runpy.run_path(str(ROOT / "models" / "side_constraint.py"))
+    assert sum(names["costs"][i] for i in names["affordable"]) <= names["budget"] < names["cost"]
