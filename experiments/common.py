@@ -25,7 +25,7 @@ print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM"
 
 def table(rows: pd.DataFrame | list, columns: list[str] | None = None) -> str:
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, columns=columns)
-    return Table("", "", frame).markdown()
+    return Table("", "", frame, in_full=("reference", "objective", "obma's objective")).markdown()
 
 
 def write_page(path: Path, title: str, script: str, *parts: str) -> None:

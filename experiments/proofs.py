@@ -38,7 +38,7 @@ def growth(family: str) -> pd.DataFrame:
         for n in SIZES[family]:
             result = mdpkit.solve(generate(family, n, min(n // 4, 50)), solver, LIMIT)
             proved = result.status == "optimal"
-            cell = f"{result.seconds:.2g} s" if proved else f"gap {100 * result.gap:.2g}%"
+            cell = f"{result.seconds:.2g} s" if proved else f"gap {100 * result.gap:.3g}%"
             rows.append(
                 {
                     "solver": solver,

@@ -97,7 +97,8 @@ def borrowed(module: str, threads: int) -> Iterator[Worker]:
     """An idle worker or a new one. It is ended if it is left in the middle of a job."""
     idle = _idle.setdefault((module, threads), [])
     try:
-        worker = idle.pop()
+        while (worker := idle.pop())._process.poll() is not None:
+            pass  # Something ended it while it waited.
     except IndexError:
         worker = Worker(module, threads)
     try:

@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import shutil
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
             exec(code, {"__name__": "example"})
         for line in re.findall(r"^mdpkit (.*)", code.replace("\\\n", ""), re.MULTILINE):
             with pytest.raises(SystemExit) as stop:
-                main(shlex.split(line, comments=True))
+                main([path for word in shlex.split(line) for path in sorted(glob(word)) or [word]])
             assert stop.value.code == 0, line
 
 

@@ -91,7 +91,7 @@ def _select(
         "rows": len(fold.y_train),
         "kept": len(y),
         "reduction": 1 - len(y) / len(fold.y_train),
-        "selection_seconds": clock(),
+        "selection_seconds": 0.0 if selector is None else clock(),
     }
     if results := getattr(selector, "results_", None):
         selection["proved_share"] = float(

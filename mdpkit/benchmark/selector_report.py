@@ -27,6 +27,7 @@ def contents(campaign: Campaign, metric: str) -> Contents:
     if metric == "rmse" and runs["rmse"].isna().all():
         raise InputError("rmse needs class labels that are numbers")
 
+    runs = runs.sort_values("classifier", key=lambda names: names.factorize()[0], kind="stable")
     groups = runs.groupby(["dataset", "classifier", "method"], sort=False)
     cells = groups[measures].mean().assign(folds=groups.size(), failed=groups["failed"].sum())
     overall = cells.groupby(["classifier", "method"], sort=False)

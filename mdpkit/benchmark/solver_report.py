@@ -25,7 +25,7 @@ def contents(campaign: Campaign) -> Contents:
             "instances",
             "Each instance",
             _instance_table(cells),
-            "Values are in full in the CSV file.",
+            in_full=("reference", "best", "bound"),
         )
     ]
     if runs["set"].nunique() > 1:

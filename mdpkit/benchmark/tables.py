@@ -21,6 +21,7 @@ class Table:
     title: str
     frame: pd.DataFrame
     note: str = ""
+    in_full: tuple[str, ...] = ()  # Columns whose every digit matters.
 
     @property
     def headings(self) -> list[str]:
@@ -32,7 +33,8 @@ class Table:
 
     @property
     def cells(self) -> list[list[str]]:
-        return [list(map(shown, row)) for row in self.frame.itertuples(index=False)]
+        digits = [12 if heading in self.in_full else 4 for heading in self.headings]
+        return [list(map(shown, row, digits)) for row in self.frame.itertuples(index=False)]
 
     def csv(self) -> str:
         """Numbers in full. Text that a spreadsheet would take for a formula gets an apostrophe."""
@@ -84,8 +86,7 @@ class Contents:
     alerts: list[str] = field(default_factory=list)
 
 
-def shown(cell: object) -> str:
-    """Four significant digits, but all of a large number, which is an objective."""
+def shown(cell: object, digits: int) -> str:
     if isinstance(cell, Integral):
         return str(cell)
     if not isinstance(cell, Real):
@@ -93,7 +94,7 @@ def shown(cell: object) -> str:
     value = float(cell)
     if not math.isfinite(value):
         return "-" if math.isnan(value) else "never"
-    return f"{value:.12g}" if abs(value) >= 10_000 else f"{value:.4g}"
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def significance_tables(name: str, what: str, scores: pd.DataFrame, unit: str) -> list[Table]:

@@ -1,5 +1,6 @@
 """The command line. Each command imports its heavy parts as it runs, so `--help` is quick."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -42,6 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 on bad input, 1 on a failed solver or check, and 130 on Ctrl-C."""
     if "" not in sys.path:
         sys.path.append("")  # Lets --solver name a class in the current folder.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For ids that the terminal cannot show.
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
         try:

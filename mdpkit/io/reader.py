@@ -121,7 +121,9 @@ def _from_table(
     values = table.numbers(coordinates, remedy, "fill it in, or leave the column out of --columns")
     contents = replace(_from_array(name, values, format, metric), table=table)
     if id_column is not None:
-        contents = replace(contents, labels=table.text(id_column))
+        if "" in (labels := table.text(id_column)):
+            raise InputError(f"{table.place(labels.index(''), id_column)}: the id is missing")
+        contents = replace(contents, labels=labels)
     if score_column is not None:
         bonus = table.numbers([score_column], "scores must be numbers", "every row needs a score")
         contents = replace(contents, scores=bonus[:, 0])

@@ -16,6 +16,7 @@ from mdpkit.io.records import Record, split_records
 
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
 _ROW_NUMBERS = re.compile(r"|id|index|unnamed: 0", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _SAMPLE_ROWS = 200
 
 
@@ -61,7 +62,12 @@ class Table:
 
     def numbers(self, columns: Sequence[int], if_text: str, if_missing: str) -> np.ndarray:
         """The columns as floats. The two remedies end the messages for bad cells."""
-        return np.stack([self._floats(k, if_text, if_missing) for k in columns], axis=1)
+        values = np.stack([self._floats(k, if_text, if_missing) for k in columns], axis=1)
+        if _ends_in_totals(values, self.rows[-1]):
+            raise InputError(
+                f"line {self.rows[-1].line} holds totals, not an item; delete that row"
+            )
+        return values
 
     def without_missing(self, columns: Sequence[int]) -> "Table":
         rows = [row for row in self.rows if not any(is_missing(row.cells[k]) for k in columns)]
@@ -193,6 +199,17 @@ def _rectangular(
     if start:
         rows = [row._replace(cells=row.cells[start:]) for row in rows]
     return names[start:width], rows
+
+
+def _ends_in_totals(values: np.ndarray, last: Record) -> bool:
+    """Such a row would be the farthest of all, and so always chosen."""
+    sums = values[:-1].sum(axis=0)
+    adds_up = np.isclose(values[-1], sums, rtol=1e-9, atol=0) & (
+        sums > values[:-1].max(axis=0, initial=0)
+    )
+    if any(map(_TOTAL.fullmatch, last.cells)):
+        return bool(adds_up.any())
+    return len(values) > 5 and len(adds_up) > 1 and bool(adds_up.all())
 
 
 def _is_empty(rows: list[Record], column: int) -> bool:

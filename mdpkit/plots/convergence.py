@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mdpkit.plots.style import colour, styled
+from mdpkit.plots.style import colour, logarithmic_x, styled
 from mdpkit.result import Result
 
 
@@ -28,6 +28,7 @@ def plot_convergence(
     if high > low:
         ax.set_ylim(low - 0.1 * (high - low), high + 0.3 * (high - low))
     ax.ticklabel_format(axis="y", useOffset=False)
-    ax.set(xscale="log", xlabel="seconds", ylabel="objective")
+    logarithmic_x(ax, "seconds")
+    ax.set_ylabel("objective")
     ax.legend(frameon=False, loc="best")
     return ax

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from mdpkit.plots.style import colour, dashes, legend_below, literal
+from mdpkit.plots.style import colour, dashes, legend_below, literal, logarithmic_x
 
 _SHORTEST = 1e-5  # Seconds. A logarithmic axis has no zero.
 
@@ -15,7 +15,8 @@ _SHORTEST = 1e-5  # Seconds. A logarithmic axis has no zero.
 def plot_time_to_target(times: Mapping[str, np.ndarray], ax: Axes) -> None:
     """`times` holds each run's seconds to the target, and infinity for a miss."""
     _shares({name: np.maximum(values, _SHORTEST) for name, values in times.items()}, ax)
-    ax.set(xlabel="seconds", ylabel="runs at the target")
+    logarithmic_x(ax, "seconds")
+    ax.set_ylabel("runs at the target")
 
 
 def plot_performance_profile(times: Any, ax: Axes) -> None:
@@ -23,7 +24,8 @@ def plot_performance_profile(times: Any, ax: Axes) -> None:
     seconds = times.clip(lower=_SHORTEST)
     ratios = seconds.div(seconds.min(axis=1), axis=0).fillna(np.inf)
     _shares({name: ratios[name].to_numpy() for name in ratios}, ax)
-    ax.set(xlabel="time to target, as a multiple of the fastest", ylabel="instances")
+    logarithmic_x(ax, "time to target, as a multiple of the fastest")
+    ax.set_ylabel("instances")
 
 
 def plot_gap_curves(curves: Mapping[str, Sequence[np.ndarray]], ax: Axes) -> None:
@@ -42,7 +44,8 @@ def plot_gap_curves(curves: Mapping[str, Sequence[np.ndarray]], ax: Axes) -> Non
         ax.step(grid, mean, where="post", color=colour(k), linestyle=dashes(k), label=literal(name))
     threshold = 10 ** np.floor(np.log10(least))
     ax.set_yscale("symlog", linthresh=threshold)
-    ax.set(xscale="log", xlabel="seconds", ylabel="mean gap, %")
+    logarithmic_x(ax, "seconds")
+    ax.set_ylabel("mean gap, %")
     ax.set_ylim(bottom=-0.2 * threshold)
     legend_below(ax)
 
@@ -55,6 +58,6 @@ def _shares(samples: Mapping[str, np.ndarray], ax: Axes) -> None:
         shares = np.append(np.arange(len(reached) + 1), len(reached)) / len(values)
         look: dict[str, Any] = {"color": colour(k), "linestyle": dashes(k), "label": literal(name)}
         ax.step([first, *reached, last], shares, where="post", **look)
-    ax.set(xscale="log", ylim=(-0.03, 1.03))
+    ax.set_ylim(-0.03, 1.03)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     legend_below(ax)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -49,6 +50,15 @@ def styled(ax: Axes | None) -> Axes:
     ax.grid(color="#EEEEEE")
     ax.set_axisbelow(True)
     return ax
+
+
+def logarithmic_x(ax: Axes, label: str) -> None:
+    """Call it last: the ticks suit the span drawn."""
+    ax.set(xscale="log", xlabel=label)
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(ticker.NullFormatter())
 
 
 def legend_below(ax: Axes) -> None:

@@ -69,11 +69,20 @@ def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
         ('x,y\n1,"2\n3,4\n5,6\n', "never closed"),
         ("0,1\n3,4\n5,6\n", "--header or --no-header"),
         ("x,y\n", "no rows"),
+        ("x,y\n" + "1,2\n" * 5 + "5,10\n", "line 7 holds totals"),
     ],
 )
 def test_bad_tables_name_their_cause(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         mdpkit.read(saved(tmp_path, text), 2)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("Total,16.5,0", "line 6 holds totals"), (",1,1", "id is missing")]
+)
+def test_rows_that_are_not_items(row, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        mdpkit.read(saved(tmp_path, CLEAN + row), 2, id="name")
 
 
 def test_another_encoding_is_named(tmp_path):

@@ -90,3 +90,9 @@ def test_unit_vectors_get_a_tight_bound_without_a_proof():
 def test_too_many_points_name_the_solver_that_fits(solver):
     with pytest.raises(mdpkit.InputError, match="auto"):
         mdpkit.solve(generate("gkd", 30_001, 5, dimensions=2), solver)
+
+
+def test_a_core_of_whole_numbers_does_not_round_away_a_small_gain(monkeypatch):
+    monkeypatch.setattr(sieve, "FEW_POINTS", 3)
+    problem = Problem.from_points([0, 1, 1, 0.999], 2)
+    assert mdpkit.solve(problem, COLD, initial=[0, 3]).objective == 1

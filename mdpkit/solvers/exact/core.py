@@ -54,7 +54,9 @@ class Core:
         span, linear_span = float(matrix.max()), float(linear.max())
         unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
         spread = span * k * (k - 1) / 2 + linear_span * k
-        integral = spread < 1e11 and all_integers(linear[None]) and all_integers(matrix)
+        # Whole steps inside a part say nothing of an incumbent that lies outside it.
+        integral = problem.n == run._problem.n and spread < 1e11
+        integral = integral and all_integers(linear[None]) and all_integers(matrix)
         # Points are of negative type: a shift of 0 is safe before `low` is subtracted.
         shift = -low / unit - 1e-13 if isinstance(problem._distances, Points) else -math.inf
         matrix /= unit
