@@ -136,12 +136,12 @@ def checked_points(data: Any) -> np.ndarray:
 
 def between_points(points: np.ndarray, metric: Any) -> Distances:
     """Matrix-free distances for a named metric, and a matrix for any other of scipy's."""
+    from scipy.spatial.distance import pdist  # Imported now, it is not on a solver's clock later.
+
     metric = metric.strip().lower() if isinstance(metric, str) else metric
     metric = "manhattan" if metric == "cityblock" else metric
     if metric in metrics.FORMS:
         return Points(read_only(metrics.prepare(points, metric)), metrics.FORMS[metric])
-
-    from scipy.spatial.distance import pdist
 
     named = ", ".join(metrics.FORMS)
     check_dense(len(points), 12, f"these metrics need no matrix: {named}")

@@ -58,7 +58,8 @@ def contents(campaign: Campaign, metric: str) -> Contents:
         )
     details += failures_table(runs, ["dataset", "method", "classifier"])
     overview = Table("summary", "Summary", summary.rename(columns=_TIMES).reset_index(), _NOTE)
-    return Contents("Selection methods", overview, pictures, details)
+    key_columns = ["classifier", "method", metric, "reduction", "effectiveness", "selection s"]
+    return Contents("Selection methods", overview, pictures, details, key_columns)
 
 
 def _boxes(runs: pd.DataFrame, metric: str, name: str, caption: str) -> Picture:

@@ -59,6 +59,7 @@ def contents(campaign: Campaign) -> Contents:
         overview,
         _pictures(runs, by_solver("time to target s")),
         details,
+        ["solver", "instances", "matched", "proved", "mean gap %", "time to target s"],
         alerts,
     )
 

@@ -83,6 +83,7 @@ class Contents:
     summary: Table
     pictures: list[Picture]
     details: list[Table]
+    key_columns: list[str]  # Those of the summary that fit a terminal.
     alerts: list[str] = field(default_factory=list)
 
 

@@ -61,7 +61,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     from rich.table import Table
 
     cells = [[str(cell) for cell in row] for row in rows]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for k, heading in enumerate(headings):
         numeric = all(row[k].lstrip("+->")[:1] in "0123456789" for row in cells)
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")

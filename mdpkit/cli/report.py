@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,8 @@ def command(
     from mdpkit.benchmark.reporting import write_report
 
     contents, page = write_report(folder, out, metric)
-    print_table(contents.summary.headings, contents.summary.cells)
+    brief = replace(contents.summary, frame=contents.summary.frame[contents.key_columns])
+    print_table(brief.headings, brief.cells)
     for alert in contents.alerts:
         typer.echo(alert)
     for table in contents.details:

@@ -176,3 +176,8 @@ def attempt(emit: Emit, job: str, *arguments: Any) -> None:
         emit("error", error)
     except Exception as error:  # Outside solvers raise errors of their own kinds.
         emit("error", SolverError(f"the outside solver failed: {error}"))
+
+
+def warm_up(emit: Emit) -> None:
+    """Pyomo imports much of what it needs on first use."""
+    _loaded(formulations.glover(Problem.from_distances([1, 2, 3], 2)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -44,14 +45,21 @@ def _labels(table: Table, column: int) -> np.ndarray:
     for row, cell in enumerate(cells):
         if is_missing(cell):
             raise InputError(f"{table.place(row, column)}: the label is missing; {_IF_MISSING}")
-    spellings: dict[str, str] = {}
-    for cell in dict.fromkeys(cells):
-        if (other := spellings.setdefault(cell.casefold(), cell)) != cell and len(cell) > 1:
-            place = table.place(cells.index(cell), column)
-            raise InputError(f"{place}: is {cell!r} the class {other!r}? Spell each class one way")
     try:
         values = table.numbers([column], "", "")[:, 0]
     except InputError:
+        _check_spellings(table, column, cells)
         return np.array(cells)
     whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if whole else values
+
+
+def _check_spellings(table: Table, column: int, cells: list[str]) -> None:
+    """Single letters are exempt: where they are the classes, their case may matter."""
+    spellings: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        if (
+            other := spellings.setdefault(normalize("NFKC", cell).casefold().rstrip("."), cell)
+        ) != cell and len(cell) > 1:
+            place = table.place(cells.index(cell), column)
+            raise InputError(f"{place}: is {cell!r} the class {other!r}? Spell each class one way")

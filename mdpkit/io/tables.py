@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Table:
 
     def column(self, name: str | int) -> int:
         """The position of a column given by name in any letter case, by number from 1, or `last`."""
-        wanted = str(name).strip()
+        wanted = normalize("NFC", str(name).strip())
         for fold in (str, str.casefold):
             matches = [k for k, known in enumerate(self.names) if fold(known) == fold(wanted)]
             if len(matches) > 1:
@@ -58,7 +59,7 @@ class Table:
         return rest
 
     def text(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self.rows]
+        return [normalize("NFC", row.cells[column]) for row in self.rows]
 
     def numbers(self, columns: Sequence[int], if_text: str, if_missing: str) -> np.ndarray:
         """The columns as floats. The two remedies end the messages for bad cells."""
@@ -86,7 +87,7 @@ class Table:
             stream.writelines(self.rows[row].text.rstrip("\r\n") + ending for row in rows)
 
     def _floats(self, column: int, if_text: str, if_missing: str) -> np.ndarray:
-        cells = self.text(column)
+        cells = [row.cells[column].replace("\N{MINUS SIGN}", "-") for row in self.rows]
         if "," in (joined := "".join(cells)):
             cells = self._with_decimal_points(column, cells)
         try:
@@ -137,6 +138,7 @@ def read_table(stream: TextIO, header: bool | None = None, named: Iterable[str] 
         raise InputError("the file holds a header, but no rows")
     numbered = [str(k + 1) for k in range(width)]
     columns, rows = _rectangular(names or numbered, rows, names is not None)
+    columns = [normalize("NFC", name) for name in columns]
     return Table(columns, rows, head, records.separator, names is not None)
 
 
@@ -217,7 +219,10 @@ def _is_empty(rows: list[Record], column: int) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return _is_finite_number(cell.replace(",", ".")) or cell.lower().lstrip("+-") == "inf"
+    return (
+        _is_finite_number(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        or cell.lower().lstrip("+-") == "inf"
+    )
 
 
 def _is_finite_number(cell: str) -> bool:

@@ -16,15 +16,18 @@ def plot_convergence(
     seconds, objectives, bounds = np.array([*result.trace, ending], np.float64).T
     ax.step(seconds, objectives, where="post", color=colour(0), label="best objective")
     ax.plot(result.time_to_best, result.objective, "o", color=colour(0))
-    if result.bound is not None:
-        ax.step(seconds, bounds, where="post", color=colour(1), linestyle="--", label="upper bound")
     if best_known is not None:
         ax.axhline(best_known, color="black", linewidth=0.8, linestyle=":", label="best known")
 
-    # The first set and the first bounds are crude, and would flatten the rest.
+    # The first set is crude, and so may the bound be: either would flatten the rest.
     distinct = np.unique(objectives)
-    low = distinct[min(1, len(distinct) - 1)]
-    high = max(value for value in (result.objective, result.bound, best_known) if value is not None)
+    low = distinct[int(len(distinct) > 2)]
+    high = result.objective if best_known is None else max(result.objective, best_known)
+    if result.bound is not None:
+        in_view = high == low or result.bound - high <= 5 * (high - low)
+        label = "upper bound" if in_view else f"upper bound, off the scale at {result.bound:.6g}"
+        ax.step(seconds, bounds, where="post", color=colour(1), linestyle="--", label=label)
+        high = max(high, result.bound) if in_view else high
     if high > low:
         ax.set_ylim(low - 0.1 * (high - low), high + 0.3 * (high - low))
     ax.ticklabel_format(axis="y", useOffset=False)

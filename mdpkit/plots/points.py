@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mdpkit.plots.style import GREY, colour, literal, marker, styled
+from mdpkit.plots.style import DARK_GREY, GREY, colour, literal, marker, styled
 
 _MOST_DRAWN = 20_000
 _MOST_CLASSES_IN_LEGEND = 12
@@ -28,7 +28,14 @@ def plot_points(points: Any, selected: Any, classes: Any = None, ax: Axes | None
         ax.scatter(*drawn.T, rasterized=len(drawn) > 2000, **look)
 
     left_out = "not chosen" if classes is None else "removed"
-    draw(~chosen, s=size, color=GREY, marker="x", linewidths=0.7, label=left_out)
+    draw(
+        ~chosen,
+        s=size,
+        color=GREY if len(plane) > 200 else DARK_GREY,
+        marker="x",
+        linewidths=0.7,
+        label=left_out,
+    )
     if classes is None:
         draw(chosen, s=max(size, 18), color=colour(1), linewidths=0, label="chosen")
     else:

@@ -11,7 +11,7 @@ from mdpkit.io.files import replacing
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
-GREY = "#BBBBBB"
+GREY, DARK_GREY = "#BBBBBB", "#666666"
 _MARKERS = "os^Dv<>PX"
 _DASHES = ("-", "--", "-.", ":")
 _FORMATS = (".png", ".svg", ".pdf")

@@ -1,5 +1,7 @@
 """A table as people really save it gives the clean table's result, or says why not."""
 
+from unicodedata import normalize
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ CLEAN = "name,x,y\nÅs,1.5,2\nBø,3,4.25\nCé,5,6\nDu,7,8\n"
 POINTS = [[1.5, 2], [3, 4.25], [5, 6], [7, 8]]
 FORMS = {
     "clean": CLEAN,
+    "decomposed accents": normalize("NFD", CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
     "blanks": CLEAN.replace(",", "   "),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -91,9 +94,15 @@ def test_another_encoding_is_named(tmp_path):
         mdpkit.read(tmp_path / "old.csv", 2, id="name")
 
 
-def test_a_class_spelled_two_ways_is_refused(tmp_path):
-    with pytest.raises(InputError, match="is 'yes' the class 'Yes'"):
-        read_labelled(saved(tmp_path, "x,c\n1,Yes\n2,yes\n"), "c")
+def test_a_typographic_minus_is_a_minus(tmp_path):
+    problem = mdpkit.read(saved(tmp_path, "\N{MINUS SIGN}1,2\n3,4\n5,6\n"), 2)
+    assert problem.points.tolist() == [[-1, 2], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize("spelling", ["yes", "Yes."])
+def test_a_class_spelled_two_ways_is_refused(spelling, tmp_path):
+    with pytest.raises(InputError, match=f"is '{spelling}' the class 'Yes'"):
+        read_labelled(saved(tmp_path, f"x,c\n1,Yes\n2,{spelling}\n"), "c")
 
 
 @pytest.mark.parametrize(

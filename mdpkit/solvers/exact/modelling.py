@@ -78,6 +78,8 @@ def _messages(job: str, arguments: tuple, run: Run) -> Generator[tuple[str, Any]
     with ExitStack() as stack:
         with run._clock.paused():  # Starting Python and importing Pyomo is one-off work.
             worker = stack.enter_context(workers.borrowed("mdpkit.formulations.jobs", run.threads))
+            if worker.holds is None:
+                worker.holds = list(worker.run("warm_up", (), lambda: None))
         try:
             for kind, content in worker.run(
                 "attempt", (job, *arguments, run.seconds_left), run._check
