@@ -9,7 +9,7 @@ from mdpkit.limits import blocks, check_memory
 from mdpkit.solvers.kernels import anneal as kernel
 from mdpkit.solvers.kernels.common import add_rows, gather
 from mdpkit.solvers.kernels.simd import padded
-from mdpkit.solvers.swaps import EFFORT_PER_STEP, aligned_zeros, off_diagonal
+from mdpkit.solvers.swaps import EFFORT_PER_STEP, aligned_zeros, all_integers, off_diagonal
 from mdpkit.solvers.tasks import Step, highest
 
 _SAMPLE_ROWS = 64
@@ -53,9 +53,14 @@ class FlipSpace:
         field = deviation * np.sqrt(m * (1 - m / n))
 
         entry: np.dtype = np.dtype(np.int8)
-        scale = min(127 / largest, _MOST_INT16_FIELD / field)
+        scale = min(125 / largest, _MOST_INT16_FIELD / field)
         if deviation * scale < _LEAST_INT8_DEVIATION:
-            scale, entry = min(32767, (1 << 27) // m) / largest, np.dtype(np.int16)
+            scale, entry = min(32765, (1 << 27) // m) / largest, np.dtype(np.int16)
+        if scale >= high - low >= 1 and all_integers(sample):  # Whole levels then lose nothing.
+            scale -= scale % (high - low)
+        # Rounding the effects apart keeps the split exact. Rounded together with a distance that
+        # is common, such as 0, they would bias whole rows.
+        effects = np.rint(effects * scale).astype(np.int32)
         check_memory(n * n * entry.itemsize, f"a working copy of {n:,} items")
         residuals = aligned_zeros((n, padded(n)), entry)
         for part in blocks(n, n, 1 << 22):
@@ -67,9 +72,9 @@ class FlipSpace:
 
         with np.errstate(over="ignore"):  # Scores that dwarf the distances are clipped next.
             linear = (scores - np.partition(scores, n - m)[n - m]) / (high - low)
-        linear += (m - 1) * (effects - effects.mean())
-        decisive = 4 * m * largest  # No residuals can make up for a lead of this size.
-        linear = np.rint(np.clip(linear, -decisive, decisive) * scale).astype(np.int32)
+            linear = linear * scale + (m - 1) * (effects - np.rint(effects.mean()))
+        decisive = 4 * m * largest * scale  # No residuals can make up for a lead of this size.
+        linear = np.rint(np.clip(linear, -decisive, decisive)).astype(np.int32)
         space = cls(residuals, linear, m, field * scale, np.inf if clipped else 2.0 * m)
         if entry == np.int8 and space._largest_gain() + 4 * space.field < 18_000:
             return cls(residuals, linear.astype(np.int16), m, space.field, space.rounding)

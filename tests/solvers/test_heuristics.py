@@ -111,3 +111,11 @@ def test_sums_without_a_matrix(metric, dimensions):
         problem.distances[:, :40] @ weights, **close
     )
     assert matrix_of(problem._distances, run) == pytest.approx(problem.distances, **close)
+
+
+def test_the_annealers_integers_are_exact_on_sparse_whole_numbers():
+    rng = np.random.default_rng(0)
+    problem = Problem.from_distances(rng.integers(1, 101, 44850) * (rng.random(44850) < 0.1), 150)
+    space = FlipSpace.of(problem.distances, problem.scores, 150, lambda: None)
+    sets = [np.sort(rng.choice(300, 150, replace=False)) for _ in range(10)]
+    assert len({problem.objective(s) - space.assess(s)[0] for s in sets}) == 1

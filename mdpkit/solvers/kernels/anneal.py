@@ -109,12 +109,12 @@ def fill_residuals(
     effects: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The entries as `row_means` maps them, less both items' effects, scaled and rounded."""
+    """The entries as `row_means` maps them, scaled and rounded, less both items' effects."""
     for i in range(len(distances)):
-        row, target, inverse = distances[i], out[i], 1 / (high - low)
+        row, target, levels = distances[i], out[i], scale / (high - low)
         for j in range(len(row)):
-            mapped = (min(max(row[j], low), high) - low) * inverse
-            target[j] = np.int32(np.rint((mapped - (row_effects[i] + effects[j])) * scale))
+            level = np.int32((min(max(row[j], low), high) - low) * levels + 0.5)
+            target[j] = level - row_effects[i] - effects[j]
 
 
 @kernel
