@@ -128,7 +128,7 @@ class Run:
         self._bound = math.inf
         self._proved = False
         self._limit_reached: StopReason | None = None  # As an outside solver reports it.
-        self._magnitude = 0.0
+        self._magnitude = self._summed_size = 0.0
         self._time_to_best = 0.0
         self._trace: list[TracePoint] = []
         self._next_callback = 0.0
@@ -156,6 +156,10 @@ class Run:
             objective = self.objective + gain
         else:
             return False
+        self._summed_size = max(self._summed_size, abs(objective))
+        if abs(objective) < 1e-3 * self._summed_size:  # Cancellation has cost the sum its digits.
+            objective = self._problem.objective(chosen)
+            self._summed_size = abs(objective)
         self.best, self.objective = chosen, objective
         self._magnitude = max(self._magnitude, abs(objective))
         self._time_to_best = self._clock()

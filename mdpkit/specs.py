@@ -22,7 +22,10 @@ def build(kind: str, spec: str, registry: Mapping[str, Callable[..., Any]]) -> A
     except TypeError as error:
         takes = ", ".join(signature.parameters) or "no parameters"
         raise InputError(f"{kind} {name} {error}; it takes {takes}") from None
-    return factory(**settings)
+    try:
+        return factory(**settings)
+    except Exception as error:  # The class may be the user's, and raise anything.
+        raise InputError(f"{kind} {name}: {error}") from None
 
 
 def parse(spec: str) -> tuple[str, dict[str, Any]]:

@@ -35,7 +35,15 @@ def unique(kind: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def identities(members: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    return {name: {"identity": identity(member)} for name, member in members.items()}
+    def qualified(member: Any) -> str:
+        package = type(member).__module__.partition(".")[0]
+        return (
+            identity(member)
+            if package in ("mdpkit", "builtins")
+            else f"{package}.{identity(member)}"
+        )
+
+    return {name: {"identity": qualified(member)} for name, member in members.items()}
 
 
 def identity(thing: Any) -> str:
@@ -51,12 +59,15 @@ def identity(thing: Any) -> str:
         return thing.__qualname__
     if not hasattr(thing, "__dict__"):
         return re.sub(r" at 0x\w+", "", repr(thing))
-    settings = (
-        f"{name}={text}"
-        for name, parameter in inspect.signature(type(thing)).parameters.items()
-        if hasattr(thing, name)
-        and (text := identity(getattr(thing, name))) != identity(parameter.default)
-    )
+    parameters = inspect.signature(type(thing)).parameters
+    if all(hasattr(thing, name) for name in parameters):
+        texts = {name: identity(getattr(thing, name)) for name in parameters}
+        settings = [
+            f"{k}={text}" for k, text in texts.items() if text != identity(parameters[k].default)
+        ]
+    else:  # It keeps its parameters under other names.
+        plain = (str, int, float, bool, tuple, list, dict)
+        settings = [f"{k}={identity(v)}" for k, v in vars(thing).items() if isinstance(v, plain)]
     return f"{type(thing).__name__}({', '.join(settings)})"
 
 

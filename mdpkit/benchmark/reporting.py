@@ -1,6 +1,7 @@
 """`report`: a campaign as one HTML page, with its tables and figures as files of their own."""
 
 import base64
+import re
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from mdpkit.benchmark.tables import Contents, Picture
 from mdpkit.errors import InputError
 from mdpkit.io.files import PathLike, writing
 from mdpkit.plots import style
+
+_OCCASIONAL_TABLE = re.compile(r"(failures|(wilcoxon|friedman)-[\w-]+)\.(csv|md|tex)")
 
 
 def report(folder: PathLike, out: PathLike | None = None, *, metric: str = "accuracy") -> Path:
@@ -40,6 +43,10 @@ def write_report(folder: Path, out: Path | None, metric: str) -> tuple[Contents,
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error.strerror}") from None
 
+    if out == folder / "report":  # What an earlier report held may no longer be true.
+        for path in out.iterdir():
+            if _OCCASIONAL_TABLE.fullmatch(path.name):
+                path.unlink()
     for table in [contents.summary, *contents.details]:
         for suffix, text in (
             ("csv", table.csv()),

@@ -8,6 +8,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -143,7 +144,7 @@ def _connected(scheduler: str) -> Any:
 
 
 def _run_on_cluster(work: Work, client: Any) -> None:
-    from distributed import as_completed
+    from distributed import KilledWorker, as_completed
 
     pending, remaining = as_completed(loop=client.loop), iter(work)
     finishes: dict[str, Finish] = {}
@@ -167,7 +168,13 @@ def _run_on_cluster(work: Work, client: Any) -> None:
         warnings.warn("the scheduler has no workers yet; waiting for one", stacklevel=2)
     top_up()
     for future in pending:
-        finishes.pop(future.key)(future.result())
+        try:
+            outcome = future.result()
+        except KilledWorker:
+            outcome = Outcome([], "crashed: each Dask worker that tried it died")
+        except (CancelledError, OSError):
+            raise InputError("the Dask scheduler is gone; the same command resumes") from None
+        finishes.pop(future.key)(outcome)
         top_up()
 
 

@@ -34,7 +34,11 @@ def loaders(sources: Any, m: int | None, reading: dict[str, Any]) -> Iterator[Lo
                 raise InputError(f"{source!r} has its own m; leave m out")
             yield partial(lambda problem: problem, source)
         elif (path := Path(source)).is_dir():
-            for name in _instances_among(path, [str(p.relative_to(path)) for p in path.rglob("*")]):
+            campaigns = {found.parent for found in path.rglob("campaign.json")}
+            inside = (
+                p.relative_to(path) for p in path.rglob("*") if campaigns.isdisjoint(p.parents)
+            )
+            for name in _instances_among(path, list(map(str, inside))):
                 yield partial(read, path / name, m, **reading)
         elif path.suffix.lower() == ".zip":
             with _archive(path) as archive:

@@ -106,7 +106,9 @@ def read_campaign(folder: Path) -> Campaign:
 @contextmanager
 def opened(folder: Path, kind: str, settings: Record, members: dict[str, dict]) -> Iterator[Writer]:
     """Start, resume or extend a campaign. New members may join; nothing recorded may change."""
-    settings, members = json.loads(json.dumps([settings, members]))
+    settings, members = json.loads(
+        json.dumps([settings, members], default=lambda scalar: scalar.item())
+    )
     with _locked(folder):
         campaign = Campaign(kind, settings, {group: {} for group in members}, [], [])
         if (folder / _DESCRIPTION).exists():

@@ -34,6 +34,8 @@ def command(
     format: opt.Format = None,
     id: opt.Id = None,
     columns: opt.Columns = None,
+    scores: opt.Scores = None,
+    header: opt.Header = None,
 ) -> None:
     """Run solvers on instances under one budget, and report."""
     from mdpkit.benchmark import compare
@@ -56,6 +58,8 @@ def command(
                 "metric": metric,
                 "format": format,
                 "id": id,
+                "scores": scores,
+                "header": header,
                 "columns": opt.listed(columns),
             },
             progress=show,

@@ -13,6 +13,7 @@ from mdpkit.errors import InputError, located
 if TYPE_CHECKING:
     from mdpkit.io.labelled import Labelled
     from mdpkit.io.reader import Contents
+    from mdpkit.io.tables import Table
     from mdpkit.problem import Problem
 
 
@@ -134,12 +135,18 @@ def posed(
         return contents.problem(m, items(include), items(exclude))
 
 
+def note_missing_header(table: "Table | None", header: bool | None) -> None:
+    if table is not None and not table.has_header and header is None:
+        notice("note: the first row is read as data; if it names the columns, add --header")
+
+
 def open_labelled(
     path: Path, label: str, ignore: str | None, header: bool | None, drop_missing: bool
 ) -> "Labelled":
     from mdpkit.io.labelled import read_labelled
 
     data = read_labelled(path, label, listed(ignore), header, drop_missing)
+    note_missing_header(data.table, header)
     if data.dropped:
         notice(f"{path}: left out {data.dropped:,} rows with missing values")
     return data

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mdpkit.cli import options as opt
-from mdpkit.cli.output import check_outputs, console, notice, print_fields
+from mdpkit.cli.output import check_outputs, console, print_fields
 from mdpkit.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,9 +56,8 @@ def command(
 
         check_format(plot)
     contents = opt.open_source(source, format, metric, id, columns, scores, header)
-    if contents.table is not None and not contents.table.has_header and header is None:
-        notice("note: the first row is read as data; if it names the columns, add --header")
     problem = opt.posed(source, contents, m, include, exclude)
+    opt.note_missing_header(contents.table if contents.points is not None else None, header)
     if output is not None and output.suffix.lower() == ".npy" and contents.points is None:
         raise InputError(f"{output}: this problem has no points to write; use a .json name")
     known = reference(problem)

@@ -1,5 +1,6 @@
 """A table of features with a column of class labels."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,12 @@ def read_labelled(
     with files.reading(path) as stream:
         whole = read_table(stream, header, [label, *ignore])
         target = whole.column(label)
+        first, *rest = whole.text(target)
+        if header is None and not whole.has_header and first[:1].isalpha() and first not in rest:
+            raise InputError(
+                f"line {whole.rows[0].line} may be a header, or the only row of the class {first!r}; "
+                "say --header or --no-header"
+            )
         features = whole.others([target, *map(whole.column, ignore)], _IF_TEXT)
         table = whole.without_missing([*features, target]) if drop_missing else whole
         X = table.numbers(features, _IF_TEXT, _IF_MISSING)
@@ -62,4 +69,4 @@ def _check_spellings(table: Table, column: int, cells: list[str]) -> None:
             other := spellings.setdefault(normalize("NFKC", cell).casefold().rstrip("."), cell)
         ) != cell and len(cell) > 1:
             place = table.place(cells.index(cell), column)
-            raise InputError(f"{place}: is {cell!r} the class {other!r}? Spell each class one way")
+            warnings.warn(f"{place}: {cell!r} counts as another class than {other!r}", stacklevel=2)

@@ -16,7 +16,7 @@ from mdpkit.io.numbers import DECIMAL_COMMA, THOUSANDS_OR_DECIMAL
 from mdpkit.io.records import Record, split_records
 
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
-_ROW_NUMBERS = re.compile(r"|id|index|unnamed: 0", re.IGNORECASE)
+_ROW_NUMBERS = re.compile(r"|#|id|index|unnamed: 0", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _SAMPLE_ROWS = 200
 
@@ -134,6 +134,7 @@ def read_table(stream: TextIO, header: bool | None = None, named: Iterable[str] 
         rows = _below_title(rows, width)
         if _has_header(rows, named) if header is None else header:
             names, head, rows = rows[0].cells, rows[0].text, rows[1:]
+            names[0] = names[0].removeprefix("# ")  # As numpy's savetxt writes a header.
     if not rows:
         raise InputError("the file holds a header, but no rows")
     numbered = [str(k + 1) for k in range(width)]
@@ -143,21 +144,34 @@ def read_table(stream: TextIO, header: bool | None = None, named: Iterable[str] 
 
 
 def _below_title(rows: list[Record], width: int) -> list[Record]:
-    """Skip leading lines that are too sparse to be a header, and too wordy to be data."""
-    for start, row in enumerate(rows[:-1]):
-        filled = [cell for cell in row.cells if cell]
-        usual = max(sum(map(bool, later.cells)) for later in rows[start + 1 : start + 20])
-        sparse = len(filled) < usual - 1 or (len(filled) < usual and bool(row.cells[0]))
-        text_follows = not any(map(_is_number, rows[start + 1].cells))
-        if _is_number(filled[0]) and not text_follows:
-            return rows[start:]
-        if len(row.cells) == width and not row.cells[0].startswith("#"):
-            is_title = sparse and (text_follows or len(filled) == 1)
-        else:
-            is_title = text_follows or row.cells[0].startswith("#") or len(filled) == 1 < usual
-        if not is_title or (text_follows and not _has_numbers(rows[start + 2 :])):
-            return rows[start:]
-    return rows[-1:]
+    start = 0
+    while start < len(rows) - 1 and _is_title(
+        rows[start], rows[start + 1 : start + _SAMPLE_ROWS], width
+    ):
+        start += 1
+    if start and len(rows[start - 1].cells) == 1 and " " not in rows[start - 1].cells[0]:
+        sample = rows[start : start + _SAMPLE_ROWS]
+        if all(DECIMAL_COMMA.fullmatch(row.text.strip()) for row in sample):
+            raise InputError(
+                f"line {rows[start].line} may be two numbers, or one with a decimal comma; "
+                "name both columns, or write a decimal point"
+            )
+    return rows[start:]
+
+
+def _is_title(row: Record, below: list[Record], width: int) -> bool:
+    """Whether a leading line is too sparse to be a header, and too wordy to be data."""
+    filled, is_comment = [cell for cell in row.cells if cell], row.cells[0].startswith("#")
+    usual = max(sum(map(bool, later.cells)) for later in below)
+    if not any(map(_is_number, below[0].cells)):  # A header follows, or another title.
+        sparse = len(filled) < usual - bool(not row.cells[0])
+        return _has_numbers(below[1:]) and (is_comment or sparse or len(row.cells) != width)
+    if _is_number(filled[0]):
+        return False
+    if len(row.cells) != width:
+        return is_comment or len(filled) == 1 < usual
+    # Above a column of text, a lone word is a row that lacks its values.
+    return len(filled) == 1 < usual and bool(row.cells[0]) and _is_number(below[0].cells[0])
 
 
 def _has_numbers(rows: list[Record]) -> bool:

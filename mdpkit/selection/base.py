@@ -14,12 +14,13 @@ _MAX_FEATURE = 1e100
 
 
 class Selector(BaseEstimator):
-    """A method implements `_select`, and has the parameter `keep_classes`."""
+    """A method implements `_check_parameters` and `_select`, and has the parameter `keep_classes`."""
 
     keep_classes: bool
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the rows to keep, and store their sorted positions in `sample_indices_`."""
+        self._check_parameters()
         features = checked_features(X)
         labels, self.classes_ = checked_labels(y, len(features))
         self.n_features_in_ = features.shape[1]
@@ -33,6 +34,9 @@ class Selector(BaseEstimator):
         """The kept rows of X and y, in order. A DataFrame keeps its index and dtypes."""
         kept = self.fit(X, y).sample_indices_
         return _safe_indexing(X, kept), _safe_indexing(y, kept)
+
+    def _check_parameters(self) -> None:
+        """Apart from the data, so that a campaign can refuse a mistake before it starts."""
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The positions to keep. X is float64 and must not be changed; y counts classes from 0."""

@@ -64,11 +64,16 @@ class BDIS(Selector):
         """For each row, "deleterious", "irreducible" or "reducible"."""
         return _KINDS[self._cluster_kinds][self.clusters_]
 
+    def _check_parameters(self) -> None:
+        number("k1", self.k1)
+        number("k2", 0 if self.k2 is None else self.k2, 0)
+        one_of("splitter", self.splitter, _SPLITTERS)
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         n, digits = len(X), len(str(len(X))) - 1
-        least = digits + number("k1", self.k1)
-        most = np.inf if self.k2 is None else digits * number("k2", self.k2, 0)
-        splitter = _SPLITTERS[one_of("splitter", self.splitter, _SPLITTERS)]
+        least = digits + self.k1
+        most = np.inf if self.k2 is None else digits * self.k2
+        splitter = _SPLITTERS[self.splitter.strip().lower()]
         if n > _MOST_ROWS:
             raise InputError(f"BDIS takes at most {_MOST_ROWS:,} rows, not {n:,}")
         check_memory(2 * X.nbytes + 24 * n, f"BDIS on {n:,} rows")

@@ -34,9 +34,12 @@ class DROP3(Selector):
     def __init__(self, k: int = 3, *, keep_classes: bool = True, n_jobs: int | None = None) -> None:
         self.k, self.keep_classes, self.n_jobs = k, keep_classes, n_jobs
 
+    def _check_parameters(self) -> None:
+        whole_number("k", self.k, 1)
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         n = len(X)
-        k, is_kept, everyone = min(whole_number("k", self.k, 1), n), np.empty(n, bool), np.arange(n)
+        k, is_kept, everyone = min(self.k, n), np.empty(n, bool), np.arange(n)
         mark_right(nearest(X, everyone, k, self.n_jobs)[0], y, k, is_kept)
         clean = np.flatnonzero(is_kept)
         order = clean[np.argsort(nearest_enemies(X, y, clean, self.n_jobs), kind="stable")[::-1]]

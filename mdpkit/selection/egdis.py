@@ -31,9 +31,12 @@ class EGDIS(Selector):
     def __init__(self, k: int = 3, *, keep_classes: bool = True, n_jobs: int | None = None) -> None:
         self.k, self.keep_classes, self.n_jobs = k, keep_classes, n_jobs
 
+    def _check_parameters(self) -> None:
+        whole_number("k", self.k, 1)
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         n = len(X)
-        if (k := min(whole_number("k", self.k, 1), n - 1)) == 0:
+        if (k := min(self.k, n - 1)) == 0:
             return np.arange(n)
         density, weights = np.empty(n), np.full(n, -1 / n)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit.metrics import whiten
-from mdpkit.selection.allocation import removals
+from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows
 
 
@@ -29,6 +29,9 @@ class MahalanobisRemoval(Selector):
         self, alpha: float = 0.25, *, counts: Any = None, keep_classes: bool = True
     ) -> None:
         self.alpha, self.counts, self.keep_classes = alpha, counts, keep_classes
+
+    def _check_parameters(self) -> None:
+        exact_share(self.alpha)
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)

@@ -9,7 +9,7 @@ from mdpkit.errors import located, whole_number
 from mdpkit.metrics import whiten
 from mdpkit.problem import Problem
 from mdpkit.result import Result
-from mdpkit.selection.allocation import removals
+from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows, generator
 from mdpkit.selection.work import mapped
 from mdpkit.solvers import solve
@@ -65,21 +65,22 @@ class MaxDivSelec(Selector):
         self.iterations_per_row, self.keep_classes = iterations_per_row, keep_classes
         self.random_state, self.n_jobs = random_state, n_jobs
 
+    def _check_parameters(self) -> None:
+        exact_share(self.alpha)
+        as_solver(self.solver)
+        whole_number("iterations_per_row", self.iterations_per_row, 1)
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)
         seeds = generator(self.random_state).integers(1 << 31, size=len(counts)).tolist()
-        solver, effort = (
-            as_solver(self.solver),
-            whole_number("iterations_per_row", self.iterations_per_row, 1),
-        )
         classes, members = self.classes_.tolist(), class_rows(y)
 
         def solve_class(c: int) -> Result:
             rows = members[c]
             with located(f"class {classes[c]!r}"):
                 problem = self._problem(X[rows], counts[c])
-                budget = effort * max(len(rows), _LEAST_ROWS)
-                result = solve(problem, solver, max_iterations=budget, seed=seeds[c])
+                budget = self.iterations_per_row * max(len(rows), _LEAST_ROWS)
+                result = solve(problem, self.solver, max_iterations=budget, seed=seeds[c])
             return replace(result, labels=rows[result.selected].tolist())
 
         results = mapped("solving classes", solve_class, range(len(classes)), self.n_jobs)

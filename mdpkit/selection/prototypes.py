@@ -60,9 +60,14 @@ class PrototypeSearch(Selector):
         self.price, self.size, self.k, self.sweeps = price, size, k, sweeps
         self.keep_classes, self.random_state = keep_classes, random_state
 
+    def _check_parameters(self) -> None:
+        number("price", self.price, 0)
+        whole_number("k", self.k, 1)
+        whole_number("sweeps", self.sweeps, 1)
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        n, price = len(X), number("price", self.price, 0)
-        k, sweeps = min(whole_number("k", self.k, 1), n), whole_number("sweeps", self.sweeps, 1)
+        n, price = len(X), float(self.price)
+        k, sweeps = min(self.k, n), self.sweeps
         wanted = self._wanted_size(n)
         first = wanted or max(min(int(_FIRST_SHARE * n), _MOST_FIRST_ROWS), k * len(self.classes_))
         search = _Search(X, y, k, first, self.keep_classes, generator(self.random_state))

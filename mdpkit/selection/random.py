@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit.errors import InputError
-from mdpkit.selection.allocation import removals, total_removed
+from mdpkit.selection.allocation import exact_share, removals, total_removed
 from mdpkit.selection.base import Selector, class_rows, generator
 
 
@@ -37,6 +37,9 @@ class RandomRemoval(Selector):
     ) -> None:
         self.alpha, self.counts, self.by_class = alpha, counts, by_class
         self.keep_classes, self.random_state = keep_classes, random_state
+
+    def _check_parameters(self) -> None:
+        exact_share(self.alpha)
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         rng = generator(self.random_state)

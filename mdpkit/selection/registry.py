@@ -8,6 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardSca
 
 from mdpkit import selection, specs
 from mdpkit.errors import InputError, one_of
+from mdpkit.selection.base import Selector
 
 METHODS = {
     "maxdiv": selection.MaxDivSelec,
@@ -26,6 +27,8 @@ def as_selector(method: Any) -> Any:
     built = specs.build("method", method, METHODS) if isinstance(method, str) else method
     if isinstance(built, type) or not hasattr(built, "fit_resample"):
         raise InputError(f"a method is a name, or an object with fit_resample; not {built!r}")
+    if isinstance(built, Selector):
+        built._check_parameters()
     return built
 
 
@@ -39,7 +42,10 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
 
 
 def kept_rows(selector: Any, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    selector.fit_resample(X, y)
+    try:
+        selector.fit_resample(X, y)
+    except ValueError as error:  # How other packages refuse data.
+        raise InputError(str(error)) from None
     if not hasattr(selector, "sample_indices_"):
         raise InputError(f"{type(selector).__name__} does not say which rows it keeps")
     return np.sort(selector.sample_indices_)

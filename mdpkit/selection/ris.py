@@ -53,11 +53,14 @@ class RIS(Selector):
         self.variant, self.threshold, self.rescale = variant, threshold, rescale
         self.keep_classes, self.n_jobs = keep_classes, n_jobs
 
-    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def _check_parameters(self) -> None:
         if self.variant not in (1, 2, 3):
             raise InputError(f"variant must be 1, 2 or 3, not {self.variant!r}")
+        number("threshold", 0 if self.threshold is None else self.threshold, 0, 1)
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         given = self.threshold
-        thresholds = _THRESHOLDS if given is None else [number("threshold", given, 0, 1)]
+        thresholds = _THRESHOLDS if given is None else [given]
         X = _min_max(X) if self.rescale else X
         scores = _scores(X, y, self.n_jobs)
         for rows in [slice(None)] if self.variant == 1 else class_rows(y):

@@ -76,7 +76,7 @@ class FlipSpace:
         decisive = 4 * m * largest * scale  # No residuals can make up for a lead of this size.
         linear = np.rint(np.clip(linear, -decisive, decisive)).astype(np.int32)
         space = cls(residuals, linear, m, field * scale, np.inf if clipped else 2.0 * m)
-        if entry == np.int8 and space._largest_gain() + 4 * space.field < 18_000:
+        if entry == np.int8 and space._largest_gain() + 4 * space.field < 22_000:
             return cls(residuals, linear.astype(np.int16), m, space.field, space.rounding)
         return space
 
@@ -150,8 +150,8 @@ class FlipSpace:
         """Taking the highest gains again and again runs into whatever structure the data has."""
         selected, largest = highest(self.linear, self.m), 0.0
         for _ in range(6):
-            gains = self.assess(selected)[1]
-            selected, largest = highest(gains, self.m), max(largest, float(np.abs(gains).max()))
+            gains = self._gains(selected)
+            selected, largest = highest(gains, self.m), max(largest, float(np.ptp(gains)))
         return largest
 
 

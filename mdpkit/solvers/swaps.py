@@ -34,6 +34,18 @@ def all_integers(matrix: np.ndarray) -> bool:
     return matrix.dtype.kind in "iu" or all(np.array_equal(part, np.rint(part)) for part in parts)
 
 
+def capped_scores(scores: np.ndarray, m: int, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """Scores from 0, with the same optimal sets, in which no huge one drowns the distances.
+
+    An item that leads or trails the m-th score by more than distances of this `span` can make up
+    is in every optimal set, or in none. The second array marks those with 1 and -1.
+    """
+    lead = scores - np.partition(scores, len(scores) - m)[len(scores) - m]
+    decisive = m * span or np.inf
+    capped = np.clip(lead, -decisive, decisive)
+    return capped - capped.min(), np.sign(lead - capped)
+
+
 @dataclass(frozen=True)
 class SwapSpace:
     """Distances and scores shifted to start at 0, and rounded only if they do not fit exactly.
@@ -52,7 +64,8 @@ class SwapSpace:
     ) -> "SwapSpace":
         n, pairs = len(distances), off_diagonal(distances)
         low = float(pairs.min())
-        span, linear = float(pairs.max()) - low, scores - scores.min()
+        span = float(pairs.max()) - low
+        linear = capped_scores(scores, m, span)[0]
         reach = m * span + float(linear.max())
         widest = (1 << 16) - 1 if n > _SMALL_ITEMS else 1 << 30
         limit = min(widest / span if span else np.inf, ((1 << 30) - m - 4) / reach if reach else 1)

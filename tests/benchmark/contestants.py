@@ -49,3 +49,9 @@ class SlowClassifier:
 
     def predict(self, X):
         raise NotImplementedError
+
+
+class Private(FirstItems):
+    def __init__(self, depth):
+        super().__init__()
+        self._depth = depth

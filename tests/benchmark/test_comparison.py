@@ -120,6 +120,15 @@ def test_conflicts_and_a_second_writer_are_refused(tmp_path):
     assert (tmp_path / "runs.jsonl").read_text() == before
 
 
+def test_a_changed_setting_is_noticed_however_a_solver_stores_it(tmp_path):
+    mdpkit.write(INSTANCES[0], tmp_path / "one.txt")
+    solver = "mine=tests.benchmark.contestants.Private:depth="
+    compare(tmp_path, solver + "3", tmp_path / "runs")
+    (tmp_path / "runs" / "notes.csv").write_text("not an instance")
+    with pytest.raises(InputError, match="_depth=3"):
+        compare(tmp_path, solver + "5", tmp_path / "runs")
+
+
 def test_sigkill_loses_no_run_and_doubles_none(tmp_path):
     mdpkit.write(INSTANCES[0], tmp_path / "one.txt")
     solver, log = (

@@ -72,3 +72,10 @@ def test_noise_flips_only_training_labels():
     fold = folds.prepared(data, train, test, "none", 0.2, seed=0)
     assert (fold.y_train != data.y[train]).sum() == 10
     assert (fold.y_test == data.y[test]).all()
+
+
+@pytest.mark.parametrize("method", ["bdis:splitter=fais", "maxdiv:solver=obmaa", "random:alpha=50"])
+def test_a_mistyped_parameter_is_reported_before_anything_runs(method, tmp_path):
+    with pytest.raises(InputError, match=method.rpartition("=")[2]):
+        evaluate("iris", method, tmp_path / "out")
+    assert not (tmp_path / "out").exists()

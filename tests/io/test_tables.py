@@ -24,6 +24,7 @@ FORMS = {
     "padded title": "Sites,,\n,,\n" + CLEAN + ",,\n",
     "comment": "# made by a script, version 2, today\n" + CLEAN,
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "numpy's header": "# " + CLEAN,
     "blank rows": CLEAN.replace("\n", "\n\n"),
     "spaces": CLEAN.replace(",", " , "),
     "letter case": CLEAN.replace("name,x", "NAME,X"),
@@ -72,6 +73,8 @@ def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
         ('x,y\n1,"2\n3,4\n5,6\n', "never closed"),
         ("0,1\n3,4\n5,6\n", "--header or --no-header"),
         ("x,y\n", "no rows"),
+        ("#,x\n1,2\n2,3\n3,5\n", "looks like an id"),
+        ("height\n1,5\n2,25\n3,75\n", "decimal comma"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "line 7 holds totals"),
     ],
 )
@@ -88,6 +91,15 @@ def test_rows_that_are_not_items(row, message, tmp_path):
         mdpkit.read(saved(tmp_path, CLEAN + row), 2, id="name")
 
 
+def test_first_rows_are_not_mistaken_for_titles_or_data(tmp_path):
+    colours = saved(tmp_path, "#ff0000,255,0\n#00ff00,0,255\nblack,0,0\n")
+    assert mdpkit.read(colours, 2, id="1").n == 3
+    with pytest.raises(InputError, match=r"line 1.*missing"):
+        mdpkit.read(saved(tmp_path, "A,,\nB,1,2\nC,3,4\nD,5,7\n"), 2, id="1", header=False)
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_labelled(saved(tmp_path, "400,410,class\n1,2,a\n3,4,b\n"), "last")
+
+
 def test_another_encoding_is_named(tmp_path):
     (tmp_path / "old.csv").write_bytes(CLEAN.encode("latin-1"))
     with pytest.raises(InputError, match="UTF-8"):
@@ -100,8 +112,8 @@ def test_a_typographic_minus_is_a_minus(tmp_path):
 
 
 @pytest.mark.parametrize("spelling", ["yes", "Yes."])
-def test_a_class_spelled_two_ways_is_refused(spelling, tmp_path):
-    with pytest.raises(InputError, match=f"is '{spelling}' the class 'Yes'"):
+def test_a_class_spelled_two_ways_is_pointed_out(spelling, tmp_path):
+    with pytest.warns(UserWarning, match=f"'{spelling}' counts as another class than 'Yes'"):
         read_labelled(saved(tmp_path, f"x,c\n1,Yes\n2,{spelling}\n"), "c")
 
 

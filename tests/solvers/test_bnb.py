@@ -96,3 +96,28 @@ def test_a_core_of_whole_numbers_does_not_round_away_a_small_gain(monkeypatch):
     monkeypatch.setattr(sieve, "FEW_POINTS", 3)
     problem = Problem.from_points([0, 1, 1, 0.999], 2)
     assert mdpkit.solve(problem, COLD, initial=[0, 3]).objective == 1
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [COLD, "auto", "tabu", "anneal", "milp-star:warm_start=false", "milp-cuts:warm_start=false"],
+)
+@pytest.mark.parametrize("size", [1e12, 3e17])
+def test_huge_scores_hide_no_small_difference(solver, size):
+    for seed in range(8):
+        distances = generate("mdg-b", 14, 6, seed=seed).distances / 1000
+        oracle = BruteForce(Problem.from_distances(distances, 6, include=[1], exclude=[0]))
+        problem = Problem.from_distances(distances, 6, scores=[-size, 1e9] + [0] * 12)
+        result = mdpkit.solve(problem, solver, max_iterations=5000, initial=[0, 2, 3, 4, 5, 6])
+        assert result.selected.tolist() == oracle.best.tolist()
+
+
+def test_leaving_a_huge_penalty_behind_costs_the_sieve_no_digits():
+    points, scores = np.random.default_rng(1).random((2000, 5)), np.zeros(2000)
+    scores[0] = -3e17
+    penalised = mdpkit.solve(
+        Problem.from_points(points, 10, scores=scores), COLD, initial=range(10)
+    )
+    assert (
+        penalised.labels == mdpkit.solve(Problem.from_points(points, 10, exclude=[0]), "bnb").labels
+    )

@@ -119,3 +119,13 @@ def test_the_annealers_integers_are_exact_on_sparse_whole_numbers():
     space = FlipSpace.of(problem.distances, problem.scores, 150, lambda: None)
     sets = [np.sort(rng.choice(300, 150, replace=False)) for _ in range(10)]
     assert len({problem.objective(s) - space.assess(s)[0] for s in sets}) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_annealing_holds_the_size_inside_a_large_community(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(2, size=500)
+    together = (groups[:, None] == groups)[np.triu_indices(500, 1)]
+    problem = Problem.from_distances(together + 0.1 * rng.random(len(together)), 50)
+    selected = mdpkit.solve(problem, "anneal", max_iterations=200_000).selected
+    assert len(set(groups[selected])) == 1

@@ -11,7 +11,7 @@ from mdpkit.problem import improvement
 from mdpkit.restriction import Restriction, lifted
 from mdpkit.run import Run
 from mdpkit.solvers.sums import matrix_of
-from mdpkit.solvers.swaps import all_integers, off_diagonal
+from mdpkit.solvers.swaps import all_integers, capped_scores, off_diagonal
 from mdpkit.solvers.tasks import highest
 
 TOLERANCE = 1e-12  # Of the spread: about a thousand times what rounding does to a bound.
@@ -35,6 +35,7 @@ class Core:
     run: Run
     matrix: np.ndarray
     linear: np.ndarray
+    verdicts: np.ndarray  # From `capped_scores`. A set that ignores one is valued too highly.
     k: int
     items: np.ndarray
     chosen: np.ndarray
@@ -48,10 +49,12 @@ class Core:
         problem = part.problem
         check_memory(24 * problem.n**2, f"a proof on {problem.n:,} items", "use the solver auto")
         given, k = matrix_of(problem._distances, run), problem.m
-        low, linear = float(off_diagonal(given).min()), problem.scores - problem.scores.min()
+        low = float(off_diagonal(given).min())
         matrix = np.subtract(given, low, dtype=np.float64)
         np.fill_diagonal(matrix, 0)
-        span, linear_span = float(matrix.max()), float(linear.max())
+        span = float(matrix.max())
+        linear, verdicts = capped_scores(problem.scores, k, span)
+        linear_span = float(linear.max())
         unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
         spread = span * k * (k - 1) / 2 + linear_span * k
         # Whole steps inside a part say nothing of an incumbent that lies outside it.
@@ -61,7 +64,7 @@ class Core:
         shift = -low / unit - 1e-13 if isinstance(problem._distances, Points) else -math.inf
         matrix /= unit
         sizes = (unit, spread / unit, integral, shift)
-        return cls(run, matrix, linear / unit, k, part.free, part.chosen, *sizes)
+        return cls(run, matrix, linear / unit, verdicts, k, part.free, part.chosen, *sizes)
 
     @property
     def n(self) -> int:
@@ -79,9 +82,9 @@ class Core:
         self.run.submit(self.lift(selected))
 
     def nearest(self) -> np.ndarray:
-        """A set of the core with as much of the incumbent as it can have."""
+        """A set of the core that heeds the verdicts, with as much of the incumbent as it can have."""
         assert self.run.best is not None
-        return highest(np.isin(self.items, self.run.best), self.k)
+        return highest(2 * self.verdicts + np.isin(self.items, self.run.best), self.k)
 
     def incumbent(self) -> float:
         """The incumbent's value in the core's units, measured from a set of the core."""
@@ -122,6 +125,7 @@ class Core:
             self,
             matrix=self.matrix[np.ix_(kept, kept)],
             linear=(self.linear + self.matrix[must].sum(axis=0))[kept],
+            verdicts=self.verdicts[kept],
             k=self.k - int(must.sum()),
             items=self.items[kept],
             chosen=np.concatenate([self.chosen, self.items[must]]),

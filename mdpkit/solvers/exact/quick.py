@@ -24,7 +24,7 @@ def start(problem: Problem, run: Run) -> None:
         slopes = problem.scores + (problem.m - 1) / 2 * largest
     else:
         slopes = problem.scores + _radial_slopes(problem._distances, problem.m)
-    if run.best is None:
+    if run.best is None or problem.scores.any():
         run.submit(highest(slopes, problem.m))
     _submit_slopes(slopes, problem, run)
 

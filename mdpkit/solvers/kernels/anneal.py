@@ -67,6 +67,8 @@ def sweep(
             mask = _accepted(gains, signs, luck, k, asked)
             while mask:
                 lane = simd.lowest_bit(mask)
+                if k + lane >= len(matrix):  # A price that has wrapped can tempt the padding.
+                    break
                 item = np.uint64(k + lane)
                 step = 2 * signs[item] + 1
                 value, excess, flips = value + step * gains[item], excess + step, flips + 1
