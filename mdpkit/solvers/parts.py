@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from mdpkit.problem import Problem
+from mdpkit.problem import Problem, improvement
 from mdpkit.restriction import lifted
 from mdpkit.run import Run
 from mdpkit.solvers.sums import matrix_of, weighted_sums
@@ -12,40 +12,56 @@ from mdpkit.solvers.swaps import SwapSpace
 from mdpkit.solvers.tasks import Team, highest
 
 _MOST_LEAVING, _MOST_ENTERING = 500, 1500
-_MOVES = 100_000
+_MOVES = 40_000
+_MOST_REBUILT = 100
 
 
 def search_by_parts(problem: Problem, run: Run) -> None:
-    """Run tabu search on the incumbent's weakest items and the strongest outside it.
-
-    Each time that this fails, the part is drawn from a wider circle.
-    """
+    """Run tabu search on a set's weakest items and the strongest outside it, until that fails.
+    Then rebuild some of the best set, and go on from there."""
     assert run.best is not None
-    distances, current, width = problem._distances, run.best, 1
-    gains = problem.scores + weighted_sums(distances, current, None, run)
+    walk = _Walk(problem, run)
+    walk.move_to(run.best)
     while not run.should_stop():
-        outside = np.delete(np.arange(problem.n), current)
-        leaving = _drawn(current, -gains[current], _MOST_LEAVING, width, run.rng)
-        part = np.concatenate(
-            [leaving, _drawn(outside, gains[outside], _MOST_ENTERING, width, run.rng)]
-        )
-        matrix, start = matrix_of(distances.take(part), run), np.arange(len(leaving))
-        space = SwapSpace.of(
-            matrix, gains[part] - matrix[start].sum(axis=0), len(start), run._check
-        )
-        staying = np.setdiff1d(current, leaving)
-        with Team(run, partial(lifted, staying, part)) as team:
+        if not walk.improve():
+            walk.rebuild(run.best)
+
+
+class _Walk:
+    """A current set, and every item's gain against it."""
+
+    def __init__(self, problem: Problem, run: Run) -> None:
+        self._problem, self._run = problem, run
+        self._is_chosen, self._gains = np.zeros(problem.n, bool), problem.scores.copy()
+
+    def move_to(self, selected: np.ndarray) -> None:
+        changed = np.setxor1d(np.flatnonzero(self._is_chosen), selected)
+        signs = np.where(self._is_chosen[changed], -1.0, 1.0)
+        self._gains += weighted_sums(self._problem._distances, changed, signs, self._run)
+        self._is_chosen[changed] ^= True
+
+    def improve(self) -> bool:
+        problem, run, gains = self._problem, self._run, self._gains
+        current, outside = np.flatnonzero(self._is_chosen), np.flatnonzero(~self._is_chosen)
+        leaving = current[highest(-gains[current], _MOST_LEAVING)]
+        part = np.concatenate([leaving, outside[highest(gains[outside], _MOST_ENTERING)]])
+        matrix, start = matrix_of(problem._distances.take(part), run), np.arange(len(leaving))
+        linear = gains[part] - matrix[start].sum(axis=0)
+        space = SwapSpace.of(matrix, linear, len(start), run._check)
+        lift = partial(lifted, np.setdiff1d(current, leaving), part)
+        with Team(run, lift) as team:
             moves = (team.allot(_MOVES) for _ in range(run.threads))
-            team.run_all(space.tabu_search(start, count, team.seed()) for count in moves)
+            found = team.run_all(space.tabu_search(start, count, team.seed()) for count in moves)
+        best = lift(max(found, key=space.value))
+        if improved := improvement(problem, current, best) > 0:
+            self.move_to(best)
+        return improved
 
-        changed = np.setxor1d(current, run.best)
-        signs = np.where(np.isin(changed, current), -1.0, 1.0)
-        gains += weighted_sums(distances, changed, signs, run)
-        current, width = run.best, 1 if changed.size else width + 1
-
-
-def _drawn(
-    items: np.ndarray, merit: np.ndarray, count: int, width: int, rng: np.random.Generator
-) -> np.ndarray:
-    """`count` random items from among the best `count * width`."""
-    return rng.permutation(items[highest(merit, count * width)])[:count]
+    def rebuild(self, selected: np.ndarray) -> None:
+        """Drop random items, and add the best one at a time. In many dimensions no part holds the
+        points that this finds, since each choice changes which are best."""
+        shuffled = self._run.rng.permutation(selected)
+        self.move_to(shuffled[min(_MOST_REBUILT, len(selected) - 1) :])
+        while len(current := np.flatnonzero(self._is_chosen)) < len(selected):
+            best = np.where(self._is_chosen, -np.inf, self._gains).argmax()
+            self.move_to(np.append(current, best))

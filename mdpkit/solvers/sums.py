@@ -40,10 +40,12 @@ def weighted_sums(
     between = _products(others, distances.form) if by_products else None
 
     def fill(rows: slice) -> None:
-        if between is None:
-            kernels.weighted_sums(points[rows], others, weights, form, sums[rows])
-        else:
+        if between is not None:
             sums[rows] = between(points[rows]) @ weights
+        elif _suits_products(distances) and len(sources) == 1:
+            kernels.long_distances(points[rows], others[0], weights[0], form, sums[rows])
+        else:
+            kernels.weighted_sums(points[rows], others, weights, form, sums[rows])
 
     width = (len(sources) + 16) * max(dimensions, 16)
     _each(fill, list(blocks(n, width, _STEPS_PER_BLOCK * (4 if by_products else 1))), run)

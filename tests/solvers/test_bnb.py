@@ -84,6 +84,14 @@ def test_unit_vectors_get_a_tight_bound_without_a_proof():
     assert 0 < result.gap < 0.01
 
 
+def test_the_search_by_parts_goes_on_past_its_first_stall():
+    points = np.random.default_rng(0).normal(size=(8000, 200))
+    problem = Problem.from_points(points, 30, "cosine")
+    early, late, again = (mdpkit.solve(problem, max_iterations=k * 100_000) for k in (2, 5, 5))
+    assert late.objective > max(early.objective, mdpkit.solve(problem, "greedy").objective)
+    assert late.selected.tolist() == again.selected.tolist()
+
+
 @pytest.mark.parametrize(
     "solver", ["tabu", "obma", "anneal", "milp-glover", "milp-star", "quadratic"]
 )

@@ -110,6 +110,9 @@ def test_sums_without_a_matrix(metric, dimensions):
     assert weighted_sums(problem._distances, sources, weights, run) == pytest.approx(
         problem.distances[:, :40] @ weights, **close
     )
+    assert weighted_sums(problem._distances, sources[:1], weights[:1], run) == pytest.approx(
+        problem.distances[0] * weights[0], **close
+    )
     assert matrix_of(problem._distances, run) == pytest.approx(problem.distances, **close)
 
 

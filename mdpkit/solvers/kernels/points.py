@@ -52,6 +52,26 @@ def weighted_sums(
             out[start + lane] = sums[lane]
 
 
+@allocating_kernel
+def long_distances(
+    points: np.ndarray, source: np.ndarray, weight: float, form: int, out: np.ndarray
+) -> None:
+    """out[i] = weight * d(points[i], source), for a Euclidean form. The lanes run along the
+    axes: with many of those and one source, filling a tile would cost more than using it."""
+    lanes, whole = np.zeros(LANES), len(source) // LANES * LANES
+    for i in range(len(points)):
+        row, squares, total = points[i], splat(0.0, lanes), 0.0
+        for axis in range(0, whole, LANES):
+            step = load(row, axis) - load(source, axis)
+            squares = squares + step * step
+        store(lanes, 0, squares)
+        for lane in range(LANES):
+            total += lanes[lane]
+        for axis in range(whole, len(source)):
+            total += (row[axis] - source[axis]) ** 2
+        out[i] = weight * (np.sqrt(total) if form == EUCLIDEAN else total)
+
+
 @kernel
 def products_to_distances(
     products: np.ndarray, a: np.ndarray, b: np.ndarray, a_norms: np.ndarray, b_norms: np.ndarray
