@@ -46,9 +46,10 @@ class Anneal:
             self._search(problem, run.initial, team)
 
     def _search(self, problem: Problem, initial: np.ndarray | None, team: Team) -> None:
-        # A population for each thread, so that a child seldom starts before its parents are known.
+        # Two threads to a population: with more, most children would start from outdated parents.
         breeder, sweeps = Breeder(problem, team), self.sweeps
-        populations = deque(Population(self.population, sweeps) for _ in range(team.run.threads))
+        count = (team.run.threads + 1) // 2
+        populations = deque(Population(self.population, sweeps) for _ in range(count))
         if initial is not None:
             populations[0].admit(breeder.member(initial))
         breeder.start_quick_look(populations[0])

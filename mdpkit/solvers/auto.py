@@ -101,4 +101,5 @@ def _looks_geometric(problem: Problem) -> bool:
     sample = np.linspace(0, problem.n - 1, 64).astype(np.int64)
     block = problem._distances.block(sample, sample)
     scale = np.abs(block).max()
-    return bool(scale == 0 or concave_shift(block / scale) > -0.02)
+    with blas_threads(1):  # Once woken, BLAS's threads spin for 0.1 s, on the search's cores.
+        return bool(scale == 0 or concave_shift(block / scale) > -0.02)

@@ -64,7 +64,7 @@ class Team:
 
     def has_room(self) -> bool:
         """Whether to start another task. Tasks differ in length, so threads need a queue."""
-        return len(self._started) < (1 if self._pool is None else 4 * self.run.threads)
+        return len(self._started) < 2 * self.run.threads - 1
 
     def seed(self) -> int:
         return int(self.run.rng.integers(1 << 63))
