@@ -12,10 +12,11 @@ from mdpkit.errors import InputError, one_of
 _KEYWORDS = {"true": True, "false": False, "none": None}
 
 
-def build(kind: str, spec: str, registry: Mapping[str, Callable[..., Any]]) -> Any:
+def build(kind: str, spec: str, registry: Mapping[str, str | Callable[..., Any]]) -> Any:
     """Construct what `spec` names: an entry of `registry`, or a class by its import path."""
     name, settings = parse(spec)
-    factory = _imported(kind, name) if "." in name else registry[one_of(kind, name, registry)]
+    entry = name if "." in name else registry[one_of(kind, name, registry)]
+    factory = _imported(kind, entry) if isinstance(entry, str) else entry
     signature = inspect.signature(factory)
     try:
         signature.bind(**settings)

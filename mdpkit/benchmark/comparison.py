@@ -16,7 +16,7 @@ from mdpkit.io.files import PathLike
 from mdpkit.mdplib.catalogue import reference, target_value
 from mdpkit.problem import Problem, feasible
 from mdpkit.run import Budget, Solver
-from mdpkit.solvers.registry import as_solver
+from mdpkit.solvers.entry import as_solver
 
 Progress = Callable[[str, int, int], object]
 _TIMEOUT_WITHOUT_CLOCK = 3600.0

@@ -21,7 +21,7 @@ from mdpkit.benchmark.datasets import Dataset, load_dataset
 from mdpkit.benchmark.running import Job, Outcome, Payload, Work, pickled, runner
 from mdpkit.errors import InputError, located, number, whole_number
 from mdpkit.io.files import PathLike
-from mdpkit.selection.registry import as_selector, scaler
+from mdpkit.selection.calling import as_selector, scaler
 
 BASELINE = "all rows"
 CLASSIFIERS = {

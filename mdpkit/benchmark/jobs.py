@@ -71,7 +71,7 @@ def _select(
     options: dict[str, Any],
 ) -> None:
     from mdpkit.benchmark import folds
-    from mdpkit.selection.registry import with_settings
+    from mdpkit.selection.calling import with_settings
 
     if not classifiers:
         return

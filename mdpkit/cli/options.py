@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from mdpkit.cli.output import notice
 from mdpkit.errors import InputError, located
+from mdpkit.registry import METHODS
 
 if TYPE_CHECKING:
     from mdpkit.io.labelled import Labelled
@@ -62,10 +63,7 @@ Target = Annotated[str | None, _limit(help="An objective, or best-known.", metav
 Seed = Annotated[int, Option(help="The random seed.", metavar="N")]
 Threads = Annotated[int, Option(help="Threads for one solve.", metavar="N")]
 
-METHOD_HELP = (
-    "maxdiv, mahalanobis, random, bdis, ris, egdis, drop3 or prototype-search. Parameters follow a "
-    "colon: bdis:k2=10."
-)
+METHOD_HELP = f"{', '.join(METHODS)}. Parameters follow a colon: bdis:k2=10."
 LABEL_HELP = "The column of classes: a name, a number from 1, or last."
 Label = Annotated[str, Option(help=LABEL_HELP, metavar="COLUMN")]
 Alpha = Annotated[

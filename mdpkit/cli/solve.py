@@ -11,6 +11,7 @@ import typer
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, console, print_fields
 from mdpkit.errors import InputError
+from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
     from mdpkit.io.reader import Contents
@@ -18,10 +19,7 @@ if TYPE_CHECKING:
     from mdpkit.problem import Problem
     from mdpkit.result import Progress, Result
 
-_SOLVER_HELP = (
-    "auto, greedy, tabu, obma, anneal, bnb, milp-cuts, milp-glover, milp-star, milp-pairwise or "
-    "quadratic. Parameters follow a colon: obma:population=20."
-)
+_SOLVER_HELP = f"{', '.join(SOLVERS)}. Parameters follow a colon: obma:population=20."
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."
 
 

@@ -12,9 +12,8 @@ from mdpkit.result import Result
 from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows, generator
 from mdpkit.selection.work import mapped
-from mdpkit.solvers import solve
+from mdpkit.solvers.entry import as_solver, solve
 from mdpkit.solvers.greedy import farthest_pair
-from mdpkit.solvers.registry import as_solver
 
 _LEAST_ROWS = 100  # A smaller class gets the budget of this many rows.
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from mdpkit import registry, specs
 from mdpkit.distances import read_only
 from mdpkit.errors import InputError, SolverError, whole_number
 from mdpkit.problem import Problem, feasible
 from mdpkit.restriction import Restriction, without_constraints
 from mdpkit.result import Progress, Result, StopReason, TracePoint
 from mdpkit.run import Budget, BudgetSpent, Clock, Run, Solver
-from mdpkit.solvers.registry import as_solver
 from mdpkit.solvers.runtime import blas_threads, compilation_off_the_clock
 
 
@@ -70,6 +70,15 @@ def solve(
             interrupt.result = _result(problem, part, run, "interrupt")  # type: ignore[attr-defined]
             raise
         return _result(problem, part, run, run._stop_reason() or "finished")
+
+
+def as_solver(solver: str | Solver) -> Solver:
+    built = specs.build("solver", solver, registry.SOLVERS) if isinstance(solver, str) else solver
+    if isinstance(built, type) or not isinstance(built, Solver):
+        raise InputError(
+            f"a solver is a name, or an object with solve(problem, run); not {built!r}"
+        )
+    return built
 
 
 def _search(solver: Solver, problem: Problem, run: Run) -> None:

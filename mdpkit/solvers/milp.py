@@ -1,12 +1,15 @@
 """The textbook linear models, solved by HiGHS."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from mdpkit.errors import one_of
 from mdpkit.limits import check_model
 from mdpkit.problem import Problem
 from mdpkit.run import Run
 from mdpkit.solvers.exact import modelling
+
+_MODELS = ("glover", "star", "pairwise")
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,13 @@ class MILP:
     warm_start: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "model", one_of("model", self.model, ["glover", "star", "pairwise"])
-        )
+        object.__setattr__(self, "model", one_of("model", self.model, _MODELS))
 
     def solve(self, problem: Problem, run: Run) -> None:
         check_model(self.model, problem.n)
         with modelling.whole_core(problem, run, self.warm_start) as core:
             job = (self.model, modelling.scaled(core), run.best, modelling.settings(run))
             modelling.follow("linear", job, core)
+
+
+glover, star, pairwise = (partial(MILP, model) for model in _MODELS)

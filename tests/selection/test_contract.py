@@ -13,8 +13,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from mdpkit import InputError
+from mdpkit.registry import METHODS
 from mdpkit.selection import MaxDivSelec
-from mdpkit.selection.registry import METHODS, as_selector, with_settings
+from mdpkit.selection.calling import as_selector, with_settings
 
 VARIANTS = [
     *METHODS,

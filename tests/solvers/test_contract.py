@@ -10,7 +10,7 @@ import pytest
 
 import mdpkit
 from mdpkit.mdplib import generate
-from mdpkit.solvers.registry import SOLVERS
+from mdpkit.registry import SOLVERS
 from tests.oracles import BruteForce, awkward_problem
 
 MODELS = [name for name in SOLVERS if name.startswith("milp") or name == "quadratic"]

@@ -6,25 +6,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
-from mdpkit import selection, specs
+from mdpkit import registry, specs
 from mdpkit.errors import InputError, one_of
 from mdpkit.selection.base import Selector
 
-METHODS = {
-    "maxdiv": selection.MaxDivSelec,
-    "mahalanobis": selection.MahalanobisRemoval,
-    "random": selection.RandomRemoval,
-    "bdis": selection.BDIS,
-    "ris": selection.RIS,
-    "egdis": selection.EGDIS,
-    "drop3": selection.DROP3,
-    "prototype-search": selection.PrototypeSearch,
-}
 _SCALERS = {"none": FunctionTransformer, "standard": StandardScaler, "minmax": MinMaxScaler}
 
 
 def as_selector(method: Any) -> Any:
-    built = specs.build("method", method, METHODS) if isinstance(method, str) else method
+    built = specs.build("method", method, registry.METHODS) if isinstance(method, str) else method
     if isinstance(built, type) or not hasattr(built, "fit_resample"):
         raise InputError(f"a method is a name, or an object with fit_resample; not {built!r}")
     if isinstance(built, Selector):
