@@ -1,15 +1,17 @@
 """Chen, Cao, Xing and Liang (2022). The protocol is partly inferred from the printed baselines."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import table, write_page
-from experiments.studies import CELL_SECONDS, TEN_SETS, Study, beside, cell_means
+from experiments.studies import CELL_SECONDS, TEN_SETS, FirstFolds, Study, beside, cell_means
 from mdpkit.benchmark import Dataset, evaluate, friedman, load_dataset, nemenyi
 from mdpkit.plots import plot_points, style
 from mdpkit.selection import BDIS
-from mdpkit.selection.registry import as_selector, with_settings
+from mdpkit.selection.calling import as_selector, with_settings
 
 METHODS = {
     "EGDIS": "egdis:keep_classes=false",
@@ -24,6 +26,7 @@ CLASSIFIERS = {
     "KNN": "knn",
 }
 SCALABLE = ["RS20", "RS10", "BDIS"]
+UNREDUCED_FOLDS = 2
 
 # As printed. A row runs through the classifiers, and within each through the methods, in the order above.
 # OM is out of memory, and OT over 48 hours.
@@ -63,6 +66,12 @@ LARGE_EFFECTIVENESS = {
     "6,000,000": ".760 .855 .935 .746 .837 .913 .752 .847 .935",
     "60,000,000": "OT OT .937 .744 .837 .917 .756 .848 .937",
 }
+SHUTTLE = {
+    ("accuracy", "before"): ".837 .837 .837 .837 .837 .837 .836 .837 .837 .837",
+    ("accuracy", "after"): ".837 .837 .837 .837 .837 .837 .836 .836 .836 .837",
+    ("training_seconds", "before"): "526 524 532 526 524 528 525 525 531 532",
+    ("training_seconds", "after"): ".001 .002 .001 .002 .002 .001 .001 .001 .001 .002",
+}
 
 
 def cross_validated(
@@ -70,12 +79,13 @@ def cross_validated(
 ) -> pd.DataFrame:
     options = {
         "classifiers": CLASSIFIERS,
+        "cv": StratifiedKFold(folds),
         "baseline": False,
         "timeout": CELL_SECONDS / folds,
         "jobs": -1,
     } | changes
     chosen = {name: METHODS[name] for name in methods}
-    return evaluate(data, chosen, folder, cv=StratifiedKFold(folds), scale="none", **options)
+    return evaluate(data, chosen, folder, scale="none", **options)
 
 
 def means(runs: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -108,24 +118,38 @@ def significance(ours: pd.DataFrame) -> str:
     )
 
 
-def shuttle_svm(study: Study, folds: int) -> str:
-    """Each row of Table 7 is one fold, and so a cell of its own."""
-    data = {
-        "shuttle": load_dataset("circles", rows=600) if study.quick else load_dataset("shuttle")
-    }
+def on_large_circles(study: Study, folds: int) -> pd.DataFrame:
+    """A classifier that is too slow with every method at one size is not tried at the next."""
+    classifiers = CLASSIFIERS
+    for size in ["1,000"] if study.quick else LARGE_SECONDS:
+        data = {size: load_dataset("circles", rows=int(size.replace(",", "")))}
+        runs = cross_validated(
+            data, SCALABLE, study.campaigns / "large", folds, classifiers=classifiers
+        )
+        finished = means(runs, "accuracy").loc[size].dropna()
+        classifiers = {name: spec for name, spec in CLASSIFIERS.items() if name in finished}
+    return runs
+
+
+def before_and_after(study: Study, name: str, data: Dataset, reduced: pd.DataFrame) -> str:
+    """Each fold on all rows takes minutes, so only the first few are run."""
     options = {
         "classifiers": {"SVM": CLASSIFIERS["SVM"]},
+        "cv": FirstFolds(StratifiedKFold(reduced["fold"].nunique()), UNREDUCED_FOLDS),
         "baseline": True,
         "timeout": CELL_SECONDS,
     }
-    runs = cross_validated(data, ["BDIS"], study.campaigns / "shuttle", folds, **options)
-    cells = runs.pivot(
-        index="fold", columns="method", values=["accuracy", "training_seconds"]
-    ).astype(float)
-    cells.columns = [
-        f"{measure.replace('_seconds', ' s')}, {method}" for measure, method in cells.columns
-    ]
-    return table(cells.reset_index())
+    unreduced = cross_validated({name: data}, ["BDIS"], study.campaigns / "table-7", **options)
+    before = unreduced[unreduced["method"] == "all rows"]
+    after = reduced.query("dataset == @name and method == 'BDIS' and classifier == 'SVM'")
+    columns = {}
+    for (stage, runs), (measure, heading) in product(
+        (("before", before), ("after", after)),
+        (("accuracy", "accuracy"), ("training_seconds", "training s")),
+    ):
+        ours = runs.set_index("fold")[measure].reindex(after["fold"])
+        columns[f"{heading} {stage}"] = list(map(beside, ours, SHUTTLE[measure, stage].split()))
+    return table(pd.DataFrame({"fold": after["fold"].to_numpy() + 1} | columns))
 
 
 def draw(study: Study, small: dict[str, Dataset]) -> None:
@@ -173,15 +197,14 @@ def main(arguments: list[str] | None = None) -> None:
         if study.quick
         else {name: load_dataset(name) for name in [*TEN_SETS, "shuttle", "skin"]}
     )
-    benchmark = means(
-        cross_validated(real, list(METHODS), study.campaigns / "real", folds), "effectiveness"
-    )
+    on_real = cross_validated(real, list(METHODS), study.campaigns / "real", folds)
+    benchmark = means(on_real, "effectiveness")
     first_ten = benchmark.iloc[:10]
     benchmark.loc["mean of the first ten"] = first_ten.mean(skipna=False)
-    for size in ["1,000"] if study.quick else LARGE_SECONDS:
-        data = {size: load_dataset("circles", rows=int(size.replace(",", "")))}
-        large = cross_validated(data, SCALABLE, study.campaigns / "large", folds)
     draw(study, small)
+    shuttle = "iris" if study.quick else "shuttle"
+    table_7 = before_and_after(study, shuttle, real[shuttle], on_real)
+    large = on_large_circles(study, folds)
 
     reduction = means(synthetic, "reduction")["KNN"][list(METHODS)]
     write_page(
@@ -217,10 +240,8 @@ def main(arguments: list[str] | None = None) -> None:
         significance(first_ten),
         "The printed BDIS column does not follow from the authors' published program either, which gives a mean 3-NN "
         "effectiveness of 0.790 on the first ten sets. On unscaled data this SVM is at chance on most sets.",
-        "## Table 7: the SVM on Shuttle\n\nPrinted: an accuracy of 0.836 or 0.837 "
-        "both ways, in 524 to 532 s on all rows "
-        "and 0.001 to 0.002 s after BDIS.",
-        shuttle_svm(study, folds),
+        "## Table 7: the SVM on Shuttle, before and after BDIS",
+        table_7,
     )
 
 

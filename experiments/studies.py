@@ -1,10 +1,14 @@
 """What the three instance-selection studies share: their options, and the ten-minute rule."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import CAMPAIGNS, RESULTS
 
@@ -43,6 +47,17 @@ class Study:
         results = folder or RESULTS
         results.mkdir(parents=True, exist_ok=True)
         return cls(folder is not None, (folder or CAMPAIGNS) / name, results)
+
+
+@dataclass(frozen=True)
+class FirstFolds:
+    """Only the first folds of a cross-validation, where all of them would take too long."""
+
+    folds: StratifiedKFold
+    count: int
+
+    def split(self, X: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return islice(self.folds.split(X, y), self.count)
 
 
 def cell_means(runs: pd.DataFrame, measure: str, keys: list[str]) -> pd.Series:
