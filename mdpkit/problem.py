@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit import distances as dist
-from mdpkit import graphs, items
+from mdpkit import graphs, items, validation
 from mdpkit.errors import InputError, whole_number
 from mdpkit.limits import blocks, check_dense
 
@@ -65,7 +65,7 @@ class Problem:
         A square matrix of over 5,000 items is shared rather than copied, to save memory: leave it
         unchanged while the problem is in use.
         """
-        matrix = dist.checked_matrix(distances)
+        matrix = validation.checked_matrix(distances)
         labels = _index(distances) if np.ndim(distances) == 2 else None
         return assemble(matrix, m, scores, include, exclude, name, labels)
 
@@ -86,8 +86,8 @@ class Problem:
         euclidean, sqeuclidean, manhattan, cosine, mahalanobis, hamming and jaccard need no matrix,
         and so work at any size. Any other metric of scipy's `pdist` goes through a matrix.
         """
-        table = dist.checked_points(points)
-        distances = dist.between_points(table, metric)
+        table = validation.checked_points(points)
+        distances = validation.between_points(table, metric)
         return assemble(distances, m, scores, include, exclude, name, _index(points), table)
 
     @classmethod
@@ -109,7 +109,7 @@ class Problem:
         the attribute `weight` weighs 1.
         """
         values = dist.mirror_upper(graphs.node_distances(graph, distance, weight))
-        matrix = dist.checked_matrix(values)
+        matrix = validation.checked_matrix(values)
         return assemble(matrix, m, scores, include, exclude, name or graph.name, tuple(graph))
 
     @property
@@ -206,8 +206,8 @@ def _checked_scores(scores: Any, labels: Sequence[Hashable] | None, n: int) -> n
             scores = [scores[label] for label in labels or range(n)]
         except KeyError as error:
             raise InputError(f"the scores have no entry for item {error}") from None
-    values = dist.numeric_array(scores, "scores").astype(np.float64)
+    values = validation.numeric_array(scores, "scores").astype(np.float64)
     if values.shape != (n,):
         raise InputError(f"scores must hold a number for each of {n} items, not {values.shape}")
-    dist.check_finite(values, "score", dist.MAX_MAGNITUDE)
+    validation.check_finite(values, "score", validation.MAX_MAGNITUDE)
     return values

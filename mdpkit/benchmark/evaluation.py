@@ -2,13 +2,11 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
@@ -18,7 +16,8 @@ from sklearn.svm import SVC
 from mdpkit import specs
 from mdpkit.benchmark import naming, store
 from mdpkit.benchmark.datasets import Dataset, load_dataset
-from mdpkit.benchmark.running import Job, Outcome, Payload, Work, pickled, runner
+from mdpkit.benchmark.planning import Plan, Split, derived_seed
+from mdpkit.benchmark.running import runner
 from mdpkit.errors import InputError, located, number, whole_number
 from mdpkit.io.files import PathLike
 from mdpkit.selection.calling import as_selector, scaler
@@ -29,11 +28,6 @@ CLASSIFIERS = {
     "svm": SVC,
     "forest": RandomForestClassifier,
 }
-_MEASURES = (
-    *("rows", "kept", "reduction", "accuracy", "f1", "rmse", "effectiveness"),
-    *("selection_seconds", "training_seconds", "prediction_seconds"),
-)
-Split = tuple[np.ndarray, np.ndarray]
 
 
 def evaluate(
@@ -91,7 +85,9 @@ def evaluate(
 
     def splits(name: str) -> Iterator[tuple[int, int, Split]]:
         for repeat in range(repeats):
-            splitter = cv or StratifiedKFold(folds, shuffle=True, random_state=_seed(seed, repeat))
+            splitter = cv or StratifiedKFold(
+                folds, shuffle=True, random_state=derived_seed(seed, repeat)
+            )
             for fold, split in enumerate(_split(splitter, name, tables[name])):
                 yield repeat, fold, split
 
@@ -101,7 +97,7 @@ def evaluate(
         "classifiers": naming.identities(models),
     }
     limit = math.inf if timeout is None else number("the timeout", timeout, 0)
-    plan = _Plan(
+    plan = Plan(
         tables, selectors, models, splits, options, seed, limit, progress or (lambda *_: None)
     )
     with (
@@ -110,98 +106,6 @@ def evaluate(
     ):
         plan.run(writer, run_all)
     return store.load_runs(out)
-
-
-class _Plan:
-    """Turns the runs that a store lacks into jobs. A job selects once, for all its classifiers."""
-
-    def __init__(
-        self,
-        tables: dict[str, Dataset],
-        selectors: dict[str, Any],
-        models: dict[str, Any],
-        splits: Callable[[str], Iterable[tuple[int, int, Split]]],
-        options: dict[str, Any],
-        seed: int,
-        timeout: float,
-        progress: Callable[[str, int, int], object],
-    ) -> None:
-        self._tables, self._splits, self._options = tables, splits, options
-        self._seed, self._timeout, self._progress = seed, timeout, progress
-        self._selectors = {name: pickled(thing, name) for name, thing in selectors.items()}
-        self._models = {name: pickled(thing, name) for name, thing in models.items()}
-        folds = {name: [fold[:2] for fold in splits(name)] for name in tables}
-        self._keys = [
-            (name, method, model, *fold)
-            for name in tables
-            for method, model, fold in product(selectors, models, folds[name])
-        ]
-
-    def run(self, writer: store.Writer, run_all: Callable[[Work], None]) -> None:
-        self._writer, self._before = writer, len(writer.runs)
-        self._total = sum(not writer.has(*key) for key in self._keys)
-        self._too_slow = {
-            (run["dataset"], run["method"], run["classifier"])
-            for run in writer.runs
-            if run["status"] == "timeout"
-        }
-        self._progress("running", 0, self._total)
-        # A job that is ended leaves the classifiers after the slow one for another round.
-        while names := dict.fromkeys(key[0] for key in self._keys if not writer.has(*key)):
-            run_all(item for name in names for item in self._work(name))
-
-    def _work(self, name: str) -> Work:
-        payload = Payload(pickled(self._tables[name], name))
-        for repeat, fold, split in self._splits(name):
-            options = self._options | {"seed": _seed(self._seed, repeat, fold)}
-            for method, selector in self._selectors.items():
-                missing = [
-                    c for c in self._models if not self._writer.has(name, method, c, repeat, fold)
-                ]
-                skipped = [c for c in missing if (name, method, c) in self._too_slow]
-                models = {c: self._models[c] for c in missing if c not in skipped}
-                if missing:
-                    job = Job("select", (split, selector, models, options), self._timeout)
-                    run = {
-                        "dataset": name,
-                        "method": method,
-                        "classifier": None,
-                        "repeat": repeat,
-                        "fold": fold,
-                    }
-                    yield payload, job, partial(self._finish, run, list(models), skipped)
-
-    def _finish(
-        self, run: store.Record, models: list[str], skipped: list[str], outcome: Outcome
-    ) -> None:
-        selection, *scored = outcome.reports or [{}]
-        results = [
-            fields | {"status": "failed" if "error" in fields else "ok"} for fields in scored
-        ]
-        if outcome.failure is not None:
-            blamed = models[len(scored) :][: 1 if selection else None]
-            status = "timeout" if outcome.timed_out else "failed"
-            results += [
-                {"classifier": c, "status": status, "error": outcome.failure} for c in blamed
-            ]
-            if outcome.timed_out:
-                self._too_slow |= {(run["dataset"], run["method"], c) for c in blamed}
-        results += [
-            {"classifier": c, "status": "skipped", "error": "too slow on another fold"}
-            for c in skipped
-        ]
-        for fields in results:
-            record: store.Record = (
-                run
-                | {"status": None, "error": None}
-                | dict.fromkeys(_MEASURES)
-                | selection
-                | fields
-            )
-            if record["status"] == "ok":
-                record["effectiveness"] = record["accuracy"] * record["reduction"]
-            self._writer.add(record)
-        self._progress("running", len(self._writer.runs) - self._before, self._total)
 
 
 def _classifier(spec: Any) -> Any:
@@ -242,7 +146,3 @@ def _split(splitter: Any, name: str, table: Dataset) -> Iterator[Split]:
         if split is None:
             return
         yield split
-
-
-def _seed(*parts: int) -> int:
-    return int(np.random.SeedSequence([len(parts), *parts]).generate_state(1)[0] >> 1)

@@ -6,10 +6,10 @@ import numpy as np
 import pyomo.environ as pyo
 
 from mdpkit.curvature import concave_shift
-from mdpkit.distances import numeric_array
 from mdpkit.errors import InputError
 from mdpkit.formulations.base import choice_model, dot, maximise
 from mdpkit.problem import Problem
+from mdpkit.validation import numeric_array
 
 
 def cuts(problem: Problem, points: Iterable[np.ndarray]) -> pyo.ConcreteModel:

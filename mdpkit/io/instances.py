@@ -9,16 +9,18 @@ from typing import TextIO
 
 import numpy as np
 
-from mdpkit.distances import Matrix, checked_matrix, mirror_upper
+from mdpkit.distances import Matrix, mirror_upper
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.numbers import Rows, first_numbers, numbers_in, remaining_numbers
 from mdpkit.limits import blocks, check_dense
 from mdpkit.problem import Problem
+from mdpkit.validation import checked_matrix
 
 FORMATS = ("mdplib", "orlib", "qsc0", "qsc1")
 _ORLIB_M = {2500: 1000}  # MDPLIB gives an m to the b2500 set alone.
 _LINES_TO_RECOGNISE = 50
+_BYTES_WHILE_READING = 36  # For each entry: the parsed lines take more room than the matrix.
 _HOLE = re.compile(r"(^|[,;])[,;]-?\d")  # An empty cell before a number, as only a table has.
 
 
@@ -51,7 +53,8 @@ def read_instance(stream: TextIO, format: str | None = None) -> Instance:
     if header.width > 2:
         raise InputError(f"line {header.lines[0]}: expected `n` or `n m`, found more numbers")
     n, *second = _sizes(header)
-    check_dense(n)
+    is_sparse = format == "orlib" or (second and second[0] > n)
+    check_dense(n, 16 if is_sparse else _BYTES_WHILE_READING)
     body = remaining_numbers(stream, int(header.lines[0]))
     widths = [rows.width for rows in body]
 

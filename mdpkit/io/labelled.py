@@ -10,7 +10,8 @@ import numpy as np
 
 from mdpkit.errors import InputError
 from mdpkit.io import files
-from mdpkit.io.tables import Table, is_missing, read_table
+from mdpkit.io.headers import read_table
+from mdpkit.io.tables import Table, is_missing
 
 _IF_TEXT = "leave the column out with --ignore"
 _IF_MISSING = "leave such rows out with --drop-missing"

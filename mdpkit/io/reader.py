@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.distances import Distances, between_points, checked_matrix, checked_points
+from mdpkit.distances import Distances
 from mdpkit.errors import InputError, located, one_of
 from mdpkit.io import files, instances
-from mdpkit.io.tables import Table, read_table
+from mdpkit.io.headers import read_table
+from mdpkit.io.tables import Table
 from mdpkit.problem import Items, Problem, assemble
+from mdpkit.validation import between_points, checked_matrix, checked_points
 
 FORMATS = (*instances.FORMATS, "matrix", "points")
 

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
-from mdpkit.distances import check_finite, numeric_array
 from mdpkit.errors import InputError, whole_number
+from mdpkit.validation import check_finite, numeric_array
 
 _MAX_FEATURE = 1e100
 
