@@ -52,15 +52,16 @@ def overview(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def guide(overviews: dict[float, pd.DataFrame]) -> list[tuple]:
-    """The method with the best mean change in accuracy, for each purpose."""
+    """For each purpose, the best mean change in accuracy among methods that finished every set."""
     rows = []
     for noise in (NOISES[0], NOISES[-1]):
         for purpose, least in (("any reduction", 0), ("at least 85% removed", 0.85)):
             eligible = overviews[noise][overviews[noise]["reduction"] >= least]
-            best = [
-                f"{(c := eligible[f'{name} change']).idxmax()} ({c.max():+.1f})"
-                for name in CLASSIFIERS
-            ]
+            best = []
+            for name in CLASSIFIERS:
+                finished = eligible[f"{name} sets"]
+                changes = eligible.loc[finished == finished.max(), f"{name} change"]
+                best.append(f"{changes.idxmax()} ({changes.max():+.1f})")
             rows.append((f"{noise:.0%} of labels flipped", purpose, *best))
     return rows
 
