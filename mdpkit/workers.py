@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
@@ -42,6 +43,8 @@ class Worker:
         self._module = module
         self._inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         path = os.pathsep.join(map(os.path.abspath, sys.path))
+        lifeline, held = os.pipe()
+        weakref.finalize(self, os.close, held)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, module],
             stdin=subprocess.PIPE,
@@ -49,7 +52,10 @@ class Worker:
             env=os.environ | {"PYTHONPATH": path} | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
             # Out of reach of the terminal's Ctrl-C, and in one group with its own children.
             process_group=None if sys.platform == "win32" else 0,
+            pass_fds=[lifeline] if sys.platform == "linux" else [],
         )
+        _kill_on_hangup(lifeline, self._process.pid)
+        os.close(lifeline)
         threading.Thread(target=self._listen, daemon=True).start()
         for _ in self._messages(lambda: None):
             pass
@@ -123,6 +129,17 @@ def _kill_group(leader: int) -> None:
             os.kill(leader, signal.SIGTERM)
         else:
             os.killpg(leader, signal.SIGKILL)
+
+
+def _kill_on_hangup(pipe: int, leader: int) -> None:
+    """Have Linux end the group when the pipe's writer is gone. A worker's own thread cannot, while
+    native code such as SCIP holds the interpreter's lock."""
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(pipe, fcntl.F_SETOWN, -leader)
+        fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _serve(module: str) -> None:

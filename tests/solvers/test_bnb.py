@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 import mdpkit
 from mdpkit import Problem
 from mdpkit.mdplib import generate
-from mdpkit.solvers import BranchAndBound
+from mdpkit.solvers import BranchAndBound, parts
 from mdpkit.solvers.exact import root, sieve
 from tests.oracles import BruteForce, awkward_problem
 
@@ -84,12 +84,18 @@ def test_unit_vectors_get_a_tight_bound_without_a_proof():
     assert 0 < result.gap < 0.01
 
 
-def test_the_search_by_parts_goes_on_past_its_first_stall():
-    points = np.random.default_rng(0).normal(size=(8000, 200))
-    problem = Problem.from_points(points, 30, "cosine")
-    early, late, again = (mdpkit.solve(problem, max_iterations=k * 100_000) for k in (2, 5, 5))
-    assert late.objective > max(early.objective, mdpkit.solve(problem, "greedy").objective)
-    assert late.selected.tolist() == again.selected.tolist()
+def test_the_search_by_parts_goes_on_past_its_first_stall(monkeypatch):
+    # Parts so small that the first stall is far from the best.
+    monkeypatch.setattr(parts, "_MOST_ENTERING", 5)
+    monkeypatch.setattr(parts, "_MOVES", 100)
+    points = np.random.default_rng(0).normal(size=(5500, 100))
+    problem = Problem.from_points(points, 15, "cosine")
+    early, late = (
+        [mdpkit.solve(problem, max_iterations=k, seed=seed).objective for seed in (0, 0, 1, 2)]
+        for k in (500, 10_000)
+    )
+    assert max(late) > max(*early, mdpkit.solve(problem, "greedy").objective)
+    assert late[0] == late[1]
 
 
 @pytest.mark.parametrize(
