@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import table, write_page
-from experiments.studies import CELL_SECONDS, FirstFolds, Study, cell_means
+from experiments.studies import CELL_SECONDS, NOT_RUN, FirstFolds, Study, cell_means
 from mdpkit.benchmark import Dataset, evaluate, load_dataset
 from mdpkit.benchmark.datasets import NAMES
 from mdpkit.plots import style
@@ -49,6 +49,13 @@ def overview(runs: pd.DataFrame) -> pd.DataFrame:
     return (
         pd.DataFrame(columns).rename(columns={"selection_seconds": "selection s"}).drop("all rows")
     )
+
+
+def each_set(runs: pd.DataFrame) -> pd.DataFrame:
+    keys = ["dataset", "method"]
+    accuracy = cell_means(runs, "accuracy", [*keys, "classifier"]).unstack(sort=False)
+    reduction = cell_means(runs[runs["classifier"] == "knn"], "reduction", keys)
+    return accuracy.add_suffix(" accuracy").assign(reduction=reduction)
 
 
 def guide(overviews: dict[float, pd.DataFrame]) -> list[tuple]:
@@ -98,11 +105,11 @@ def with_noise(study: Study, sets: dict[str, Dataset], noise: float) -> pd.DataF
 
 def main(arguments: list[str] | None = None) -> None:
     study = Study.from_arguments("rivals", arguments)
-    sets, overviews, parts = data_sets(study), {}, []
+    sets, overviews, by_set, parts = data_sets(study), {}, {}, []
     figure, axes = style.panels(len(NOISES), 1, (8, 3.6))
     for noise, ax in zip(NOISES, axes, strict=True):
         runs = with_noise(study, sets, noise)
-        overviews[noise] = overview(runs)
+        overviews[noise], by_set[noise] = overview(runs), each_set(runs)
         plot_tradeoff(overviews[noise], "knn change", ax)
         ax.set_title(f"{noise:.0%} of training labels flipped")
         parts += [
@@ -110,15 +117,18 @@ def main(arguments: list[str] | None = None) -> None:
             table(overviews[noise].reset_index(names="method")),
         ]
     style.save(figure, study.results / "rivals.png")
+    pd.concat(by_set, names=["noise"]).round(4).to_csv(study.results / "rivals.csv", na_rep=NOT_RUN)
     write_page(
         study.results / "rivals.md",
         "Every selector on 20 data sets",
         "rivals",
-        f"Stratified {FOLDS}-fold cross-validation, with z-scores fitted inside each "
-        f"fold; 3-NN, and scikit-learn's default SVM. "
-        "A change is in points of accuracy against training on all rows, averaged "
-        "over the sets where both were run. A cell "
-        "is not run if it would take over ten minutes.",
+        f"Sets under {LARGE_ROWS:,} rows get stratified {FOLDS}-fold cross-validation, and larger "
+        "ones one stratified split, with a third held out. Skin is cut to its distinct rows. "
+        "Z-scores are fitted on the training rows, and the classifiers are 3-NN and scikit-learn's "
+        "default SVM. A change is in points of accuracy against training on all rows, averaged over "
+        "the sets that the method finished, which the tables count. The three noise levels share "
+        f"ten minutes, so a selection or a fit is not run past {STEP_SECONDS:.0f} s. "
+        "[rivals.csv](rivals.csv) has each set's figures.",
         "![Change in accuracy against reduction](rivals.png)",
         *parts,
         "## Which method for which purpose\n\nThe best mean change. Check on your own data with `mdpkit evaluate`.",

@@ -205,16 +205,11 @@ def main(arguments: list[str] | None = None) -> None:
                 ),
             ]
         )
-        worst.append(
-            [
-                name,
-                *lowest[list(FAMILIES)].min().abs(),
-                int((lowest["MaxDivSelec"] >= lowest["Random"]).sum()),
-            ]
-        )
-        proved = runs.loc[
-            (runs["dataset"] == name) & (runs["family"] == "Exact"), "proved_share"
-        ].mean()
+        own = runs[runs["dataset"] == name]
+        draws = own[own["family"] == "Random"].groupby(["alpha", "classifier"])["merit"].min()
+        holds = [(lowest["MaxDivSelec"] >= rival).sum() for rival in (lowest["Random"], draws)]
+        worst.append([name, *lowest[list(FAMILIES)].min().abs(), abs(draws.min()), *holds])
+        proved = own.loc[own["family"] == "Exact", "proved_share"].mean()
         lead = folds["Exact"] - folds["MaxDivSelec"]
         exact.append(
             [
@@ -235,10 +230,14 @@ def main(arguments: list[str] | None = None) -> None:
         "seeds. Iris is unscaled in Table 2, and "
         "reduced to two principal components elsewhere. MaxDivSelec runs OBMA with tabu searches of 400 moves, and 100 "
         "moves for each row of a class (at least 10,000).",
-        "## Figures 1 and 2\n\nThe paper's two Gaussians, drawn afresh.\n\n![Removed rows](ton-1-2.png)",
+        "## Figures 1 and 2\n\nThe paper's two Gaussians, drawn afresh. On this draw the methods "
+        "remove the same rows; on the paper's they differ in two.\n\n![Removed rows](ton-1-2.png)",
         "## Table 2: k-NN on all rows",
         table(second, ["data", "metric", "K = 3", "K = 5", "K = 10"]),
-        "## Figure 3: scores by the share of rows kept\n\n![Box plots](ton-3.png)",
+        "Mammographic and Contraceptive differ by up to 0.002. They have many equal rows, so the "
+        "order in which k-NN meets tied neighbours counts.",
+        "## Figure 3: scores by the share of rows kept\n\nA box pools the 50 folds and the three K."
+        "\n\n![Box plots](ton-3.png)",
         "## Figure 4: mean scores\n\nWithin each K, alpha is 0.125, 0.25 and 0.5.\n\n![Means](ton-4.png)",
         "## Tables 3 and 4: Wilcoxon tests\n\nOf the nine settings of K and alpha: "
         "in how many the methods differ, and in "
@@ -248,10 +247,14 @@ def main(arguments: list[str] | None = None) -> None:
         "result files give 2/0. The other counts "
         "that differ have no single known cause. Each counts p-values against 5%, so it moves with the random draws, "
         "which are not the authors', and with how ties between equally diverse rows fall.",
-        "## Worst cases\n\nThe worst score on any fold. The paper says that "
-        "MaxDivSelec's is never worse than Random's.",
-        table(worst, ["data", *FAMILIES, "settings of 9 where that holds"]),
-        "## Does a proven optimum change the score?\n\nMaxDivSelec with its default solver, against OBMA.",
+        "## Worst cases\n\nThe worst score on any fold. The paper says that MaxDivSelec's is never "
+        "worse than Random's, and the last two columns count the settings, of nine, in which that "
+        "holds. It holds against Random's single draws. Against their mean of 20, whose extremes "
+        "are milder, it often fails.",
+        table(worst, ["data", *FAMILIES, "one draw", "holds: mean", "holds: one draw"]),
+        "## Does a proven optimum change the score?\n\nNo. This is MaxDivSelec with its default "
+        "solver, against OBMA. Scores change only on two sets, where equal rows make several "
+        "removals equally diverse.",
         table(
             exact, ["data", "classes proved %", "scores changed %", "mean gain", "different/better"]
         ),
