@@ -15,6 +15,9 @@ from mdpkit.solvers.runtime import blas_threads
 _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kernel.
 _PRODUCT_SOURCES = 8
 _STEPS_PER_BLOCK = 1 << 26
+_BYTES_WITH_WORKING_COPY = (
+    8 + 2
+)  # A search that cannot start is refused before the matrix is built.
 
 
 def weighted_sums(
@@ -57,7 +60,7 @@ def matrix_of(distances: Distances, run: Run) -> np.ndarray:
     if isinstance(distances, Matrix):
         return distances.values
     n, points = len(distances), distances.coordinates
-    check_dense(n, remedy="the solvers auto, greedy and bnb need no matrix")
+    check_dense(n, _BYTES_WITH_WORKING_COPY, "the solvers auto, greedy and bnb need no matrix")
     matrix = np.empty((n, n))
     between = _products(points, distances.form) if _suits_products(distances) else None
 
