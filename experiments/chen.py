@@ -20,6 +20,10 @@ METHODS = {
     "RS10": "random:alpha=0.9,by_class=false,keep_classes=false",
     "BDIS": "bdis:keep_classes=false",
 }
+BDIS_VARIANTS = {
+    "faiss splitter": f"{METHODS['BDIS']},splitter=faiss",
+    "no upper threshold": f"{METHODS['BDIS']},k2=none",
+}
 CLASSIFIERS = {
     "SVM": "svm:gamma=2",
     "RF": "forest:max_depth=5,n_estimators=10,max_features=1",
@@ -84,7 +88,7 @@ def cross_validated(
         "timeout": CELL_SECONDS / folds,
         "jobs": -1,
     } | changes
-    chosen = {name: METHODS[name] for name in methods}
+    chosen = {name: (METHODS | BDIS_VARIANTS)[name] for name in methods}
     return evaluate(data, chosen, folder, scale="none", **options)
 
 
@@ -116,6 +120,15 @@ def significance(ours: pd.DataFrame) -> str:
     return table(
         rows, ["classifier", "Friedman", *(f"BDIS against {name}" for name in list(METHODS)[:-1])]
     )
+
+
+def bdis_variants(study: Study, real: dict[str, Dataset], folds: int) -> str:
+    """Whether the splitter or the upper threshold explains where BDIS falls short."""
+    methods, folder = ["BDIS", *BDIS_VARIANTS], study.campaigns / "variants"
+    runs = cross_validated(real, methods, folder, folds, classifiers={"KNN": CLASSIFIERS["KNN"]})
+    ours = means(runs, "effectiveness")["KNN"][methods].round(3)
+    ours["printed"] = [EFFECTIVENESS.get(name, "-").split()[-1] for name in ours.index]
+    return table(ours.reset_index(names="3-NN effectiveness"))
 
 
 def on_large_circles(study: Study, folds: int) -> pd.DataFrame:
@@ -215,7 +228,8 @@ def main(arguments: list[str] | None = None) -> None:
         "the ten stratified folds unshuffled, and "
         "the classifiers `SVC(gamma=2)`, a forest of 10 trees of depth 5 with one "
         "feature a split, and 3-NN. RIS is variant 1 "
-        "with threshold 0. A cell is not run if one of its folds takes over a minute.",
+        "with threshold 0. A cell has ten minutes, so it is not run if a selection or a "
+        "classifier takes over a minute on one of its folds. Two runs share the two cores.",
         "## Figure 3: BDIS's clusters\n\n![Clusters](chen-3.png)",
         "## Figure 4: the two thresholds\n\nKept rows are in colour.\n\n![Thresholds](chen-4.png)",
         "## Figure 5: what each method keeps\n\n![Kept rows](chen-5.png)",
@@ -228,19 +242,31 @@ def main(arguments: list[str] | None = None) -> None:
             ],
             ["reduction", *METHODS],
         ),
-        "The printed reductions of RS10 and RS20 are those of 10% and 20% of the whole set, not of the training fold.",
+        "The printed reductions of RS10 and RS20 are those of 10% and 20% of the whole set, not of "
+        "the training fold, and that lowers their printed effectiveness in Table 3. The other three "
+        "also keep fewer rows here than in print. No cause is known, but our points are another "
+        "draw, with a noise inferred from the printed accuracies.",
         "## Table 3: effectiveness on 6,000 points",
         side_by_side(means(synthetic, "effectiveness"), EFFECTIVENESS, list(METHODS)),
-        "## Table 4: training seconds on Circles\n\nThe paper's machine was another, so compare ratios.",
+        "## Table 4: training seconds on Circles\n\nThe paper's machine was another, so compare ratios. "
+        "A classifier that is too slow with every method at one size is not tried at the next.",
         side_by_side(means(large, "training_seconds"), LARGE_SECONDS, SCALABLE),
         "## Table 5: effectiveness on Circles",
         side_by_side(means(large, "effectiveness"), LARGE_EFFECTIVENESS, SCALABLE),
         "## Table 6: effectiveness on real data",
         side_by_side(benchmark, EFFECTIVENESS, list(METHODS)),
         significance(first_ten),
-        "The printed BDIS column does not follow from the authors' published program either, which gives a mean 3-NN "
-        "effectiveness of 0.790 on the first ten sets. On unscaled data this SVM is at chance on most sets.",
+        "EGDIS, RS10 and RS20 reproduce. On unscaled data this SVM is at chance on most sets. The disagreements:",
+        "- **BDIS** is far below the printed figures on Texture, Letter, Shuttle and Skin, and a little "
+        "above on some other sets. So with 3-NN, Nemenyi's test tells it from none of its rivals. "
+        "The printed column does not follow from the authors' published program either, which gives "
+        "a mean 3-NN effectiveness of 0.790 on the first ten sets. The table below shows that the "
+        "splitter is not the cause, and that much of the loss is the large clusters that the upper "
+        "threshold drops. On Skin the smaller class gets most of the kept rows, and the SVM predicts it.\n"
+        "- **RIS** agrees only roughly. The paper names neither its variant nor its threshold.",
+        bdis_variants(study, real, folds),
         "## Table 7: the SVM on Shuttle, before and after BDIS",
+        f"On all rows only the first {UNREDUCED_FOLDS} folds are tried, for ten minutes each.",
         table_7,
     )
 
