@@ -251,6 +251,8 @@ def main(arguments: list[str] | None = None) -> None:
         "## Table 4: training seconds on Circles\n\nThe paper's machine was another, so compare ratios. "
         "A classifier that is too slow with every method at one size is not tried at the next.",
         side_by_side(means(large, "training_seconds"), LARGE_SECONDS, SCALABLE),
+        "Our times leave out prediction. The printed 3-NN times hardly depend on the rows kept, "
+        "so they seem to include it.",
         "## Table 5: effectiveness on Circles",
         side_by_side(means(large, "effectiveness"), LARGE_EFFECTIVENESS, SCALABLE),
         "## Table 6: effectiveness on real data",
@@ -268,6 +270,8 @@ def main(arguments: list[str] | None = None) -> None:
         "## Table 7: the SVM on Shuttle, before and after BDIS",
         f"On all rows only the first {UNREDUCED_FOLDS} folds are tried, for ten minutes each.",
         table_7,
+        "Our accuracy is the share of the largest class, which is all that this SVM predicts. The "
+        "printed 0.837 has no known cause: the paper's own Table 6 implies 0.786, as 0.707 / 0.9 for RS10.",
     )
 
 
