@@ -1,7 +1,10 @@
 """The comparison that neither paper made: every selector on all 20 sets, with and without label noise."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+from imblearn.under_sampling import EditedNearestNeighbours
 from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import table, write_page
@@ -9,7 +12,14 @@ from experiments.studies import CELL_SECONDS, NOT_RUN, FirstFolds, Study, cell_m
 from mdpkit.benchmark import Dataset, evaluate, load_dataset
 from mdpkit.benchmark.datasets import NAMES
 from mdpkit.plots import style
-from mdpkit.plots.tradeoffs import plot_tradeoff
+
+
+class WilsonEditing(EditedNearestNeighbours):
+    """imbalanced-learn's majority vote takes only numbers as labels."""
+
+    def fit_resample(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return super().fit_resample(X, np.unique(y, return_inverse=True)[1])
+
 
 FOLDS, LARGE_ROWS = 5, 5000
 NOISES = (0.0, 0.1, 0.2)
@@ -23,8 +33,8 @@ SIZED = {
 }
 METHODS = {
     **{name: name for name in ("prototype-search", "bdis", "drop3", "ris", "egdis")},
-    "enn": "imblearn.under_sampling.EditedNearestNeighbours:sampling_strategy=all,kind_sel=mode",
-    "cnn": "imblearn.under_sampling.CondensedNearestNeighbour:sampling_strategy=all",
+    "enn": "experiments.rivals.WilsonEditing:sampling_strategy=all,kind_sel=mode",
+    "cnn": "imblearn.under_sampling.CondensedNearestNeighbour",
     **{
         f"{name}, {alpha:.0%} removed": spec.format(alpha=alpha, size=round(1 - alpha, 2))
         for alpha in (0.25, 0.9)
@@ -73,6 +83,29 @@ def guide(overviews: dict[float, pd.DataFrame]) -> list[tuple]:
     return rows
 
 
+def draw(overviews: dict[float, pd.DataFrame], path: Path) -> None:
+    clean = overviews[NOISES[0]].sort_values("reduction")
+    labels = [f"{name.split(',')[0]} ({share:.0%})" for name, share in clean["reduction"].items()]
+    rows = np.arange(len(clean))
+    figure, axes = style.panels(1, len(CLASSIFIERS), (5.5, 6))
+    for ax, classifier in zip(axes, CLASSIFIERS, strict=True):
+        ax.axvline(0, color=style.DARK_GREY, linewidth=1)
+        for k, (noise, means) in enumerate(overviews.items()):
+            ax.plot(
+                means.loc[clean.index, f"{classifier} change"],
+                rows + 0.2 * (1 - k),
+                style.marker(k),
+                color=style.colour(k),
+                label=f"{noise:.0%} flipped",
+            )
+        ax.set(title=classifier, xlabel="change in accuracy against all rows, in points")
+        ax.set_yticks(rows, labels)
+        ax.label_outer()
+    axes[0].set_ylabel("method (rows removed on clean labels)")
+    style.legend_below(axes[0])
+    style.save(figure, path)
+
+
 def data_sets(study: Study) -> dict[str, Dataset]:
     sets = {name: load_dataset(name) for name in (["iris"] if study.quick else NAMES[:20])}
     if skin := sets.get("skin"):  # Four rows in five are copies, which would straddle any split.
@@ -106,17 +139,14 @@ def with_noise(study: Study, sets: dict[str, Dataset], noise: float) -> pd.DataF
 def main(arguments: list[str] | None = None) -> None:
     study = Study.from_arguments("rivals", arguments)
     sets, overviews, by_set, parts = data_sets(study), {}, {}, []
-    figure, axes = style.panels(len(NOISES), 1, (8, 3.6))
-    for noise, ax in zip(NOISES, axes, strict=True):
+    for noise in NOISES:
         runs = with_noise(study, sets, noise)
         overviews[noise], by_set[noise] = overview(runs), each_set(runs)
-        plot_tradeoff(overviews[noise], "knn change", ax)
-        ax.set_title(f"{noise:.0%} of training labels flipped")
         parts += [
             f"## {noise:.0%} of training labels flipped",
             table(overviews[noise].reset_index(names="method")),
         ]
-    style.save(figure, study.results / "rivals.png")
+    draw(overviews, study.results / "rivals.png")
     pd.concat(by_set, names=["noise"]).round(4).to_csv(study.results / "rivals.csv", na_rep=NOT_RUN)
     write_page(
         study.results / "rivals.md",
@@ -129,9 +159,20 @@ def main(arguments: list[str] | None = None) -> None:
         "the sets that the method finished, which the tables count. The three noise levels share "
         f"ten minutes, so a selection or a fit is not run past {STEP_SECONDS:.0f} s. "
         "[rivals.csv](rivals.csv) has each set's figures.",
-        "![Change in accuracy against reduction](rivals.png)",
+        "ENN and CNN are imbalanced-learn's: ENN edits every class by a majority vote, and CNN has "
+        "its defaults, which leave the smallest class whole. BDIS and RIS can keep fewer than three "
+        "rows of a class, which 3-NN then outvotes, and a few such sets weigh on their means.",
+        "![Each method's change in accuracy](rivals.png)",
         *parts,
-        "## Which method for which purpose\n\nThe best mean change. Check on your own data with `mdpkit evaluate`.",
+        "## Which method for which purpose",
+        "- For k-NN, take `prototype-search`, or `drop3` on a small clean set.\n"
+        "- For an SVM, no method beats all rows. If you must shrink, give `prototype-search` a "
+        "`size`; on clean labels a random sample is nearly as good, and much faster.\n"
+        "- For millions of rows, take `bdis`, and check it against a random sample of the same size.\n"
+        "- With noisy labels, `maxdiv` helps k-NN a little at a mild reduction. Avoid `egdis`, which "
+        "keeps the wrong labels as boundary rows.",
+        "The best mean change among the methods that finished every set is below. "
+        "Check on your own data with `mdpkit evaluate`.",
         table(guide(overviews), ["labels", "purpose", "for k-NN", "for an SVM"]),
     )
 
