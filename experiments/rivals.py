@@ -18,7 +18,9 @@ class WilsonEditing(EditedNearestNeighbours):
     """imbalanced-learn's majority vote takes only numbers as labels."""
 
     def fit_resample(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return super().fit_resample(X, np.unique(y, return_inverse=True)[1])
+        labels, codes = np.unique(y, return_inverse=True)
+        kept, kept_codes = super().fit_resample(X, codes)
+        return kept, labels[kept_codes]
 
 
 FOLDS, LARGE_ROWS = 5, 5000

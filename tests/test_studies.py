@@ -1,5 +1,6 @@
 """The papers' studies run, and meet the printed figures that they should."""
 
+import numpy as np
 import pytest
 
 from experiments import chen, rivals, ton
@@ -13,6 +14,14 @@ def test_quick_mode_writes_a_page_with_its_figures(study, tmp_path):
     figures = [path.name for path in tmp_path.glob("*.png")]
     assert "iris" in page or "drop3" in page
     assert len(figures) == page.count("![") == sum(f"({name})" in page for name in figures)
+
+
+def test_wilson_editing_keeps_the_labels_as_they_were():
+    iris = load_dataset("iris")
+    names = np.array(["setosa", "versicolor", "virginica"])[np.unique_inverse(iris.y)[1]]
+    editing = rivals.WilsonEditing(sampling_strategy="all", kind_sel="mode")
+    _, kept = editing.fit_resample(iris.X, names)
+    assert kept.tolist() == names[editing.sample_indices_].tolist()
 
 
 def test_table_2_of_ton_et_al(shared, tmp_path, monkeypatch):

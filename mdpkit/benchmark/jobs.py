@@ -87,6 +87,7 @@ def _select(
     with _step(emit) as clock:
         if selector is not None:
             X, y = selector.fit_resample(X, y)
+    _require_known(y, fold.y_train, "the method returned")
     selection = {
         "rows": len(fold.y_train),
         "kept": len(y),
@@ -107,11 +108,18 @@ def _select(
                 model.fit(X, y)
                 trained = clock()
                 predicted = model.predict(fold.X_test)
+            _require_known(predicted, fold.y_train, "the classifier predicted")
             fields = folds.scores(dataset, fold.y_test, predicted)
             fields |= {"training_seconds": trained, "prediction_seconds": clock() - trained}
         except Exception as error:  # Such as too few rows for k neighbours.
             fields = {"error": _reason(error)}
         emit("report", {"classifier": name} | fields)
+
+
+def _require_known(labels: np.ndarray, known: np.ndarray, source: str) -> None:
+    """Recoded labels would be scored as wrong answers, and pass for a bad method."""
+    if strange := set(np.unique(labels).tolist()) - set(np.unique(known).tolist()):
+        raise ValueError(f"{source} the label {min(strange)!r}, which no training row has")
 
 
 def _warm_up(emit: Emit, thing: bytes, use: Callable[[Any], object]) -> None:

@@ -55,3 +55,7 @@ class Private(FirstItems):
     def __init__(self, depth):
         super().__init__()
         self._depth = depth
+
+
+def recoded(X, y):
+    return X, y - y.min()

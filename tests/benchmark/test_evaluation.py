@@ -2,16 +2,18 @@
 
 import numpy as np
 import pytest
+from imblearn import FunctionSampler
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import EditedNearestNeighbours
 from sklearn.datasets import load_iris, make_classification
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from mdpkit import InputError
 from mdpkit.benchmark import Dataset, evaluate, folds
-from tests.benchmark.contestants import SlowClassifier, Witness
+from tests.benchmark.contestants import SlowClassifier, Witness, recoded
 
 X, Y = make_classification(200, weights=[0.7], flip_y=0.1, random_state=0)
 
@@ -64,6 +66,20 @@ def test_a_slow_classifier_is_ended_once_and_costs_the_others_nothing(tmp_path):
         "iris", "random", tmp_path, classifiers=classifiers, folds=3, baseline=False, timeout=2
     )
     assert runs["status"].tolist() == ["timeout", "skipped", "skipped", "ok", "ok", "ok"]
+
+
+def test_recoded_labels_fail_the_run_and_are_not_scored(tmp_path):
+    runs = evaluate(
+        {"made": (X, Y + 1)},
+        {"recoding": FunctionSampler(func=recoded)},
+        tmp_path,
+        classifiers={"regressor": LinearRegression()},
+        folds=2,
+    )
+    errors = runs.groupby("method")["error"].first()
+    assert runs["accuracy"].isna().all()
+    assert "the method returned the label 0, which no training row has" in errors["recoding"]
+    assert "the classifier predicted the label" in errors["all rows"]
 
 
 def test_noise_flips_only_training_labels():
