@@ -170,9 +170,10 @@ def main(arguments: list[str] | None = None) -> None:
         "- For k-NN, take `prototype-search`, or `drop3` on a small clean set.\n"
         "- For an SVM, no method beats all rows. If you must shrink, give `prototype-search` a "
         "`size`; on clean labels a random sample is nearly as good, and much faster.\n"
-        "- For millions of rows, take `bdis`, and check it against a random sample of the same size.\n"
-        "- With noisy labels, `maxdiv` helps k-NN a little at a mild reduction. Avoid `egdis`, which "
-        "keeps the wrong labels as boundary rows.",
+        "- For millions of rows, `bdis` is fast enough. Check it against a random sample, which did "
+        "better on these sets with clean labels.\n"
+        "- With noisy labels, ENN helps k-NN at a mild reduction, and `maxdiv` a little. Avoid "
+        "`egdis`, which keeps the wrong labels as boundary rows.",
         "The best mean change among the methods that finished every set is below. "
         "Check on your own data with `mdpkit evaluate`.",
         table(guide(overviews), ["labels", "purpose", "for k-NN", "for an SVM"]),
