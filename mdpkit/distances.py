@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdpkit.errors import InputError
-from mdpkit.limits import blocks, check_dense
+from mdpkit.limits import blocks, check_dense, check_memory
 
 TILE = 256
 
@@ -52,6 +52,7 @@ class Points:
         return cdist(self.coordinates[rows], self.coordinates[columns], self.form)
 
     def take(self, items: np.ndarray) -> "Points":
+        check_memory(len(items) * self.coordinates[:1].nbytes, f"a copy of {len(items):,} points")
         return Points(self.coordinates[items], self.form)
 
     def dense(self) -> np.ndarray:

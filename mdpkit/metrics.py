@@ -6,6 +6,7 @@ All seven are of negative type, which is what lets the exact solvers bound them 
 import numpy as np
 
 from mdpkit.errors import InputError
+from mdpkit.limits import check_memory
 
 # Each metric's form, by the name that scipy's `cdist` gives it.
 FORMS = {
@@ -17,11 +18,14 @@ FORMS = {
     "hamming": "hamming",
     "jaccard": "jaccard",
 }
+_WORKING_COPIES = {"mahalanobis": 6, "hamming": 4, "cosine": 3}  # At the peak of `prepare`.
 _SINGULAR = 1e-7  # Directions with a smaller share of the largest singular value are rounding.
 
 
 def prepare(points: np.ndarray, metric: str) -> np.ndarray:
     """Coordinates on which the metric's form gives the metric."""
+    copies = _WORKING_COPIES.get(metric, 0)
+    check_memory(copies * points.nbytes, f"the {metric} metric on {len(points):,} points")
     if metric == "mahalanobis":
         return whiten(points)
     if metric == "cosine":

@@ -48,6 +48,17 @@ def test_auto_needs_no_room_for_a_matrix(room):
     assert solve(Problem.from_points(POINTS, 5), "auto", 30).status == "optimal"
 
 
+@pytest.mark.parametrize(
+    ("metric", "step"),
+    [("euclidean", "a search among"), ("mahalanobis", "metric on"), ("hamming", "metric on")],
+)
+def test_points_are_refused_where_they_fit_and_the_work_on_them_does_not(room, metric, step):
+    points = np.zeros((1_000_000, 4))
+    room(3 * points.nbytes)
+    with pytest.raises(InputError, match=f"{step} 1,000,000"):
+        solve(Problem.from_points(points, 5, metric=metric))
+
+
 def test_bdis_is_refused_past_the_memory(room):
     room(1e6)
     with pytest.raises(InputError, match="BDIS on 2,000,000 rows"):

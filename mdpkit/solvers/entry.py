@@ -8,11 +8,14 @@ import numpy as np
 from mdpkit import registry, specs
 from mdpkit.distances import read_only
 from mdpkit.errors import InputError, SolverError, whole_number
+from mdpkit.limits import check_memory
 from mdpkit.problem import Problem, feasible
 from mdpkit.restriction import Restriction, without_constraints
 from mdpkit.result import Progress, Result, StopReason, TracePoint
 from mdpkit.run import Budget, BudgetSpent, Clock, Run, Solver
 from mdpkit.solvers.runtime import blas_threads, compilation_off_the_clock
+
+_WORKING_BYTES_PER_ITEM = 112  # The sieve's peak. A matrix is checked where it is made.
 
 
 def solve(
@@ -44,6 +47,7 @@ def solve(
     algorithm, budget = as_solver(solver), Budget(time_limit, max_iterations, target)
     seed, threads = whole_number("the seed", seed), whole_number("threads", threads, 1)
     start = None if initial is None else feasible(problem, initial, "the initial set")
+    check_memory(_WORKING_BYTES_PER_ITEM * problem.n, f"a search among {problem.n:,} items")
 
     with blas_threads(threads):
         clock = Clock()
