@@ -12,7 +12,7 @@ from mdpkit.errors import InputError
 
 def positions(items: Any, n: int, what: str) -> np.ndarray:
     """`items` as sorted, distinct positions below n."""
-    given = items if isinstance(items, np.ndarray) else np.array(_listed(items, what), object)
+    given = items if isinstance(items, np.ndarray) else np.array(listed(items, what), object)
     if given.dtype == object and all(_is_integer(item) and abs(item) < 2**62 for item in given):
         given = given.astype(np.int64)
     if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
@@ -29,7 +29,7 @@ def positions(items: Any, n: int, what: str) -> np.ndarray:
 def named(items: Any, labels: Sequence[Hashable] | None, n: int, what: str) -> np.ndarray:
     """The positions of items that are named by label. Without whole-number labels, a whole
     number is a position."""
-    items = [] if items is None else _listed(items, what)
+    items = [] if items is None else listed(items, what)
     if labels is None or not items:
         return positions(items, n, what)
     position = {label: index for index, label in enumerate(labels)}
@@ -48,9 +48,9 @@ def named(items: Any, labels: Sequence[Hashable] | None, n: int, what: str) -> n
     return positions([locate(item) for item in items], n, what)
 
 
-def _listed(items: Any, what: str) -> list:
+def listed(items: Any, what: str) -> list:
     if isinstance(items, str) or not isinstance(items, Iterable):
-        raise InputError(f"{what} must be a list of items, not {items!r}")
+        raise InputError(f"{what} must be a list, not {items!r}")
     return list(items)
 
 

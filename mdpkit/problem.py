@@ -34,6 +34,7 @@ class Problem:
     Attributes
     ----------
     n, m : the number of items, and how many to choose.
+    distances : the n-by-n matrix, built on first use.
     scores : a float per item, zero where none was given.
     include, exclude : sorted positions.
     labels : a label per item, or None.

@@ -36,7 +36,9 @@ def parse(spec: str) -> tuple[str, dict[str, Any]]:
     for setting in filter(None, re.split(r",(?=\s*\w+\s*=)", rest)):
         key, equals, value = setting.partition("=")
         if not equals:
-            raise InputError(f"in {spec!r}, write each parameter as name=value")
+            raise InputError(
+                f"in {spec!r}, write each parameter as name=value, and a class as module.Class"
+            )
         settings[key.strip()] = _literal(value.strip())
     return name.strip(), settings
 
@@ -53,7 +55,8 @@ def _imported(kind: str, path: str) -> Callable[..., Any]:
     try:
         factory = getattr(import_module(module), attribute)
     except Exception as error:  # Importing runs the user's code, which may raise anything.
-        raise InputError(f"cannot import the {kind} {path}: {error}") from None
+        remedy = "; write it as module.Class" if attribute == "py" else ""
+        raise InputError(f"cannot import the {kind} {path}: {error}{remedy}") from None
     if not callable(factory):
         raise InputError(f"the {kind} {path} is not a class")
     return factory

@@ -20,7 +20,8 @@ from mdpkit.benchmark.planning import Plan, Split, derived_seed
 from mdpkit.benchmark.running import runner
 from mdpkit.errors import InputError, located, number, whole_number
 from mdpkit.io.files import PathLike
-from mdpkit.selection.calling import as_selector, scaler
+from mdpkit.scaling import scaler
+from mdpkit.selection.calling import as_selector
 
 BASELINE = "all rows"
 CLASSIFIERS = {

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit.benchmark.datasets import Dataset
-from mdpkit.selection.calling import scaler
+from mdpkit.scaling import scaler
 
 
 @dataclass(frozen=True)

@@ -31,15 +31,18 @@ def command(
     jobs: opt.Jobs = 1,
     scheduler: opt.Scheduler = None,
     metric: opt.Metric = None,
+    scale: opt.PointScale = None,
     format: opt.Format = None,
     id: opt.Id = None,
     columns: opt.Columns = None,
+    ignore: opt.Ignore = None,
     scores: opt.Scores = None,
     header: opt.Header = None,
 ) -> None:
     """Run solvers on instances under one budget, and report."""
     from mdpkit.benchmark import compare
 
+    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
     with campaign(out) as show:
         compare(
             sources,
@@ -54,13 +57,6 @@ def command(
             timeout=timeout,
             jobs=jobs,
             scheduler=scheduler,
-            read_options={
-                "metric": metric,
-                "format": format,
-                "id": id,
-                "scores": scores,
-                "header": header,
-                "columns": opt.listed(columns),
-            },
+            read_options=vars(reading),
             progress=show,
         )

@@ -17,9 +17,11 @@ def command(
     ] = "glover",
     m: opt.M = None,
     metric: opt.Metric = None,
+    scale: opt.PointScale = None,
     format: opt.Format = None,
     id: opt.Id = None,
     columns: opt.Columns = None,
+    ignore: opt.Ignore = None,
     scores: opt.Scores = None,
     header: opt.Header = None,
     include: opt.Include = None,
@@ -27,7 +29,8 @@ def command(
 ) -> None:
     """Write a model of the problem for another solver."""
     check_outputs([output], [source])
-    contents = opt.open_source(source, format, metric, id, columns, scores, header)
+    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
+    contents = opt.open_source(source, reading)
     problem = opt.posed(source, contents, m, include, exclude)
 
     from mdpkit.formulations import export

@@ -13,6 +13,7 @@ from mdpkit.registry import METHODS
 
 if TYPE_CHECKING:
     from mdpkit.io.labelled import Labelled
+    from mdpkit.io.options import ReadOptions
     from mdpkit.io.reader import Contents
     from mdpkit.io.tables import Table
     from mdpkit.problem import Problem
@@ -45,6 +46,9 @@ Metric = Annotated[
         metavar="NAME",
     ),
 ]
+PointScale = Annotated[
+    str | None, _input(help="For columns in different units: standard or minmax.", metavar="NAME")
+]
 Id = Annotated[str | None, _input("--id", help="The column that names the rows.", metavar="COLUMN")]
 Columns = Annotated[str | None, _input(help="The coordinates. Default: the rest.", metavar="A,B")]
 Scores = Annotated[str | None, _input(help="A column to add to the objective.", metavar="COLUMN")]
@@ -70,7 +74,7 @@ Alpha = Annotated[
     float | None,
     Option(help="The share of rows that maxdiv, mahalanobis and random remove.", metavar="A"),
 ]
-Ignore = Annotated[str | None, _input(help="Columns that are not features.", metavar="A,B")]
+Ignore = Annotated[str | None, _input(help="Columns to leave out.", metavar="A,B")]
 Scale = Annotated[str, Option(help="Scale the features: none, standard or minmax.", metavar="NAME")]
 DropMissing = Annotated[bool, _input("--drop-missing", help="Leave out rows with missing values.")]
 Out = Annotated[Path, Option(help="The campaign's folder. Run again to resume.", metavar="DIR")]
@@ -94,26 +98,34 @@ def parsed_target(text: str | None) -> float | str | None:
         raise InputError(f"--target must be a number or best-known, not {text!r}") from None
 
 
-def open_source(
-    source: str,
+def read_options(
     format: str | None,
     metric: str | None,
+    scale: str | None,
     id: str | None,
     columns: str | None,
+    ignore: str | None,
     scores: str | None,
     header: bool | None,
-) -> "Contents":
+) -> "ReadOptions":
+    from mdpkit.io.options import ReadOptions
+
+    return ReadOptions(format, metric, scale, id, listed(columns), listed(ignore), scores, header)
+
+
+def open_source(source: str, options: "ReadOptions") -> "Contents":
+    from mdpkit.io.options import ReadOptions
     from mdpkit.io.reader import read_contents
     from mdpkit.mdplib import catalogue
 
     if Path(source).exists() or Path(source).suffix or "/" in source:
-        return read_contents(Path(source), format, metric, id, listed(columns), scores, header)
+        return read_contents(Path(source), options)
     try:
         contents = catalogue.load_contents(source)
     except InputError as error:
         is_known = catalogue.find(source) is not None
         raise error if is_known else InputError(f"there is no such file, and {error}") from None
-    if any(option is not None for option in (format, metric, id, columns, scores, header)):
+    if options != ReadOptions():
         raise InputError(f"{source} is an MDPLIB instance, and takes no format, metric or columns")
     return contents
 
@@ -125,7 +137,7 @@ def posed(
         entries = listed(text)
         if contents.labels is not None:
             return entries
-        if words := [entry for entry in entries if not re.fullmatch(r"-?\d+", entry)]:
+        if words := [entry for entry in entries if not re.fullmatch(r"0|-?[1-9]\d*", entry)]:
             raise InputError(f"{words[0]!r} is not a position; to name rows by id, add --id COLUMN")
         return [int(entry) for entry in entries]
 

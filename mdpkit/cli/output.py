@@ -12,6 +12,8 @@ from mdpkit.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
+_FOREIGN_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".feather")
+
 
 def notice(message: str) -> None:
     """One line on standard error."""
@@ -78,6 +80,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] =
             raise InputError(f"{path} is the input, and would be overwritten; choose another name")
         if path.resolve() in (other.resolve() for other in paths[:k]):
             raise InputError(f"{path} is given for two outputs")
+        if path.suffix.lower() in _FOREIGN_SUFFIXES:
+            raise InputError(f"cannot write {path}: rows are written as text; use a .csv name")
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):

@@ -30,7 +30,8 @@ def command(
     import numpy as np
 
     from mdpkit.plots.style import check_format
-    from mdpkit.selection.calling import as_selector, kept_rows, scaler, with_settings
+    from mdpkit.scaling import scaler
+    from mdpkit.selection.calling import as_selector, kept_rows, with_settings
     from mdpkit.selection.work import reporting_to
 
     check_outputs([output, plot], [table])

@@ -33,9 +33,11 @@ def command(
     seed: opt.Seed = 0,
     threads: opt.Threads = 1,
     metric: opt.Metric = None,
+    scale: opt.PointScale = None,
     format: opt.Format = None,
     id: opt.Id = None,
     columns: opt.Columns = None,
+    ignore: opt.Ignore = None,
     scores: opt.Scores = None,
     header: opt.Header = None,
     include: opt.Include = None,
@@ -45,7 +47,7 @@ def command(
     plot: Annotated[Path | None, typer.Option(help="Draw the search.", metavar="FILE")] = None,
 ) -> None:
     """Solve one instance, distance matrix or table of points."""
-    from mdpkit.cli.summary import result_fields
+    from mdpkit.cli.summary import distance_fields, result_fields
     from mdpkit.mdplib.catalogue import reference, target_value
 
     check_outputs([output, plot], [source])
@@ -53,7 +55,8 @@ def command(
         from mdpkit.plots.style import check_format
 
         check_format(plot)
-    contents = opt.open_source(source, format, metric, id, columns, scores, header)
+    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
+    contents = opt.open_source(source, reading)
     problem = opt.posed(source, contents, m, include, exclude)
     opt.note_missing_header(contents.table if contents.points is not None else None, header)
     if output is not None and output.suffix.lower() == ".npy" and contents.points is None:
@@ -81,7 +84,12 @@ def command(
         typer.echo(json.dumps(fields))
     else:
         title = {"problem": f"{problem.name} (n = {problem.n:,}, m = {problem.m:,})"}
-        print_fields(title | {"solver": solver} | result_fields(result, known))
+        print_fields(
+            title
+            | distance_fields(contents, reading)
+            | {"solver": solver}
+            | result_fields(result, known)
+        )
     if output is not None:
         _write(contents, result, fields, output)
     if plot is not None:

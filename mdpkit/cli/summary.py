@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 
+from mdpkit.io.options import ReadOptions
+from mdpkit.io.reader import Contents
 from mdpkit.mdplib import Reference
 from mdpkit.result import Progress, Result
 from mdpkit.run import reaches
 
-_MOST_LISTED = 50
+_MOST_LISTED, _MOST_COLUMNS_LISTED = 50, 12
 _ENDINGS = {
     "proof": "proved",
     "time": "reached the time limit",
@@ -15,6 +17,17 @@ _ENDINGS = {
     "finished": "finished",
     "interrupt": "interrupted",
 }
+
+
+def distance_fields(contents: Contents, options: ReadOptions) -> dict[str, str]:
+    """What was measured, so that a column taken by mistake shows."""
+    if contents.points is None:
+        return {}
+    count = contents.points.shape[1]
+    named = 0 < len(contents.columns) <= _MOST_COLUMNS_LISTED
+    columns = ", ".join(contents.columns) if named else f"{count:,} columns"
+    scale = f" (scale: {options.scale})" if options.scale else ""
+    return {"distance": f"{options.metric or 'euclidean'} on {columns}{scale}"}
 
 
 def result_fields(result: Result, known: Reference | None) -> dict[str, str]:

@@ -16,9 +16,11 @@ def command(
     one_based: Annotated[bool, typer.Option("--one-based", help="Indices start at 1.")] = False,
     m: opt.M = None,
     metric: opt.Metric = None,
+    scale: opt.PointScale = None,
     format: opt.Format = None,
     id: opt.Id = None,
     columns: opt.Columns = None,
+    ignore: opt.Ignore = None,
     scores: opt.Scores = None,
     header: opt.Header = None,
     include: opt.Include = None,
@@ -32,7 +34,8 @@ def command(
     from mdpkit.run import reaches
 
     given = read_solution(solution)
-    contents = opt.open_source(source, format, metric, id, columns, scores, header)
+    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
+    contents = opt.open_source(source, reading)
     if m is None and (given.n is not None or contents.m is None):
         m = len(given.selected)
     problem = opt.posed(source, contents, m, include, exclude)
@@ -49,4 +52,6 @@ def command(
     claim = given.objective
     if claim is not None and not (reaches(objective, claim) and reaches(claim, objective)):
         notice(f"error: {solution} claims {claim:.12g}, but its set is worth {objective:.12g}")
+        if contents.points is not None:
+            notice("give the --metric, --scale, --columns and --scores that it was solved with")
         raise typer.Exit(1)

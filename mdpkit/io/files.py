@@ -1,6 +1,7 @@
 """Opening files, plain or compressed, and writing them whole or not at all."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import lzma
@@ -36,6 +37,12 @@ def reading(path: Path) -> Iterator[TextIO]:
             raise InputError("the compressed file is truncated") from None
         except (OSError, lzma.LZMAError, zlib.error, csv.Error) as error:
             raise InputError(getattr(error, "strerror", None) or str(error)) from None
+
+
+def byte_order_mark(stream: TextIO) -> str:
+    """The mark that `reading` skips, to be written back: without it, Excel garbles accents."""
+    marked = stream.buffer.peek(3).startswith(codecs.BOM_UTF8)  # type: ignore[attr-defined]
+    return "\N{BYTE ORDER MARK}" * marked
 
 
 @contextmanager

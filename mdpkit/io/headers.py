@@ -6,6 +6,7 @@ from typing import TextIO
 from unicodedata import normalize
 
 from mdpkit.errors import InputError
+from mdpkit.io import files
 from mdpkit.io.numbers import DECIMAL_COMMA
 from mdpkit.io.records import Record, split_records
 from mdpkit.io.tables import Table, is_finite_number, is_missing
@@ -16,6 +17,7 @@ _SAMPLE_ROWS = 200
 def read_table(stream: TextIO, header: bool | None = None, named: Iterable[str] = ()) -> Table:
     """`header=None` decides by whether the first row has text above numbers, or holds a name that
     the user has `named`."""
+    mark = files.byte_order_mark(stream)
     records = split_records(stream.readlines())
     rows, names, head = records.rows, records.declared, records.preamble
     if not rows:
@@ -31,7 +33,7 @@ def read_table(stream: TextIO, header: bool | None = None, named: Iterable[str] 
     numbered = [str(k + 1) for k in range(width)]
     columns, rows = _rectangular(names or numbered, rows, names is not None)
     columns = [normalize("NFC", name) for name in columns]
-    return Table(columns, rows, head, records.separator, names is not None)
+    return Table(columns, rows, mark + head, records.separator, names is not None)
 
 
 def _below_title(rows: list[Record], width: int) -> list[Record]:

@@ -80,6 +80,8 @@ def write(problem: Problem, path: files.PathLike) -> None:
 
     Every distance is written in full, so reading the file gives the same problem.
     """
+    if not isinstance(problem, Problem):
+        raise InputError(f"write takes a Problem, not a {type(problem).__name__}")
     if problem.scores.any() or problem.include.size or problem.exclude.size:
         raise InputError("the MDPLIB layout cannot hold scores, or included or excluded items")
     check_dense(problem.n, 0)

@@ -1,5 +1,6 @@
 """`read`: from a file of any supported kind to a Problem."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +12,16 @@ from mdpkit.distances import Distances
 from mdpkit.errors import InputError, located, one_of
 from mdpkit.io import files, instances
 from mdpkit.io.headers import read_table
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import Table
+from mdpkit.items import listed
 from mdpkit.problem import Items, Problem, assemble
+from mdpkit.scaling import scaler
 from mdpkit.validation import between_points, checked_matrix, checked_points
 
 FORMATS = (*instances.FORMATS, "matrix", "points")
+_METRICS_WITH_UNITS = ("euclidean", "sqeuclidean", "manhattan", "cityblock")
+_DOMINANT_SHARE = 0.95  # Of the variance.
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,14 @@ class Contents:
     labels: Sequence[Hashable] | None = None
     points: np.ndarray | None = None
     table: Table | None = None
+    columns: Sequence[str] = ()  # The names of a table's coordinates.
 
     def problem(
         self, m: int | None = None, include: Items = None, exclude: Items = None
     ) -> Problem:
         m = self.m if m is None else m
+        if self.labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
+            include, exclude = _as_ids(include, "include"), _as_ids(exclude, "exclude")
         return assemble(
             self.distances, m, self.scores, include, exclude, self.name, self.labels, self.points
         )
@@ -45,8 +54,10 @@ def read(
     *,
     format: str | None = None,
     metric: str | None = None,
+    scale: str | None = None,
     id: str | None = None,
     columns: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
     scores: str | None = None,
     header: bool | None = None,
     include: Items = None,
@@ -59,69 +70,74 @@ def read(
     m : overrides the file's, and is needed where the file has none.
     format : settles an ambiguous file: mdplib, orlib, qsc0, qsc1, matrix or points.
     metric : for points, as in `Problem.from_points`.
+    scale : for points in different units: "standard", "minmax" or "none". The distances are
+        between the scaled points, and `Problem.points` stays as in the file.
     id, columns, scores : a table's column of labels, its coordinates (by default all other
         columns) and its column of scores, each by name or by number from 1.
+    ignore : in place of `columns`, those that are not coordinates.
     header : whether a table's first row names its columns. Detected by default.
     include, exclude : items by id if there is an id column, and otherwise by position from 0.
     """
-    contents = read_contents(Path(path), format, metric, id, columns, scores, header)
+    used, ignored = ([] if given is None else given for given in (columns, ignore))
+    options = ReadOptions(
+        format,
+        metric,
+        scale,
+        id,
+        listed(used, "columns"),
+        listed(ignored, "ignore"),
+        scores,
+        header,
+    )
+    contents = read_contents(Path(path), options)
     with located(path):
         return contents.problem(m, include, exclude)
 
 
-def read_contents(
-    path: Path,
-    format: str | None = None,
-    metric: str | None = None,
-    id: str | None = None,
-    columns: Sequence[str] | None = None,
-    scores: str | None = None,
-    header: bool | None = None,
-) -> Contents:
-    format = None if format is None else one_of("format", format, FORMATS)
-    if format is None and (metric or columns):
-        format = "points"
+def read_contents(path: Path, options: ReadOptions) -> Contents:
+    if options.format is not None:
+        options = replace(options, format=one_of("format", options.format, FORMATS))
+    elif options.implies_points:
+        options = replace(options, format="points")
     name = files.uncompressed(path).name
     name = name.rpartition(".")[0] if Path(name).suffix[1:2].isalpha() else name
-    by_column = [column for column in (id, scores, *(columns or ())) if column is not None]
 
     if path.suffix.lower() == ".npy":
         with located(path):
-            if by_column:
+            if options.named_columns:
                 raise InputError("a .npy file has no named columns; save just the coordinates")
-            return _from_array(name, _load_array(path), format, metric)
+            return _from_array(name, _load_array(path), options)
     with files.reading(path) as stream:
-        undecided = format is None and not by_column and header is None
-        is_instance = format in instances.FORMATS or (undecided and instances.is_instance(stream))
+        undecided = options == ReadOptions()
+        is_instance = options.format in instances.FORMATS or (
+            undecided and instances.is_instance(stream)
+        )
         stream.seek(0)
         if is_instance:
-            if metric or by_column:
-                raise InputError("an instance file has distances, and takes no metric or columns")
-            return Contents(name, **vars(instances.read_instance(stream, format)))
-        table = read_table(stream, header, map(str, by_column))
-        return _from_table(name, table, format, metric, id, columns, scores)
+            if options.implies_points or options.named_columns:
+                raise InputError(
+                    "an instance file has distances, and takes no metric, scale or columns"
+                )
+            return Contents(name, **vars(instances.read_instance(stream, options.format)))
+        table = read_table(stream, options.header, options.named_columns)
+        return _from_table(name, table, options)
 
 
-def _from_table(
-    name: str,
-    table: Table,
-    format: str | None,
-    metric: str | None,
-    id: str | None,
-    columns: Sequence[str] | None,
-    scores: str | None,
-) -> Contents:
-    id_column = None if id is None else table.column(id)
-    if id is None and table.has_header and table.text(0) == table.names[1:]:
+def _from_table(name: str, table: Table, options: ReadOptions) -> Contents:
+    id_column = None if options.id is None else table.column(options.id)
+    if id_column is None and table.has_header and table.text(0) == table.names[1:]:
         id_column = 0  # A matrix with its labels along both edges.
-    score_column = None if scores is None else table.column(scores)
-    remedy = "name it with --id, or choose the coordinates with --columns"
-    if columns:
-        coordinates = [table.column(column) for column in columns]
+    score_column = None if options.scores is None else table.column(options.scores)
+    remedy = "leave it out with --ignore, or choose the coordinates with --columns"
+    remedy = f"name it with --id, {remedy}" if id_column is None else remedy
+    if options.columns:
+        coordinates = list(map(table.column, options.columns))
     else:
-        coordinates = table.others({id_column, score_column} - {None}, remedy)  # type: ignore[arg-type]
-    values = table.numbers(coordinates, remedy, "fill it in, or leave the column out of --columns")
-    contents = replace(_from_array(name, values, format, metric), table=table)
+        taken = [id_column, score_column, *map(table.column, options.ignore)]
+        coordinates = table.others([column for column in taken if column is not None], remedy)
+    values = table.numbers(coordinates, remedy, "fill it in, or leave the column out with --ignore")
+    names = [table.names[column] for column in coordinates]
+    contents = replace(_from_array(name, values, options), table=table, columns=names)
     if id_column is not None:
         if "" in (labels := table.text(id_column)):
             raise InputError(f"{table.place(labels.index(''), id_column)}: the id is missing")
@@ -129,26 +145,45 @@ def _from_table(
     if score_column is not None:
         bonus = table.numbers([score_column], "scores must be numbers", "every row needs a score")
         contents = replace(contents, scores=bonus[:, 0])
+    if contents.points is not None and options.scale is None:
+        _warn_of_units(contents.points, names, options.metric or "euclidean")
     return contents
 
 
-def _from_array(name: str, values: np.ndarray, format: str | None, metric: str | None) -> Contents:
-    if format == "matrix":
-        if metric:
-            raise InputError("a matrix has distances already, and takes no metric")
+def _from_array(name: str, values: np.ndarray, options: ReadOptions) -> Contents:
+    if options.format == "matrix":
+        if options.metric or options.scale:
+            raise InputError("a matrix has distances already, and takes no metric or scale")
         return Contents(name, checked_matrix(values))
-    if format is None and values.ndim == 2 and values.shape[0] == values.shape[1]:
+    if options.format is None and values.ndim == 2 and values.shape[0] == values.shape[1]:
         try:
             return Contents(name, checked_matrix(values))
         except InputError as error:
             raise InputError(f"{error}; if its rows are points, use --format points") from None
-    if format is None and _is_cut_matrix(values):
+    if options.format is None and _is_cut_matrix(values):
         raise InputError(
             f"this looks like a truncated matrix, with {len(values)} of {values.shape[1]} rows; "
             "if its rows are points, use --format points"
         )
     points = checked_points(values)
-    return Contents(name, between_points(points, metric or "euclidean"), points=points)
+    scaled = points if options.scale is None else scaler(options.scale).fit_transform(points)
+    return Contents(name, between_points(scaled, options.metric or "euclidean"), points=points)
+
+
+def _warn_of_units(points: np.ndarray, names: list[str], metric: str) -> None:
+    variances = points.var(axis=0)
+    has_units = str(metric).strip().lower() in _METRICS_WITH_UNITS
+    dominates = variances.max() > _DOMINANT_SHARE * variances.sum()
+    if has_units and dominates and np.count_nonzero(variances) > 1:
+        warnings.warn(
+            f"column {names[variances.argmax()]!r} all but decides the distances; if the columns "
+            "have different units, add --scale standard (--scale none ends this warning)",
+            stacklevel=2,
+        )
+
+
+def _as_ids(items: Items, what: str) -> Items:
+    return None if items is None else list(map(str, listed(items, what)))
 
 
 def _is_cut_matrix(values: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """A table of text cells that remembers how the user typed each row."""
 
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from mdpkit.io.numbers import DECIMAL_COMMA, THOUSANDS_OR_DECIMAL
 from mdpkit.io.records import Record
 
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
+_SAMPLE_ROWS, _FEWEST_SERIALS = 200, 10
 _ROW_NUMBERS = re.compile(r"|#|id|index|unnamed: 0", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
@@ -24,7 +26,7 @@ class Table:
 
     names: list[str]
     rows: list[Record]
-    head: str  # The text above the first row.
+    head: str  # The text above the first row, with the byte-order mark if there was one.
     separator: str
     has_header: bool
 
@@ -51,6 +53,9 @@ class Table:
                 raise InputError(
                     f"column {column + 1} ({self.names[column]!r}) looks like an id; {remedy}"
                 )
+            if _are_serial_numbers([row.cells[column] for row in self.rows[:_SAMPLE_ROWS]]):
+                message = f"column {self.names[column]!r} may be an id; if it is, {remedy}"
+                warnings.warn(message, stacklevel=2)
         if not rest:
             raise InputError("no column is left to measure distances on")
         return rest
@@ -124,6 +129,15 @@ def is_finite_number(cell: str) -> bool:
         return "_" not in cell and bool(np.isfinite(float(cell)))
     except ValueError:
         return False
+
+
+def _are_serial_numbers(cells: list[str]) -> bool:
+    """Whole numbers that count up, or that are distinct and padded with zeros."""
+    if len(cells) < _FEWEST_SERIALS or not all(re.fullmatch(r"\d{1,18}", cell) for cell in cells):
+        return False
+    numbers = np.array(cells, np.int64)
+    padded = any(cell[0] == "0" and len(cell) > 1 for cell in cells)
+    return bool((np.diff(numbers) == 1).all()) or (padded and len(set(cells)) == len(cells))
 
 
 def _ends_in_totals(values: np.ndarray, last: Record) -> bool:

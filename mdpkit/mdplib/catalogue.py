@@ -13,6 +13,7 @@ from pathlib import Path
 from mdpkit.distances import Matrix, read_only
 from mdpkit.errors import InputError, located, one_of
 from mdpkit.io import files
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.reader import Contents, read_contents
 from mdpkit.limits import blocks, check_dense
 from mdpkit.mdplib import large
@@ -142,7 +143,7 @@ def load_contents(name: str) -> Contents:
             f"{entry.name} cannot be generated, and is not under $MDPKIT_DATA; download it from "
             f"{HOME_PAGE} and set MDPKIT_DATA to its folder"
         )
-    return read_contents(path)
+    return read_contents(path, ReadOptions())
 
 
 def stored_files() -> dict[str, Path]:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mdpkit.plots.style import colour, logarithmic_x, styled
+from mdpkit.plots.style import colour, legend_below, logarithmic_x, styled
 from mdpkit.result import Result
 
 
@@ -33,5 +33,5 @@ def plot_convergence(
     ax.ticklabel_format(axis="y", useOffset=False)
     logarithmic_x(ax, "seconds")
     ax.set_ylabel("objective")
-    ax.legend(frameon=False, loc="best")
+    legend_below(ax)
     return ax

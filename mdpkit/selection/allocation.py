@@ -12,13 +12,13 @@ from mdpkit.errors import InputError, number, whole_number
 
 
 def removals(
-    y: np.ndarray, classes: np.ndarray, alpha: float, counts: Any, keep_classes: bool
+    y: np.ndarray, classes: np.ndarray, alpha: float, remove: Any, keep_classes: bool
 ) -> list[int]:
-    """A count for each class: the given `counts`, or else the share `alpha`."""
+    """A count for each class: those given in `remove`, or else the share `alpha`."""
     sizes = np.bincount(y).tolist()
     caps = [size - bool(keep_classes) for size in sizes]
-    if counts is not None:
-        return _given(counts, classes.tolist(), caps)
+    if remove is not None:
+        return _given(remove, classes.tolist(), caps)
 
     share, total = exact_share(alpha), total_removed(alpha, len(y), sum(caps))
     rounded = [math.floor(share * size + Fraction(1, 2)) for size in sizes]
@@ -50,10 +50,10 @@ def exact_share(alpha: float) -> Fraction:
 def _given(counts: Any, classes: list, caps: list[int]) -> list[int]:
     if not isinstance(counts, Mapping):
         if np.shape(counts) != (len(classes),):
-            raise InputError(f"counts must be a mapping, or a count for each of {classes}")
+            raise InputError(f"remove must be a mapping, or a count for each of {classes}")
         counts = dict(zip(classes, counts, strict=True))
     if unknown := [label for label in counts if label not in classes]:
-        raise InputError(f"counts names the class {unknown[0]!r}; the classes are {classes}")
+        raise InputError(f"remove names the class {unknown[0]!r}; the classes are {classes}")
     removed = [whole_number(f"the count for class {c!r}", counts.get(c, 0)) for c in classes]
     for label, count, cap in zip(classes, removed, caps, strict=True):
         if count > cap:

@@ -1,16 +1,13 @@
-"""Selectors and scalers by name, and calling selectors that need not be ours."""
+"""Selectors by name, and calling selectors that need not be ours."""
 
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 from mdpkit import registry, specs
-from mdpkit.errors import InputError, one_of
+from mdpkit.errors import InputError
 from mdpkit.selection.base import Selector
-
-_SCALERS = {"none": FunctionTransformer, "standard": StandardScaler, "minmax": MinMaxScaler}
 
 
 def as_selector(method: Any) -> Any:
@@ -39,7 +36,3 @@ def kept_rows(selector: Any, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     if not hasattr(selector, "sample_indices_"):
         raise InputError(f"{type(selector).__name__} does not say which rows it keeps")
     return np.sort(selector.sample_indices_)
-
-
-def scaler(name: str) -> Any:
-    return _SCALERS[one_of("scaling", name, _SCALERS)]()

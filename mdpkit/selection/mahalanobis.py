@@ -17,7 +17,7 @@ class MahalanobisRemoval(Selector):
 
     Parameters
     ----------
-    alpha, counts, keep_classes : as in `MaxDivSelec`.
+    alpha, remove, keep_classes : as in `MaxDivSelec`.
 
     Examples
     --------
@@ -26,15 +26,15 @@ class MahalanobisRemoval(Selector):
     """
 
     def __init__(
-        self, alpha: float = 0.25, *, counts: Any = None, keep_classes: bool = True
+        self, alpha: float = 0.25, *, remove: Any = None, keep_classes: bool = True
     ) -> None:
-        self.alpha, self.counts, self.keep_classes = alpha, counts, keep_classes
+        self.alpha, self.remove, self.keep_classes = alpha, remove, keep_classes
 
     def _check_parameters(self) -> None:
         exact_share(self.alpha)
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)
+        counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
         classes = zip(class_rows(y), counts, strict=True)
         return np.concatenate([rows[_farthest_first(X[rows])[count:]] for rows, count in classes])
 

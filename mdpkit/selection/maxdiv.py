@@ -27,7 +27,7 @@ class MaxDivSelec(Selector):
     Parameters
     ----------
     alpha : the share of rows removed, from 0 to below 1.
-    counts : in place of alpha, how many rows each class loses: a mapping, or a list by sorted class.
+    remove : in place of alpha, how many rows each class loses: a mapping, or a list by sorted class.
     metric : as in `Problem.from_points`, measured within each class.
     solver : as in `mdpkit.solve`. The default proves the optimum where that is cheap.
     iterations_per_row : the solver's budget for each row of a class, of which at least 100 are
@@ -52,7 +52,7 @@ class MaxDivSelec(Selector):
         self,
         alpha: float = 0.25,
         *,
-        counts: Any = None,
+        remove: Any = None,
         metric: Any = "mahalanobis",
         solver: Any = "auto",
         iterations_per_row: int = 100,
@@ -60,7 +60,7 @@ class MaxDivSelec(Selector):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.counts, self.metric, self.solver = alpha, counts, metric, solver
+        self.alpha, self.remove, self.metric, self.solver = alpha, remove, metric, solver
         self.iterations_per_row, self.keep_classes = iterations_per_row, keep_classes
         self.random_state, self.n_jobs = random_state, n_jobs
 
@@ -70,7 +70,7 @@ class MaxDivSelec(Selector):
         whole_number("iterations_per_row", self.iterations_per_row, 1)
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)
+        counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
         seeds = generator(self.random_state).integers(1 << 31, size=len(counts)).tolist()
         classes, members = self.classes_.tolist(), class_rows(y)
 

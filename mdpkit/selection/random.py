@@ -14,7 +14,7 @@ class RandomRemoval(Selector):
 
     Parameters
     ----------
-    alpha, counts, keep_classes : as in `MaxDivSelec`.
+    alpha, remove, keep_classes : as in `MaxDivSelec`.
     by_class : remove the share `alpha` of each class. If false, draw from all rows alike:
         alpha=0.9 and alpha=0.8 then give the RS10 and RS20 of Chen et al. (2022).
     random_state : a seed or a numpy generator.
@@ -30,12 +30,12 @@ class RandomRemoval(Selector):
         self,
         alpha: float = 0.25,
         *,
-        counts: Any = None,
+        remove: Any = None,
         by_class: bool = True,
         keep_classes: bool = True,
         random_state: Any = None,
     ) -> None:
-        self.alpha, self.counts, self.by_class = alpha, counts, by_class
+        self.alpha, self.remove, self.by_class = alpha, remove, by_class
         self.keep_classes, self.random_state = keep_classes, random_state
 
     def _check_parameters(self) -> None:
@@ -44,11 +44,11 @@ class RandomRemoval(Selector):
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         rng = generator(self.random_state)
         if self.by_class:
-            counts = removals(y, self.classes_, self.alpha, self.counts, self.keep_classes)
+            counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
             classes = zip(class_rows(y), counts, strict=True)
             return np.concatenate([rng.permutation(rows)[count:] for rows, count in classes])
-        if self.counts is not None:
-            raise InputError("counts are for each class, and so need by_class=True")
+        if self.remove is not None:
+            raise InputError("remove is for each class, and so needs by_class=True")
         order = rng.permutation(len(y))
         spared = np.unique(y[order], return_index=True)[1][: None if self.keep_classes else 0]
         removed = total_removed(self.alpha, len(y), len(y) - len(spared))

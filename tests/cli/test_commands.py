@@ -69,6 +69,18 @@ def test_chosen_rows_are_written_as_typed(cli):
     assert Path("rows.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_spreadsheet_export_keeps_its_mark_and_can_be_scaled(cli):
+    head, rows = "\ufeffNr;Ort;€;pH\r\n", ["01;Köln;0;5\r\n", "02;Ås;900;5\r\n", "03;Bø;800;9\r\n"]
+    Path("export.csv").write_bytes("".join([head, *rows]).encode())
+    line = "solve export.csv -m 2 --id nr --ignore ort --include 01 --output rows.csv"
+    assert "column '€' all but decides" in cli(line)[2]
+    assert Path("rows.csv").read_bytes().decode() == head + rows[0] + rows[1]
+    _, out, err = cli(f"{line} --scale minmax")
+    assert "euclidean on €, pH (scale: minmax)" in out
+    assert "warning" not in err
+    assert Path("rows.csv").read_bytes().decode() == head + rows[0] + rows[2]
+
+
 def test_verify_rescores_ours_and_plain_lists(cli):
     cli("solve small.txt -m 3 --output best.json")
     record = json.loads(Path("best.json").read_text())
@@ -129,7 +141,12 @@ def test_evaluate_and_report(cli):
         ("solve small.txt --output nowhere/best.json", "folder"),
         ("solve small.txt --plot picture.doc", ".png"),
         ("solve small.txt --include b", "--id"),
+        ("solve small.txt --include 007", "--id"),
         ("solve sites.csv -m 2", "--id"),
+        ("solve sites.csv -m 2 --id name --output rows.xlsx", ".csv"),
+        ("solve sites.csv -m 2 --columns x --ignore name", "not both"),
+        ("solve small.txt --format mdplib --scale standard", "no metric, scale"),
+        ("solve small.txt --solver mine.py", "module.Class"),
         ("solve sites.csv --id name", "-m"),
         ("export small.txt --output model.txt", ".lp or .mps"),
         ("generate som -n 1000000 -m 5 --output huge.txt", "30,000"),

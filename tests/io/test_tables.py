@@ -45,6 +45,29 @@ def test_forms(form, tmp_path):
     assert (problem.points.tolist(), problem.labels) == (POINTS, ("Ås", "Bø", "Cé", "Du"))
 
 
+def test_a_number_names_an_id_and_never_a_position(tmp_path):
+    path = saved(tmp_path, "id,x\n1,5\n2,7\n03,6\n")
+    assert mdpkit.read(path, 2, id="id", include=[1]).include.tolist() == [0]
+    with pytest.raises(InputError, match="include names '3'"):
+        mdpkit.read(path, 2, id="id", include=[3])
+    with pytest.raises(InputError, match="columns must be a list"):
+        mdpkit.read(path, 2, columns="id,x")
+
+
+@pytest.mark.parametrize("ids", [range(5, 17), [f"{7 * k:04}" for k in range(12)]])
+def test_serial_numbers_are_not_measured_in_silence(ids, tmp_path):
+    path = saved(tmp_path, "sample,x\n" + "".join(f"{k},1.5\n" for k in ids))
+    with pytest.warns(UserWarning, match="'sample' may be an id"):
+        mdpkit.read(path, 2)
+
+
+def test_scaling_changes_the_distances_and_not_the_points(tmp_path):
+    problem = mdpkit.read(saved(tmp_path, CLEAN), 2, ignore=["name"], scale="standard")
+    scaled = POINTS / np.std(POINTS, axis=0)
+    assert problem.points.tolist() == POINTS
+    assert problem.objective([0, 3]) == pytest.approx(np.linalg.norm(scaled[0] - scaled[3]))
+
+
 def test_columns_scores_and_ids(tmp_path):
     problem = mdpkit.read(
         saved(tmp_path, CLEAN), 2, id="1", columns=["X"], scores="y", include=["Cé"]

@@ -102,14 +102,14 @@ def test_maxdiv_and_mahalanobis(seed, solver):
         ]
         radii = cdist(X[rows], [X[rows].mean(axis=0)], "mahalanobis", VI=inverse)[:, 0]
         outliers += rows[np.argsort(-radii)[:count]].tolist()
-    selector = MaxDivSelec(counts=counts, solver=solver, random_state=0)
+    selector = MaxDivSelec(remove=counts, solver=solver, random_state=0)
     assert kept_by(selector, X, y) == np.delete(range(42), diverse).tolist()
     assert [row for result in selector.results_.values() for row in result.labels] == diverse
     assert solver == "obma" or {result.status for result in selector.results_.values()} == {
         "optimal"
     }
     assert (
-        kept_by(MahalanobisRemoval(counts=counts), X, y) == np.delete(range(42), outliers).tolist()
+        kept_by(MahalanobisRemoval(remove=counts), X, y) == np.delete(range(42), outliers).tolist()
     )
 
 
