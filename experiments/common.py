@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mdpkit.benchmark.store import environment
+from mdpkit.benchmark.machine import environment
 from mdpkit.benchmark.tables import Table
 
 ROOT = Path(__file__).resolve().parents[1]

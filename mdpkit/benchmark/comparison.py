@@ -3,20 +3,20 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from mdpkit.benchmark import naming, sources, store
-from mdpkit.benchmark.program import Command
+from mdpkit.benchmark.program import solver_or_program
 from mdpkit.benchmark.running import Job, Outcome, Payload, Work, pickled, runner
 from mdpkit.errors import InputError, number, whole_number
 from mdpkit.io.files import PathLike
 from mdpkit.mdplib.catalogue import reference, target_value
 from mdpkit.problem import Problem, feasible
-from mdpkit.run import Budget, Solver
-from mdpkit.solvers.entry import as_solver
+from mdpkit.run import Budget
 
 Progress = Callable[[str, int, int], object]
 _TIMEOUT_WITHOUT_CLOCK = 3600.0
@@ -39,6 +39,7 @@ def compare(
     target: float | str | None = None,
     threads: int = 1,
     timeout: float | None = None,
+    retry_failed: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
     read_options: dict[str, Any] | None = None,
@@ -58,13 +59,14 @@ def compare(
     time_limit, max_iterations, target, threads : as in `mdpkit.solve`. `target` may be "best-known".
     timeout : the seconds after which a run counts as hung. By default one and a half times the
         time limit plus five, or an hour.
+    retry_failed : run again those of these runs that failed before.
     jobs : runs at once on this machine, as far as its cores allow; -1 fills them.
     scheduler : the address of a Dask scheduler, to run on its workers instead.
     read_options : keywords for `mdpkit.read`, such as a metric.
     progress : called with the stage, the steps done and their total.
     """
     report = progress or (lambda *_: None)
-    contestants = naming.named("solver", solvers, _solver)
+    contestants = naming.named("solver", solvers, solver_or_program)
     packed = {name: pickled(solver, name) for name, solver in contestants.items()}
     seed_list = _seeds(seeds)
     seconds = Budget(
@@ -84,7 +86,9 @@ def compare(
             "instances": {name: about for name, (_, about, _) in entries.items()},
             "solvers": naming.identities(contestants),
         }
-        with store.opened(Path(out), "solvers", limits | {"target": target}, members) as writer:
+        retry = product(entries, contestants, seed_list) if retry_failed else ()
+        settings = limits | {"target": target}
+        with store.opened(Path(out), "solvers", settings, members, retry) as writer:
             wanted = [(solver, seed) for seed in seed_list for solver in contestants]
             missing = {
                 name: [run for run in wanted if not writer.has(name, *run)] for name in entries
@@ -111,11 +115,6 @@ def compare(
             report("running", 0, total)
             run_all(work())
     return store.load_runs(out)
-
-
-def _solver(spec: Any) -> Solver:
-    is_command = isinstance(spec, str) and spec.startswith("command:")
-    return Command(spec.removeprefix("command:")) if is_command else as_solver(spec)
 
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:

@@ -45,6 +45,7 @@ def evaluate(
     seed: int = 0,
     baseline: bool = True,
     timeout: float | None = None,
+    retry_failed: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Callable[[str, int, int], object] | None = None,
@@ -70,7 +71,7 @@ def evaluate(
     baseline : also train on all rows, as the method "all rows".
     timeout : the seconds allowed for one selection, or one classifier, on one fold. What overruns
         is ended, and is skipped on the data set's remaining folds.
-    jobs, scheduler, progress : as in `compare`.
+    retry_failed, jobs, scheduler, progress : as in `compare`.
     """
     selectors = naming.named("method", methods, as_selector)
     selectors = naming.unique("method", [(BASELINE, None)] * baseline + [*selectors.items()])
@@ -101,9 +102,10 @@ def evaluate(
     plan = Plan(
         tables, selectors, models, splits, options, seed, limit, progress or (lambda *_: None)
     )
+    retry = plan.keys if retry_failed else ()
     with (
         runner(jobs, scheduler) as run_all,
-        store.opened(Path(out), "selectors", settings, members) as writer,
+        store.opened(Path(out), "selectors", settings, members, retry) as writer,
     ):
         plan.run(writer, run_all)
     return store.load_runs(out)

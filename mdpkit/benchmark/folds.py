@@ -48,3 +48,21 @@ def scores(dataset: Dataset, truth: np.ndarray, predicted: np.ndarray) -> dict[s
         if numeric
         else None,
     }
+
+
+def class_counts(
+    dataset: Dataset, kept: np.ndarray, truth: np.ndarray, predicted: np.ndarray
+) -> dict[str, dict[str, int]]:
+    """Counts and not rates, since a fold may test no row of a rare class."""
+    labels = {
+        "kept": kept,
+        "tested": truth,
+        "predicted": predicted,
+        "right": truth[truth == predicted],
+    }
+    return {
+        str(label): {
+            name: int(np.sum(np.asarray(values) == label)) for name, values in labels.items()
+        }
+        for label in dataset.classes
+    }

@@ -5,10 +5,14 @@ result, and ("failure", reason) if it cannot go on.
 """
 
 import math
+import os
 import pickle
+import sysconfig
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +27,10 @@ from mdpkit.workers import Emit
 
 _WARM_UP_SECONDS, _COMPILE_SECONDS = 10.0, 120.0
 _MOST_TRACE_POINTS = 100
+_LIBRARIES = (
+    str(Path(__file__).parents[1]) + os.sep,
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+)
 _payload: Any = None
 _warm: set[bytes] = set()
 
@@ -110,6 +118,7 @@ def _select(
                 predicted = model.predict(fold.X_test)
             _require_known(predicted, fold.y_train, "the classifier predicted")
             fields = folds.scores(dataset, fold.y_test, predicted)
+            fields["by_class"] = folds.class_counts(dataset, y, fold.y_test, predicted)
             fields |= {"training_seconds": trained, "prediction_seconds": clock() - trained}
         except Exception as error:  # Such as too few rows for k neighbours.
             fields = {"error": _reason(error)}
@@ -142,4 +151,10 @@ def _step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
 
 
 def _reason(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:500]
+    """With the line of the user's own code, if the error passed through any."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        f for f in frames if Path(f.filename).is_file() and not f.filename.startswith(_LIBRARIES)
+    ]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}"[:500] + place

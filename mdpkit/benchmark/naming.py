@@ -3,11 +3,13 @@
 import hashlib
 import inspect
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from mdpkit.benchmark.program import Command
 from mdpkit.errors import InputError
 
 _NAMED = re.compile(r"([^=:]+)=(.+)", re.DOTALL)
@@ -35,15 +37,21 @@ def unique(kind: str, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def identities(members: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    def qualified(member: Any) -> str:
+    def about(member: Any) -> dict[str, str]:
         package = type(member).__module__.partition(".")[0]
-        return (
-            identity(member)
-            if package in ("mdpkit", "builtins")
-            else f"{package}.{identity(member)}"
-        )
+        if isinstance(member, Command):
+            return {
+                "identity": identity(member),
+                "code": digest(*(np.fromfile(path, np.uint8) for path in member._files())),
+            }
+        if package in ("mdpkit", "builtins"):
+            return {"identity": identity(member)}
+        return {
+            "identity": f"{package}.{identity(member)}",
+            "code": digest(list(_source(member).encode())),
+        }
 
-    return {name: {"identity": qualified(member)} for name, member in members.items()}
+    return {name: about(member) for name, member in members.items()}
 
 
 def identity(thing: Any) -> str:
@@ -54,7 +62,7 @@ def identity(thing: Any) -> str:
     if isinstance(thing, list | tuple):
         return f"[{', '.join(map(identity, thing))}]"
     if isinstance(thing, Mapping):
-        return identity([f"{key}: {identity(value)}" for key, value in thing.items()])
+        return f"{{{', '.join(f'{identity(k)}: {identity(v)}' for k, v in thing.items())}}}"
     if inspect.isroutine(thing) or inspect.isclass(thing):
         return thing.__qualname__
     if not hasattr(thing, "__dict__"):
@@ -77,6 +85,17 @@ def digest(*arrays: Any) -> str:
         hashed.update(repr(array.shape).encode())
         hashed.update(array.data if array.dtype.kind in "biuf" else repr(array.tolist()).encode())
     return hashed.hexdigest()[:16]
+
+
+def _source(member: Any) -> str:
+    """The class's module, or the class alone in a script, whose other lines run the campaign."""
+    kind = type(member)
+    try:
+        return inspect.getsource(
+            kind if kind.__module__ == "__main__" else sys.modules[kind.__module__]
+        )
+    except (OSError, TypeError, KeyError):  # It was typed at a prompt, or compiled.
+        return ""
 
 
 def _one(spec: Any, build: Callable[[Any], Any]) -> tuple[str, Any]:

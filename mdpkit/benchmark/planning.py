@@ -13,7 +13,7 @@ from mdpkit.benchmark.running import Job, Outcome, Payload, Work, pickled
 
 _MEASURES = (
     *("rows", "kept", "reduction", "accuracy", "f1", "rmse", "effectiveness"),
-    *("selection_seconds", "training_seconds", "prediction_seconds"),
+    *("selection_seconds", "training_seconds", "prediction_seconds", "by_class"),
 )
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -37,7 +37,7 @@ class Plan:
         self._selectors = {name: pickled(thing, name) for name, thing in selectors.items()}
         self._models = {name: pickled(thing, name) for name, thing in models.items()}
         folds = {name: [fold[:2] for fold in splits(name)] for name in tables}
-        self._keys = [
+        self.keys = [
             (name, method, model, *fold)
             for name in tables
             for method, model, fold in product(selectors, models, folds[name])
@@ -45,7 +45,7 @@ class Plan:
 
     def run(self, writer: store.Writer, run_all: Callable[[Work], None]) -> None:
         self._writer, self._before = writer, len(writer.runs)
-        self._total = sum(not writer.has(*key) for key in self._keys)
+        self._total = sum(not writer.has(*key) for key in self.keys)
         self._too_slow = {
             (run["dataset"], run["method"], run["classifier"])
             for run in writer.runs
@@ -53,7 +53,7 @@ class Plan:
         }
         self._progress("running", 0, self._total)
         # A job that is ended leaves the classifiers after the slow one for another round.
-        while names := dict.fromkeys(key[0] for key in self._keys if not writer.has(*key)):
+        while names := dict.fromkeys(key[0] for key in self.keys if not writer.has(*key)):
             run_all(item for name in names for item in self._work(name))
 
     def _work(self, name: str) -> Work:

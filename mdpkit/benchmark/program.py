@@ -1,6 +1,7 @@
 """An outside program as a solver."""
 
 import math
+import os
 import re
 import shlex
 import shutil
@@ -21,7 +22,8 @@ from mdpkit.errors import InputError, SolverError
 from mdpkit.io import write
 from mdpkit.io.solutions import parse_indices
 from mdpkit.problem import Problem
-from mdpkit.run import Run
+from mdpkit.run import Run, Solver
+from mdpkit.solvers.entry import as_solver
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FIELDS = ("instance", "n", "m", "time_limit", "max_iterations", "seed", "threads")
@@ -34,7 +36,8 @@ class Command:
     """Runs a program, without a shell, on the problem written in the MDPLIB layout.
 
     The program prints m indices. It may print each better set as a line of its own, and lines of
-    text are ignored. It is ended a second, or a tenth, past the time limit.
+    text are ignored. It is ended once it overruns the time limit by a second or by 10%,
+    whichever is more.
 
     Parameters
     ----------
@@ -52,7 +55,10 @@ class Command:
         except ValueError as error:
             raise InputError(f"cannot read the command {self.template!r}: {error}") from None
         if not words or shutil.which(words[0]) is None:
-            raise InputError(f"the command {self.template!r} names no program that can be run")
+            raise InputError(
+                f"the command {self.template!r} names no program that can be run; "
+                "one in this folder is written ./name, and must be executable"
+            )
         if unknown := set(_PLACEHOLDER.findall(self.template)) - set(_FIELDS):
             raise InputError(
                 f"the command has {{{unknown.pop()}}}; choose from {', '.join(_FIELDS)}"
@@ -81,6 +87,11 @@ class Command:
         if run.best is None:
             run.submit(loose)
 
+    def _files(self) -> list[str]:
+        """The files that the command line names, such as the program or its script."""
+        words = shlex.split(self.template)
+        return [word for word in words if os.path.isfile(word) and os.access(word, os.R_OK)]
+
     def _arguments(self, problem: Problem, path: Path, run: Run) -> list[str]:
         seconds, iterations = min(run._budget.seconds, _NO_LIMIT), run.iterations_left
         iterations = _NO_LIMIT if iterations == math.inf else iterations
@@ -89,6 +100,13 @@ class Command:
         return [
             _PLACEHOLDER.sub(lambda m: fields[m[1]], word) for word in shlex.split(self.template)
         ]
+
+
+def solver_or_program(spec: str | Solver) -> Solver:
+    """As `solve` takes it, or `command:TEMPLATE`, or `command1:TEMPLATE` for indices from 1."""
+    kind, _, template = spec.partition(":") if isinstance(spec, str) else ("", "", "")
+    is_program = kind in ("command", "command1")
+    return Command(template, one_based=kind == "command1") if is_program else as_solver(spec)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from mdpkit.plots import style
 _OCCASIONAL_TABLE = re.compile(r"(failures|(wilcoxon|friedman)-[\w-]+)\.(csv|md|tex)")
 
 
-def report(folder: PathLike, out: PathLike | None = None, *, metric: str = "accuracy") -> Path:
+def report(folder: PathLike, out: PathLike | None = None, *, scoring: str = "accuracy") -> Path:
     """Write a campaign's report, and return the path of its self-contained page.
 
     Beside the page go its tables as CSV, Markdown and LaTeX, and its figures as PNG.
@@ -25,19 +25,19 @@ def report(folder: PathLike, out: PathLike | None = None, *, metric: str = "accu
     Parameters
     ----------
     out : where to write; by default `report` inside the campaign's folder.
-    metric : for selection methods, what to plot and test: "accuracy", "f1" or "rmse".
+    scoring : for selection methods, what to plot and test: "accuracy", "f1" or "rmse".
     """
-    return write_report(Path(folder), None if out is None else Path(out), metric)[1]
+    return write_report(Path(folder), None if out is None else Path(out), scoring)[1]
 
 
-def write_report(folder: Path, out: Path | None, metric: str) -> tuple[Contents, Path]:
+def write_report(folder: Path, out: Path | None, scoring: str) -> tuple[Contents, Path]:
     campaign, out = read_campaign(folder), out or folder / "report"
     if not campaign.runs:
         raise InputError(f"{folder} has no finished runs yet")
     if campaign.kind == "solvers":
         contents = solver_report.contents(campaign)
     else:
-        contents = selector_report.contents(campaign, metric)
+        contents = selector_report.contents(campaign, scoring)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -9,6 +9,7 @@ from mdpkit.plots import style
 from mdpkit.plots.profiles import plot_gap_curves, plot_performance_profile, plot_time_to_target
 from mdpkit.run import VALUE_TOLERANCE, reaches
 
+_SLACK_SECONDS = 0.05
 _NOTE = (
     "Gaps are from each instance's best known value or, where it has none, from the best that any "
     "run found; a success reaches that value. Time to target is all the seconds spent before "
@@ -34,6 +35,10 @@ def contents(campaign: Campaign) -> Contents:
     def by_solver(column: str) -> pd.DataFrame:
         return cells[column].unstack("solver", sort=False)
 
+    if runs["solver"].nunique() > 1:
+        best = by_solver("best").add_prefix("best of ")
+        best.insert(0, "reference", by_solver("reference").max(axis=1))
+        details.append(Table("best", "Side by side", best.reset_index(), in_full=tuple(best)))
     # A solver that failed or missed an instance ranks last on it.
     for name, what, column in (
         ("gap", "mean gap", "mean gap %"),
@@ -53,6 +58,7 @@ def contents(campaign: Campaign) -> Contents:
         f"above {row['reference']:.12g}."
         for row in records.to_dict("records")
     ]
+    alerts += _unequal_terms(runs, cells, campaign.settings["time_limit"])
     overview = Table("summary", "Summary", summary(runs, ["solver"]), _NOTE)
     return Contents(
         "Solver comparison",
@@ -115,6 +121,20 @@ def summary(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         "time to target s": groups["spent"].sum() / groups["success"].sum(),
     }
     return pd.DataFrame(table).reset_index()
+
+
+def _unequal_terms(runs: pd.DataFrame, cells: pd.DataFrame, limit: float | None) -> list[str]:
+    alerts = []
+    if len(cells) < runs["instance"].nunique() * runs["solver"].nunique():
+        alerts.append("Not every solver has run on every instance, so their means do not compare.")
+    if limit is not None:
+        late = runs[runs["time_to_best"].astype(float) > 1.1 * limit + _SLACK_SECONDS]
+        alerts += [
+            f"In {len(seconds):,} runs, {solver} gave its best set after the time limit of "
+            f"{limit:g} s, as late as {seconds.max():.3g} s. Those sets are counted."
+            for solver, seconds in late.groupby("solver", sort=False)["time_to_best"]
+        ]
+    return alerts
 
 
 def _per_instance(runs: pd.DataFrame) -> pd.DataFrame:

@@ -11,11 +11,14 @@ def wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
     """Two-sided signed-rank tests between all pairs of columns, where higher is better.
 
     A row for each pair: `first`, `second`, the first's `wins`, `ties` and `losses`, `p`, and
-    `p_holm`, which is corrected for the number of pairs. Rows with a missing score are left out.
+    `p_holm`, which is corrected for the number of pairs. Rows with a missing score are left out,
+    and so are pairs that share no row.
     """
     rows = []
     for first, second in combinations(scores.columns, 2):
         lead = (scores[first] - scores[second]).dropna().to_numpy()
+        if not lead.size:
+            continue
         p = float(stats.wilcoxon(lead).pvalue) if lead.any() else 1.0
         rows.append((first, second, (lead > 0).sum(), (lead == 0).sum(), (lead < 0).sum(), p))
     table = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "p"])

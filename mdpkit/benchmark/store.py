@@ -2,25 +2,22 @@
 
 import json
 import os
-import platform
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any, TextIO
 
 import filelock
-import joblib
 import pandas as pd
-import psutil
 
+from mdpkit.benchmark.machine import environment
 from mdpkit.errors import InputError
 from mdpkit.io import files
 
 _FORMAT, _VERSION = "mdpkit-campaign", 1
 _DESCRIPTION, _RUNS, _LOCK = "campaign.json", "runs.jsonl", ".lock"
-_PACKAGES = ("mdpkit", "numpy", "scipy", "numba", "pyomo", "highspy", "scikit-learn", "faiss-cpu")
 # For each kind of campaign, the fields that identify a run.
 KEYS = {
     "solvers": ("instance", "solver", "seed"),
@@ -39,26 +36,26 @@ class Campaign:
     environments: list[Record]
     runs: list[Record]
 
+    def key(self, run: Record) -> tuple:
+        return tuple(run[field] for field in KEYS[self.kind])
+
 
 class Writer:
     """Appends runs, each as one line that is flushed at once."""
 
     def __init__(self, campaign: Campaign, stream: TextIO) -> None:
-        self.runs, self._fields, self._stream = campaign.runs, KEYS[campaign.kind], stream
-        self._done = {self._key(run) for run in self.runs}
+        self.runs, self._key, self._stream = campaign.runs, campaign.key, stream
+        self._done = set(map(self._key, self.runs))
 
     def has(self, *key: object) -> bool:
         return key in self._done
 
     def add(self, run: Record) -> None:
         if self._key(run) not in self._done:
-            self._stream.write(json.dumps(run, allow_nan=False, separators=(",", ":")) + "\n")
+            self._stream.write(_line(run))
             self._stream.flush()
             self._done.add(self._key(run))
             self.runs.append(run)
-
-    def _key(self, run: Record) -> tuple:
-        return tuple(run[field] for field in self._fields)
 
 
 def load_runs(folder: files.PathLike) -> pd.DataFrame:
@@ -104,8 +101,11 @@ def read_campaign(folder: Path) -> Campaign:
 
 
 @contextmanager
-def opened(folder: Path, kind: str, settings: Record, members: dict[str, dict]) -> Iterator[Writer]:
-    """Start, resume or extend a campaign. New members may join; nothing recorded may change."""
+def opened(
+    folder: Path, kind: str, settings: Record, members: dict[str, dict], retry: Iterable[tuple] = ()
+) -> Iterator[Writer]:
+    """Start, resume or extend a campaign. New members may join; nothing recorded may change,
+    except that the runs with the keys `retry` are forgotten if they failed."""
     settings, members = json.loads(
         json.dumps([settings, members], default=lambda scalar: scalar.item())
     )
@@ -114,6 +114,8 @@ def opened(folder: Path, kind: str, settings: Record, members: dict[str, dict]) 
         if (folder / _DESCRIPTION).exists():
             campaign = read_campaign(folder)
             _check_same(folder, campaign, kind, settings, members)
+            _forget_failed(folder, campaign, set(retry))
+            _warn_of_new_code(campaign, members)
         elif any(not path.name.startswith(".") for path in folder.iterdir()):
             raise InputError(f"{folder} holds other files; give --out a new or empty folder")
         for group, named in members.items():
@@ -171,27 +173,34 @@ def _check_same(folder: Path, old: Campaign, kind: str, settings: Record, member
             )
 
 
+def _forget_failed(folder: Path, campaign: Campaign, keys: set[tuple]) -> None:
+    kept = [run for run in campaign.runs if run["error"] is None or campaign.key(run) not in keys]
+    if len(kept) < len(campaign.runs):
+        with files.writing(folder / _RUNS) as stream:
+            stream.writelines(map(_line, kept))
+        campaign.runs[:] = kept
+
+
+def _warn_of_new_code(old: Campaign, members: dict) -> None:
+    """Not a refusal, since the change may be a comment, or the repair that a retry needs."""
+    for group, named in members.items():
+        for name, about in named.items():
+            code, field = about.get("code"), group.removesuffix("s")
+            changed = old.members[group].get(name, about).get("code", code) != code
+            if changed and any(run[field] == name and not run["error"] for run in old.runs):
+                warnings.warn(
+                    f"the code of {name} has changed, and its earlier runs are kept; "
+                    "to keep the versions apart, give it a new label=",
+                    stacklevel=2,
+                )
+
+
+def _line(run: Record) -> str:
+    return json.dumps(run, allow_nan=False, separators=(",", ":")) + "\n"
+
+
 def _parsed(text: str, place: str) -> Record:
     with suppress(json.JSONDecodeError):
         if isinstance(record := json.loads(text), dict):
             return record
     raise InputError(f"{place} is damaged: it is not a JSON object")
-
-
-def environment() -> Record:
-    processor = platform.processor() or platform.machine()
-    with suppress(OSError, StopIteration), open("/proc/cpuinfo", encoding="utf-8") as lines:
-        processor = (
-            next(line for line in lines if line.startswith("model name")).split(":")[1].strip()
-        )
-    machine = {
-        "system": platform.system(),
-        "processor": processor,
-        "cores": joblib.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 2**30),
-    }
-    versions = {"python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return {"machine": machine, "versions": versions}

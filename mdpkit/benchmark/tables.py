@@ -103,7 +103,11 @@ def significance_tables(name: str, what: str, scores: pd.DataFrame, unit: str) -
     if min(scores.shape) < 2:
         return []
     pairs = statistics.wilcoxon(scores).rename(columns={"p_holm": "p, Holm"})
-    note = f"Signed-rank tests over {len(scores):,} {unit}. Wins are the first's; Holm corrects for the many pairs."
+    note = f"Signed-rank tests over {len(scores):,} {unit}. "
+    note += "Wins are the first's; Holm corrects for the many pairs."
+    if gaps := len(scores) - len(scores.dropna()):
+        note += f" Some runs are missing on {gaps:,} of them: each pair is tested on those that it "
+        note += "shares, and Friedman's test takes only the complete ones."
     tables = [Table(f"wilcoxon-{name}", f"Wilcoxon: {what}", pairs, note)]
     if not math.isnan(p := statistics.friedman(scores)):
         ranks = statistics.nemenyi(scores).rename(columns="vs {}".format)

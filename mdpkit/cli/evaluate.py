@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from mdpkit.cli import options as opt
-from mdpkit.cli.report import Metric, campaign
+from mdpkit.cli.report import Scoring, campaign
 from mdpkit.errors import InputError, one_of
 
 _CLASSIFIER_HELP = "Once for each: knn (the default), svm, forest, or an estimator's import path."
@@ -28,19 +28,20 @@ def command(
     label_noise: Annotated[
         float, typer.Option(help="The share of training labels to flip.", metavar="P")
     ] = 0.0,
-    metric: Metric = "accuracy",
+    scoring: Scoring = "accuracy",
     seed: opt.Seed = 0,
     header: opt.Header = None,
     ignore: opt.Ignore = None,
     drop_missing: opt.DropMissing = False,
     timeout: opt.Timeout = None,
+    retry_failed: opt.RetryFailed = False,
     jobs: opt.Jobs = 1,
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Cross-validate selection methods beside the unreduced data, and report."""
     from mdpkit.benchmark import evaluate, load_dataset
     from mdpkit.benchmark.naming import unique
-    from mdpkit.benchmark.selector_report import METRICS
+    from mdpkit.benchmark.selector_report import SCORINGS
 
     def opened(path: Path) -> Any:
         if not (path.exists() or path.suffix or len(path.parts) > 1):
@@ -51,7 +52,7 @@ def command(
         return data.X, data.y
 
     datasets = unique("data set", [(path.stem, opened(path)) for path in tables])
-    with campaign(out, one_of("metric", metric, METRICS)) as show:
+    with campaign(out, one_of("scoring", scoring, SCORINGS)) as show:
         evaluate(
             datasets,
             method,
@@ -63,6 +64,7 @@ def command(
             label_noise=label_noise,
             seed=seed,
             timeout=timeout,
+            retry_failed=retry_failed,
             jobs=jobs,
             scheduler=scheduler,
             progress=show,

@@ -80,6 +80,7 @@ DropMissing = Annotated[bool, _input("--drop-missing", help="Leave out rows with
 Out = Annotated[Path, Option(help="The campaign's folder. Run again to resume.", metavar="DIR")]
 Jobs = Annotated[int, Option(help="Runs at once; -1 fills the cores.", metavar="N")]
 Scheduler = Annotated[str | None, Option(help="Run on this Dask cluster.", metavar="ADDRESS")]
+RetryFailed = Annotated[bool, Option("--retry-failed", help="Run again what failed before.")]
 Timeout = Annotated[float | None, _limit(help="End a run as hung after this long.", metavar="S")]
 
 

@@ -64,12 +64,14 @@ def command(
     known = reference(problem)
     goal = target_value(opt.parsed_target(target), problem, known)
 
+    from mdpkit.benchmark.program import solver_or_program
     from mdpkit.solvers import solve
 
+    algorithm = solver_or_program(solver)
     try:
         with _live_progress(known) as show:
             result = solve(
-                problem, solver, time_limit, max_iterations, goal, seed, threads, None, show
+                problem, algorithm, time_limit, max_iterations, goal, seed, threads, None, show
             )
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "result"):

@@ -38,7 +38,7 @@ def test_runs_equal_direct_solves_and_extend_without_repeating(tmp_path):
 
 def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
     reasons = {
-        "raises": "ZeroDivisionError",
+        "raises": "ZeroDivisionError: division by zero (contestants.py, line ",
         "dies": "exit code 3",
         "hangs": "still running",
         "cheats": "twice",
@@ -51,6 +51,18 @@ def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
     ).set_index("solver")
     assert runs["status"].tolist() == ["failed"] * 4 + ["feasible"]
     assert all(reason in runs["error"][fault] for fault, reason in reasons.items())
+
+
+def test_a_repaired_solver_is_retried_and_its_change_is_noticed(tmp_path):
+    script, out = tmp_path / "mine.py", tmp_path / "out"
+    solver = {"mine": f"command1:{shlex.join([sys.executable, str(script)])} {{seed}}"}
+    script.write_text("import sys; print(*range(1, 16)); sys.exit(int(sys.argv[1]))")
+    first = compare(INSTANCES[:1], solver, out, seeds=3)
+    script.write_text("print(*range(2, 17))")
+    with pytest.warns(UserWarning, match="the code of mine has changed"):
+        assert compare(INSTANCES[:1], solver, out, seeds=3).equals(first)
+    runs = compare(INSTANCES[:1], solver, out, seeds=2, retry_failed=True)
+    assert runs["selected"].tolist() == [list(range(15)), list(range(1, 16)), None]
 
 
 def test_outside_programs(tmp_path):

@@ -1,18 +1,20 @@
 """Cross-validation agrees with imbalanced-learn's pipeline, and leaks nothing."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn import FunctionSampler
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import EditedNearestNeighbours
 from sklearn.datasets import load_iris, make_classification
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, cross_validate
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import KFold, cross_val_predict, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from mdpkit import InputError
-from mdpkit.benchmark import Dataset, evaluate, folds
+from mdpkit.benchmark import Dataset, evaluate, folds, report
 from tests.benchmark.contestants import SlowClassifier, Witness, recoded
 
 X, Y = make_classification(200, weights=[0.7], flip_y=0.1, random_state=0)
@@ -38,6 +40,17 @@ def test_scores_equal_scikit_learns(tmp_path):
         assert own["effectiveness"].tolist() == pytest.approx(
             own["accuracy"] * (1 - own["kept"] / 150)
         )
+
+
+def test_each_class_is_scored_as_scikit_learn_does(tmp_path):
+    cv, labels = KFold(4), np.array(["ok", "rare"])[Y]
+    evaluate({"made": (X, labels)}, "random:remove={'ok': 20}", tmp_path, cv=cv, scale="none")
+    table = pd.read_csv(report(tmp_path).with_name("classes.csv"))
+    whole, reduced = (rows for _, rows in table.groupby("method", sort=False))
+    predicted = cross_val_predict(KNeighborsClassifier(3), X, labels, cv=cv)
+    expected = precision_recall_fscore_support(labels, predicted)[:3]
+    assert pytest.approx(np.array(expected)) == whole[["precision", "recall", "f1"]].to_numpy().T
+    assert (whole["kept"].to_numpy() - reduced["kept"]).tolist() == [20, 0]
 
 
 def test_one_selection_on_the_training_fold_serves_all_classifiers(tmp_path):

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 from mdpkit import InputError
-from mdpkit.benchmark import friedman, load_runs, nemenyi, report, wilcoxon
+from mdpkit.benchmark import compare, friedman, load_runs, nemenyi, report, wilcoxon
 from mdpkit.benchmark.tables import Table
+from mdpkit.mdplib import generate
+from tests.benchmark.contestants import FirstItems
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 HOSTILE = "=<script>_a&b|$x^$"
@@ -32,15 +34,28 @@ def test_a_solver_report_of_format_1(tmp_path):
 
     assert summary.loc["rough", columns].tolist() == pytest.approx([0, 0, 0, 0, 1, 10, np.inf])
     assert "New best known value: exact reached 102 on a" in page
+    best = pd.read_csv(tmp_path / "best.csv", index_col="instance")
+    assert best.loc["a", ["reference", "best of exact"]].tolist() == [100, 102]
     assert 'src="http' not in page
 
 
 def test_a_selector_report_of_format_1(tmp_path):
-    report(SAMPLES / "selectors-1", tmp_path, metric="f1")
+    report(SAMPLES / "selectors-1", tmp_path, scoring="f1")
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="method")
     expected = load_runs(SAMPLES / "selectors-1").groupby("method")["effectiveness"].mean()
     assert summary["effectiveness"].to_dict() == pytest.approx(expected.to_dict())
     assert summary["reduction"]["all rows"] == 0
+
+
+def test_unequal_terms_are_flagged(tmp_path):
+    small, other = (generate("som", 12, 4, seed=seed) for seed in range(2))
+    compare([small], {"late": FirstItems(pause=0.3), "greedy": "greedy"}, tmp_path, time_limit=0.1)
+    compare([other], "tabu", tmp_path, time_limit=0.1)
+    page = report(tmp_path).read_text()
+    assert "late gave its best set after the time limit" in page
+    assert "Not every solver has run on every instance" in page
+    pairs = pd.read_csv(tmp_path / "report" / "wilcoxon-gap.csv")
+    assert pairs[["first", "second"]].to_numpy().tolist() == [["late", "greedy"]]
 
 
 def test_names_stay_text(tmp_path):
