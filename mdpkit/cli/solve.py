@@ -1,5 +1,6 @@
 """`mdpkit solve`."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -67,6 +68,9 @@ def command(
     from mdpkit.benchmark.program import solver_or_program
     from mdpkit.solvers import solve
 
+    # Collecting the libraries' objects, above all at exit, is an eighth of a small solve. A user's
+    # solver loads after this, so its files still close.
+    gc.freeze()
     algorithm = solver_or_program(solver)
     try:
         with _live_progress(known) as show:
