@@ -95,7 +95,8 @@ def _select(
     with _step(emit) as clock:
         if selector is not None:
             X, y = selector.fit_resample(X, y)
-    _require_known(y, fold.y_train, "the method returned")
+    known = set(np.unique(fold.y_train).tolist())
+    _require_known(y, known, "the method returned")
     selection = {
         "rows": len(fold.y_train),
         "kept": len(y),
@@ -116,7 +117,7 @@ def _select(
                 model.fit(X, y)
                 trained = clock()
                 predicted = model.predict(fold.X_test)
-            _require_known(predicted, fold.y_train, "the classifier predicted")
+            _require_known(predicted, known, "the classifier predicted")
             fields = folds.scores(dataset, fold.y_test, predicted)
             fields["by_class"] = folds.class_counts(dataset, y, fold.y_test, predicted)
             fields |= {"training_seconds": trained, "prediction_seconds": clock() - trained}
@@ -125,9 +126,9 @@ def _select(
         emit("report", {"classifier": name} | fields)
 
 
-def _require_known(labels: np.ndarray, known: np.ndarray, source: str) -> None:
+def _require_known(labels: np.ndarray, known: set[Any], source: str) -> None:
     """Recoded labels would be scored as wrong answers, and pass for a bad method."""
-    if strange := set(np.unique(labels).tolist()) - set(np.unique(known).tolist()):
+    if strange := set(np.unique(labels).tolist()) - known:
         raise ValueError(f"{source} the label {min(strange)!r}, which no training row has")
 
 

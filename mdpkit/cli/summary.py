@@ -27,7 +27,7 @@ def distance_fields(contents: Contents, options: ReadOptions) -> dict[str, str]:
     named = 0 < len(contents.columns) <= _MOST_COLUMNS_LISTED
     columns = ", ".join(contents.columns) if named else f"{count:,} columns"
     scale = f" (scale: {options.scale})" if options.scale else ""
-    return {"distance": f"{options.metric or 'euclidean'} on {columns}{scale}"}
+    return {"distance": f"{options.metric_or_default} on {columns}{scale}"}
 
 
 def result_fields(result: Result, known: Reference | None) -> dict[str, str]:

@@ -26,5 +26,9 @@ class ReadOptions:
         return [str(column) for column in given if column is not None]
 
     @property
+    def metric_or_default(self) -> str:
+        return self.metric or "euclidean"
+
+    @property
     def implies_points(self) -> bool:
         return bool(self.metric or self.scale or self.columns)

@@ -146,7 +146,7 @@ def _from_table(name: str, table: Table, options: ReadOptions) -> Contents:
         bonus = table.numbers([score_column], "scores must be numbers", "every row needs a score")
         contents = replace(contents, scores=bonus[:, 0])
     if contents.points is not None and options.scale is None:
-        _warn_of_units(contents.points, names, options.metric or "euclidean")
+        _warn_of_units(contents.points, names, options.metric_or_default)
     return contents
 
 
@@ -167,14 +167,15 @@ def _from_array(name: str, values: np.ndarray, options: ReadOptions) -> Contents
         )
     points = checked_points(values)
     scaled = points if options.scale is None else scaler(options.scale).fit_transform(points)
-    return Contents(name, between_points(scaled, options.metric or "euclidean"), points=points)
+    return Contents(name, between_points(scaled, options.metric_or_default), points=points)
 
 
 def _warn_of_units(points: np.ndarray, names: list[str], metric: str) -> None:
+    if str(metric).strip().lower() not in _METRICS_WITH_UNITS:
+        return
     variances = points.var(axis=0)
-    has_units = str(metric).strip().lower() in _METRICS_WITH_UNITS
     dominates = variances.max() > _DOMINANT_SHARE * variances.sum()
-    if has_units and dominates and np.count_nonzero(variances) > 1:
+    if dominates and np.count_nonzero(variances) > 1:
         warnings.warn(
             f"column {names[variances.argmax()]!r} all but decides the distances; if the columns "
             "have different units, add --scale standard (--scale none ends this warning)",

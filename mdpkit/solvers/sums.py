@@ -15,9 +15,8 @@ from mdpkit.solvers.runtime import blas_threads
 _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kernel.
 _PRODUCT_SOURCES = 8
 _STEPS_PER_BLOCK = 1 << 26
-_BYTES_WITH_WORKING_COPY = (
-    8 + 2
-)  # A search that cannot start is refused before the matrix is built.
+# A search that cannot start is refused before the matrix is built.
+_BYTES_WITH_WORKING_COPY = 8 + 2
 
 
 def weighted_sums(
