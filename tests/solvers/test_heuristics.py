@@ -125,10 +125,11 @@ def test_the_annealers_integers_are_exact_on_sparse_whole_numbers():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_annealing_holds_the_size_inside_a_large_community(seed):
+def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     rng = np.random.default_rng(seed)
     groups = rng.integers(2, size=500)
     together = (groups[:, None] == groups)[np.triu_indices(500, 1)]
     problem = Problem.from_distances(together + 0.1 * rng.random(len(together)), 50)
-    selected = mdpkit.solve(problem, "anneal", max_iterations=200_000).selected
+    iterations = 200_000 if thorough else 20_000  # A wrapped price shows within 5,000.
+    selected = mdpkit.solve(problem, "anneal", max_iterations=iterations).selected
     assert len(set(groups[selected])) == 1
