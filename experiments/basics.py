@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numba
@@ -15,6 +16,7 @@ from mdpkit.mdplib import names, reference
 from mdpkit.run import reaches
 
 MOVES = 500_000
+START_NUMBA = "from numba.core.registry import cpu_target; cpu_target.target_context.refresh()"
 
 
 @numba.njit
@@ -57,7 +59,8 @@ def whole_processes(folder: Path) -> list[tuple]:
     small = ("solve", str(ROOT / "instances" / "gkd-like_n50_m10.txt"))
     demo = ("solve", "MDG-a_21", "--solver", "obma", "--target", "best-known")
     default = ("solve", "MDG-a_21", "--time-limit", "3")
-    cached = fastest([lambda: run("--help"), lambda: run(*small), lambda: run(*demo)], 3)
+    floor = partial(subprocess.run, [sys.executable, "-c", START_NUMBA], check=True)
+    cached = fastest([lambda: run("--help"), lambda: run(*small), floor, lambda: run(*demo)])
     cold = [
         seconds(lambda a=a: run(*a, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)))
         for a in (small, demo, default)
@@ -68,7 +71,8 @@ def whole_processes(folder: Path) -> list[tuple]:
     return [
         ("mdpkit --help, s", cached[0]),
         ("A small solve, s", cached[1]),
-        ("The demo, s", cached[2]),
+        ("Starting numba alone, s", cached[2]),
+        ("The demo, s", cached[3]),
         ("A small solve on first use, with compilation, s", cold[0]),
         ("The demo on first use, s", cold[1]),
         ("A 3 s auto solve of MDG-a_21 on first use, s", cold[2]),
@@ -102,7 +106,7 @@ def main() -> None:
         "basics",
         "## Inner loops\n\nOn MDG-a_21: the least of five rounds, taken in turns.",
         table(loops, ["", "mdpkit", "against", "that", "ratio"]),
-        "## Whole processes",
+        "## Whole processes\n\nWith cached code, the least of five rounds, taken in turns.",
         table(processes, ["", "measured"]),
         "## Reference values\n\nOBMA reaches them on each set's first 20 instances; HiGHS proves them.",
         table(solved, ["solver", "set", "limit s", "instances", "done", "mean s", "worst s"]),
