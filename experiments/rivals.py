@@ -168,7 +168,7 @@ def main(arguments: list[str] | None = None) -> None:
         *parts,
         "## Which method for which purpose",
         "- For k-NN, take `prototype-search`, or `drop3` on a small clean set.\n"
-        "- For an SVM, no method beats all rows. If you must shrink, give `prototype-search` a "
+        "- For an SVM, no method clearly beats all rows. If you must shrink, give `prototype-search` a "
         "`size`; on clean labels a random sample is nearly as good, and much faster.\n"
         "- For millions of rows, `bdis` is fast enough. Check it against a random sample, which did "
         "better on these sets with clean labels.\n"
