@@ -1,14 +1,13 @@
 """The contract between a solver and `solve`: the budget going in, and sets and bounds coming out."""
 
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from mdpkit.clock import Clock
 from mdpkit.distances import read_only
 from mdpkit.errors import InputError, SolverError, number, whole_number
 from mdpkit.problem import Problem, feasible, improvement
@@ -59,36 +58,6 @@ def reaches(objective: float, target: float) -> bool:
 
 class BudgetSpent(Exception):
     """Unwinds a solver from deep inside a computation. `solve` catches it."""
-
-
-class Clock:
-    """A stopwatch that one-off work, such as compilation, can pause."""
-
-    def __init__(self) -> None:
-        self._started = time.perf_counter()
-        self._paused_at = 0.0
-        self._pauses = 0
-
-    def __call__(self) -> float:
-        return (self._paused_at if self._pauses else time.perf_counter()) - self._started
-
-    def pause(self) -> None:
-        if not self._pauses:
-            self._paused_at = time.perf_counter()
-        self._pauses += 1
-
-    def resume(self) -> None:
-        if self._pauses == 1:
-            self._started += time.perf_counter() - self._paused_at
-        self._pauses = max(0, self._pauses - 1)
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self.pause()
-        try:
-            yield
-        finally:
-            self.resume()
 
 
 class Run:

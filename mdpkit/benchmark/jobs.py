@@ -1,31 +1,29 @@
 """What a campaign's worker processes do: one solve, or one fold of one selection method.
 
-A job emits ("step", extra seconds allowed) as each timed step begins, ("report", fields) for each
-result, and ("failure", reason) if it cannot go on.
+Besides the messages of its `steps`, a job emits ("report", fields) for each result, and
+("failure", reason) if it cannot go on.
 """
 
-import math
 import os
 import pickle
 import sysconfig
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mdpkit.benchmark.program import Command
+from mdpkit.benchmark.steps import step
 from mdpkit.mdplib import generate
 from mdpkit.problem import Problem
-from mdpkit.run import Clock
 from mdpkit.solvers import solve
-from mdpkit.solvers.runtime import compilation_off_the_clock
 from mdpkit.workers import Emit
 
-_WARM_UP_SECONDS, _COMPILE_SECONDS = 10.0, 120.0
+_WARM_UP_SECONDS = 10.0
 _MOST_TRACE_POINTS = 100
 _LIBRARIES = (
     str(Path(__file__).parents[1]) + os.sep,
@@ -54,8 +52,7 @@ def _solve(emit: Emit, problem: Problem, solver: bytes, options: dict[str, Any])
 
     _warm_up(emit, solver, warm_up)
     algorithm = pickle.loads(solver)
-    # Writing the instance for a program is not its time, and takes about this long.
-    with _step(emit, 1e-6 * problem.n**2 * isinstance(algorithm, Command)):
+    with step(emit):
         result = solve(problem, algorithm, **options)
     fields = result.to_dict()
     del fields["labels"]
@@ -92,7 +89,7 @@ def _select(
     sample = np.linspace(0, len(y) - 1, min(len(y), 200)).astype(int)
     _warm_up(emit, method, lambda copy: copy.fit_resample(X[sample], y[sample]))
     selector = fresh(method)
-    with _step(emit) as clock:
+    with step(emit) as clock:
         if selector is not None:
             X, y = selector.fit_resample(X, y)
     known = set(np.unique(fold.y_train).tolist())
@@ -113,7 +110,7 @@ def _select(
         try:
             _warm_up(emit, classifier, lambda copy: copy.fit(X[:50], y[:50]))
             model = fresh(classifier)
-            with _step(emit) as clock:
+            with step(emit) as clock:
                 model.fit(X, y)
                 trained = clock()
                 predicted = model.predict(fold.X_test)
@@ -136,19 +133,9 @@ def _warm_up(emit: Emit, thing: bytes, use: Callable[[Any], object]) -> None:
     """Let a copy import and compile what it needs. Its failures are left for the real run."""
     if thing not in _warm:
         _warm.add(thing)
-        with _step(emit, _WARM_UP_SECONDS), suppress(Exception):
-            use(pickle.loads(thing))
-
-
-@contextmanager
-def _step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
-    """Gives a clock that leaves out compilation, and stops at the step's end."""
-    emit("step", extra_seconds)
-    clock = Clock()
-    with compilation_off_the_clock(clock, lambda: emit("step", _COMPILE_SECONDS)):
-        yield clock
-    clock.pause()
-    emit("step", math.inf)
+        copy = pickle.loads(thing)  # Before the step, as its module may be slow to import.
+        with step(emit, _WARM_UP_SECONDS), suppress(Exception):
+            use(copy)
 
 
 def _reason(error: BaseException) -> str:

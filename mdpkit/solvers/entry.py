@@ -6,13 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from mdpkit import registry, specs
+from mdpkit.clock import Clock
 from mdpkit.distances import read_only
 from mdpkit.errors import InputError, SolverError, whole_number
 from mdpkit.limits import check_memory
 from mdpkit.problem import Problem, feasible
 from mdpkit.restriction import Restriction, without_constraints
 from mdpkit.result import Progress, Result, StopReason, TracePoint
-from mdpkit.run import Budget, BudgetSpent, Clock, Run, Solver
+from mdpkit.run import Budget, BudgetSpent, Run, Solver
 from mdpkit.solvers.runtime import blas_threads, compilation_off_the_clock
 
 _WORKING_BYTES_PER_ITEM = 112  # The sieve's peak. A matrix is checked where it is made.

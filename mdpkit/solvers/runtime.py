@@ -8,7 +8,7 @@ import scipy.linalg  # noqa: F401  It brings a second BLAS, which the controller
 from numba.core import event
 from threadpoolctl import ThreadpoolController
 
-from mdpkit.run import Clock
+from mdpkit.clock import Clock
 
 
 def blas_threads(threads: int) -> AbstractContextManager:

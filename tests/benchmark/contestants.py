@@ -3,6 +3,7 @@
 import os
 import time
 
+import numba
 import numpy as np
 
 
@@ -27,6 +28,7 @@ class Faulty:
             "raises": lambda: 1 / 0,
             "dies": lambda: os._exit(3),
             "hangs": lambda: time.sleep(600),
+            "compiles, then overruns": lambda: time.sleep(numba.njit(lambda: 20)()),
             "cheats": lambda: run.submit([0] * problem.m),
         }[self.fault]()
 

@@ -41,6 +41,7 @@ def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
         "raises": "ZeroDivisionError: division by zero (contestants.py, line ",
         "dies": "exit code 3",
         "hangs": "still running",
+        "compiles, then overruns": "still running",
         "cheats": "twice",
     }
     solvers = {fault: Faulty(fault) for fault in reasons} | {
@@ -49,8 +50,22 @@ def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
     runs = compare(
         INSTANCES[:1], solvers, tmp_path, seeds=[1], time_limit=0.1, timeout=3
     ).set_index("solver")
-    assert runs["status"].tolist() == ["failed"] * 4 + ["feasible"]
+    assert runs["status"].tolist() == ["failed"] * 5 + ["feasible"]
     assert all(reason in runs["error"][fault] for fault, reason in reasons.items())
+
+
+def test_the_slow_start_of_an_outside_solver_is_no_hang(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys, time\n"
+        "if 'mdpkit.formulations.jobs' in sys.orig_argv:\n"
+        f"    print('started', file=open({str(tmp_path / 'starts')!r}, 'a'))\n"
+        "    time.sleep(3)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    # The warm-up's limit ends its process, so the run has to start another.
+    runs = compare(INSTANCES[:1], "milp-star", tmp_path / "out", time_limit=0.5, timeout=3)
+    assert runs["stop_reason"].tolist() == ["time"]
+    assert (tmp_path / "starts").exists()
 
 
 def test_a_repaired_solver_is_retried_and_its_change_is_noticed(tmp_path):
