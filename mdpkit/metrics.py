@@ -3,6 +3,8 @@
 All seven are of negative type, which is what lets the exact solvers bound them without a matrix.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mdpkit.errors import InputError
@@ -20,6 +22,12 @@ FORMS = {
 }
 _WORKING_COPIES = {"mahalanobis": 6, "hamming": 4, "cosine": 3}  # At the peak of `prepare`.
 _SINGULAR = 1e-7  # Directions with a smaller share of the largest singular value are rounding.
+
+
+def canonical(metric: Any) -> Any:
+    """A metric's name as we spell it. A function stays as it is."""
+    metric = metric.strip().lower() if isinstance(metric, str) else metric
+    return "manhattan" if metric == "cityblock" else metric
 
 
 def prepare(points: np.ndarray, metric: str) -> np.ndarray:

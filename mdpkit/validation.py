@@ -54,8 +54,7 @@ def between_points(points: np.ndarray, metric: Any) -> Distances:
     """Matrix-free distances for a named metric, and a matrix for any other of scipy's."""
     from scipy.spatial.distance import pdist  # Imported now, it is not on a solver's clock later.
 
-    metric = metric.strip().lower() if isinstance(metric, str) else metric
-    metric = "manhattan" if metric == "cityblock" else metric
+    metric = metrics.canonical(metric)
     if metric in metrics.FORMS:
         return Points(read_only(metrics.prepare(points, metric)), metrics.FORMS[metric])
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit import metrics
 from mdpkit.distances import Distances
 from mdpkit.errors import InputError, located, one_of
 from mdpkit.io import files, instances
@@ -20,7 +21,7 @@ from mdpkit.scaling import scaler
 from mdpkit.validation import between_points, checked_matrix, checked_points
 
 FORMATS = (*instances.FORMATS, "matrix", "points")
-_METRICS_WITH_UNITS = ("euclidean", "sqeuclidean", "manhattan", "cityblock")
+_METRICS_WITH_UNITS = ("euclidean", "sqeuclidean", "manhattan")
 _DOMINANT_SHARE = 0.95  # Of the variance.
 
 
@@ -171,7 +172,7 @@ def _from_array(name: str, values: np.ndarray, options: ReadOptions) -> Contents
 
 
 def _warn_of_units(points: np.ndarray, names: list[str], metric: str) -> None:
-    if str(metric).strip().lower() not in _METRICS_WITH_UNITS:
+    if metrics.canonical(metric) not in _METRICS_WITH_UNITS:
         return
     variances = points.var(axis=0)
     dominates = variances.max() > _DOMINANT_SHARE * variances.sum()
