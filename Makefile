@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint wheel
 
 demo: .venv/installed
-	$(BIN)/mdpkit solve MDG-a_21 --solver obma --target best-known --time-limit 120
+	$(BIN)/mdpkit solve MDG-a_21 --target best-known --time-limit 120
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2

@@ -13,7 +13,7 @@ import numpy as np
 import mdpkit
 from experiments.common import RESULTS, ROOT, fastest, in_fresh_process, seconds, table, write_page
 from mdpkit.mdplib import names, reference
-from mdpkit.run import reaches
+from mdpkit.model.budget import reaches
 
 MOVES = 500_000
 START_NUMBA = "from numba.core.registry import cpu_target; cpu_target.target_context.refresh()"

@@ -26,14 +26,14 @@ class DWaveAnnealer:
         n, m = problem.n, problem.m
         pairs = problem.distances[np.triu_indices(n, 1)]
         field = pairs.std() * np.sqrt(m * (1 - m / n))
-        with run._clock.paused():
+        with run.off_the_clock():
             rough = solve(problem, "greedy:swaps=true").selected
         gains = problem.scores + problem.distances[rough].sum(axis=0) - m * pairs.mean()
         stiffness, price = 0.015 * field, np.sort(gains)[n - m]
         betas = 1 / np.linspace(0.35 * field, 0.08 * field, self.sweeps)
         couplings = np.triu(stiffness - (problem.distances - pairs.mean()), 1)
         while run.best is None or not run.should_stop():
-            with run._clock.paused():
+            with run.off_the_clock():
                 linear = price + stiffness * (0.5 - m) - problem.scores
                 model = dimod.BinaryQuadraticModel(linear, couplings, 0.0, "BINARY")
             samples = SimulatedAnnealingSampler().sample(
@@ -61,7 +61,7 @@ class MaxDiv:
     """
 
     def solve(self, problem: Problem, run: Run) -> None:
-        with run._clock.paused():
+        with run.off_the_clock():
             import max_div
 
         metric = max_div.DiversityMetric.MEAN_PAIRWISE_DISTANCE

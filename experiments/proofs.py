@@ -6,8 +6,8 @@ import pandas as pd
 import mdpkit
 from experiments.common import RESULTS, table, write_page
 from mdpkit.mdplib import generate, names, reference
+from mdpkit.model.budget import reaches
 from mdpkit.plots import style
-from mdpkit.run import reaches
 
 SOLVERS = ("bnb", "milp-cuts", "milp-glover", "milp-star", "milp-pairwise", "quadratic")
 SIZES = {

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from mdpkit import lazy
+from mdpkit._support import lazy
 from mdpkit.errors import InputError, SolverError
 
 if TYPE_CHECKING:
     from mdpkit.io import read, write
     from mdpkit.mdplib import load
-    from mdpkit.problem import Problem
-    from mdpkit.result import Progress, Result
-    from mdpkit.run import Run, Solver
+    from mdpkit.model.problem import Problem
+    from mdpkit.model.result import Progress, Result
+    from mdpkit.model.run import Run, Solver
     from mdpkit.solvers import solve
 
 __version__ = "0.1.0"
@@ -31,11 +31,11 @@ __all__ = [
 # Imported on first use, so that `import mdpkit` and `mdpkit --help` are instant.
 _PACKAGES = ("benchmark", "formulations", "mdplib", "plots", "selection", "solvers")
 _HOMES = {
-    "Problem": "problem",
-    "Progress": "result",
-    "Result": "result",
-    "Run": "run",
-    "Solver": "run",
+    "Problem": "model.problem",
+    "Progress": "model.result",
+    "Result": "model.result",
+    "Run": "model.run",
+    "Solver": "model.run",
     "load": "mdplib",
     "read": "io",
     "solve": "solvers",

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mdpkit import lazy
+from mdpkit._support import lazy
 
 if TYPE_CHECKING:
     from mdpkit.benchmark.comparison import compare

@@ -9,14 +9,15 @@ from typing import Any
 
 import pandas as pd
 
+from mdpkit._support.arguments import number, whole_number
 from mdpkit.benchmark import naming, sources, store
 from mdpkit.benchmark.program import solver_or_program
 from mdpkit.benchmark.running import Job, Outcome, Payload, Work, pickled, runner
-from mdpkit.errors import InputError, number, whole_number
+from mdpkit.errors import InputError
 from mdpkit.io.files import PathLike
 from mdpkit.mdplib.catalogue import reference, target_value
-from mdpkit.problem import Problem, feasible
-from mdpkit.run import Budget
+from mdpkit.model.budget import Budget
+from mdpkit.model.problem import Problem, feasible
 
 Progress = Callable[[str, int, int], object]
 _TIMEOUT_WITHOUT_CLOCK = 3600.0

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets as builtin
 
-from mdpkit.errors import InputError, located, one_of, whole_number
+from mdpkit._support.arguments import one_of, whole_number
+from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
 from mdpkit.io.labelled import read_labelled
 from mdpkit.selection.base import checked_features, checked_labels

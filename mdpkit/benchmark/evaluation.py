@@ -13,14 +13,15 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from mdpkit import specs
+from mdpkit._support import specs
+from mdpkit._support.arguments import number, whole_number
+from mdpkit._support.scaling import scaler
 from mdpkit.benchmark import naming, store
 from mdpkit.benchmark.datasets import Dataset, load_dataset
 from mdpkit.benchmark.planning import Plan, Split, derived_seed
 from mdpkit.benchmark.running import runner
-from mdpkit.errors import InputError, located, number, whole_number
+from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
-from mdpkit.scaling import scaler
 from mdpkit.selection.calling import as_selector
 
 BASELINE = "all rows"

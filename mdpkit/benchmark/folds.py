@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit._support.scaling import scaler
 from mdpkit.benchmark.datasets import Dataset
-from mdpkit.scaling import scaler
 
 
 @dataclass(frozen=True)

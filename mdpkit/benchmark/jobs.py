@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit._support.workers import Emit
 from mdpkit.benchmark.program import Command
 from mdpkit.benchmark.steps import step
 from mdpkit.mdplib import generate
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 from mdpkit.solvers import solve
-from mdpkit.workers import Emit
 
 _WARM_UP_SECONDS = 10.0
 _MOST_TRACE_POINTS = 100

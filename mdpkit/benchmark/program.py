@@ -21,9 +21,9 @@ import psutil
 from mdpkit.errors import InputError, SolverError
 from mdpkit.io import write
 from mdpkit.io.solutions import parse_indices
-from mdpkit.problem import Problem
-from mdpkit.run import Run, Solver
-from mdpkit.solvers.entry import as_solver
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run, Solver
+from mdpkit.solvers.solve import as_solver
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FIELDS = ("instance", "n", "m", "time_limit", "max_iterations", "seed", "threads")
@@ -67,7 +67,7 @@ class Command:
     def solve(self, problem: Problem, run: Run) -> None:
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
             path = Path(folder, "instance.txt")
-            with run._clock.paused():
+            with run.off_the_clock():
                 write(problem, path)
             loose: list[int] = []
             with _started(self._arguments(problem, path, run), errors) as process:
@@ -93,7 +93,7 @@ class Command:
         return [word for word in words if os.path.isfile(word) and os.access(word, os.R_OK)]
 
     def _arguments(self, problem: Problem, path: Path, run: Run) -> list[str]:
-        seconds, iterations = min(run._budget.seconds, _NO_LIMIT), run.iterations_left
+        seconds, iterations = min(run.budget.seconds, _NO_LIMIT), run.iterations_left
         iterations = _NO_LIMIT if iterations == math.inf else iterations
         values = (path, problem.n, problem.m, f"{seconds:.10g}", iterations, run.seed, run.threads)
         fields = dict(zip(_FIELDS, map(str, values), strict=True))
@@ -137,9 +137,7 @@ def _lines(process: psutil.Popen, run: Run) -> Iterator[str]:
         lines.put(b"")
 
     threading.Thread(target=read, daemon=True).start()
-    while time.monotonic() < deadline and not (
-        run.should_stop() and run._stop_reason() == "target"
-    ):
+    while time.monotonic() < deadline and not (run.should_stop() and run.stop_reason == "target"):
         with suppress(Empty):
             if not (line := lines.get(timeout=_POLL_SECONDS)):
                 return

@@ -18,8 +18,9 @@ from typing import Any
 import cloudpickle
 import joblib
 
-from mdpkit import workers
-from mdpkit.errors import InputError, whole_number
+from mdpkit._support import workers
+from mdpkit._support.arguments import whole_number
+from mdpkit.errors import InputError
 
 _JOBS_MODULE = "mdpkit.benchmark.jobs"
 _CONNECT_SECONDS = 10

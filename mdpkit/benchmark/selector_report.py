@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from mdpkit._support.arguments import one_of
 from mdpkit.benchmark.store import Campaign, as_frame
 from mdpkit.benchmark.tables import Contents, Picture, Table, failures_table, significance_tables
-from mdpkit.errors import InputError, one_of
+from mdpkit.errors import InputError
 from mdpkit.plots import style
 from mdpkit.plots.tradeoffs import plot_boxes, plot_tradeoff
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from mdpkit.benchmark.store import Campaign, as_frame
 from mdpkit.benchmark.tables import Contents, Picture, Table, failures_table, significance_tables
+from mdpkit.model.budget import VALUE_TOLERANCE, reaches
 from mdpkit.plots import style
 from mdpkit.plots.profiles import plot_gap_curves, plot_performance_profile, plot_time_to_target
-from mdpkit.run import VALUE_TOLERANCE, reaches
 
 _SLACK_SECONDS = 0.05
 _NOTE = (

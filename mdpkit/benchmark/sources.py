@@ -9,13 +9,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from mdpkit._support.memory import check_memory
 from mdpkit.benchmark.naming import digest
-from mdpkit.distances import Points
 from mdpkit.errors import InputError, located
 from mdpkit.io import files, read
-from mdpkit.limits import check_memory
 from mdpkit.mdplib import catalogue
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 Loader = Callable[[], Problem]
 _SUFFIXES = (".txt", ".csv", ".tsv", ".npy", ".dat", ".sparse", ".mdp")
@@ -54,9 +53,9 @@ def loaders(sources: Any, m: int | None, reading: dict[str, Any]) -> Iterator[Lo
 
 def description(problem: Problem) -> dict[str, Any]:
     """What the store keeps of an instance."""
-    distances, known = problem._distances, catalogue.reference(problem)
-    if isinstance(distances, Points):
-        content = digest(problem.points, [distances.form], distances.coordinates[:2].round(6))
+    known = catalogue.reference(problem)
+    if (parts := problem.oracle.content()) is not None:
+        content = digest(problem.points, *parts)
     else:
         content = catalogue.fingerprint(problem)
     entry = None if known is None else catalogue.find(known.instance)

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mdpkit.clock import Clock
-from mdpkit.solvers.runtime import compilation_off_the_clock
-from mdpkit.workers import Emit
+from mdpkit._native.compilation import compilation_off_the_clock
+from mdpkit._support.clock import Clock
+from mdpkit._support.workers import Emit
 
 _LONGEST_PAUSE_SECONDS = 3600.0
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from mdpkit._support.arguments import one_of
 from mdpkit.cli import options as opt
 from mdpkit.cli.report import Scoring, campaign
-from mdpkit.errors import InputError, one_of
+from mdpkit.errors import InputError
 
 _CLASSIFIER_HELP = "Once for each: knn (the default), svm, forest, or an estimator's import path."
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mdpkit.io.options import ReadOptions
     from mdpkit.io.reader import Contents
     from mdpkit.io.tables import Table
-    from mdpkit.problem import Problem
+    from mdpkit.model.problem import Problem
 
 
 def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:

@@ -29,8 +29,8 @@ def command(
     """Choose a smaller training set from a labelled table."""
     import numpy as np
 
+    from mdpkit._support.scaling import scaler
     from mdpkit.plots.style import check_format
-    from mdpkit.scaling import scaler
     from mdpkit.selection.calling import as_selector, kept_rows, with_settings
     from mdpkit.selection.work import reporting_to
 

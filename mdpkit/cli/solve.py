@@ -17,8 +17,8 @@ from mdpkit.registry import SOLVERS
 if TYPE_CHECKING:
     from mdpkit.io.reader import Contents
     from mdpkit.mdplib import Reference
-    from mdpkit.problem import Problem
-    from mdpkit.result import Progress, Result
+    from mdpkit.model.problem import Problem
+    from mdpkit.model.result import Progress, Result
 
 _SOLVER_HELP = f"{', '.join(SOLVERS)}. Parameters follow a colon: obma:population=20."
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."

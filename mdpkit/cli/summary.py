@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.reader import Contents
 from mdpkit.mdplib import Reference
-from mdpkit.result import Progress, Result
-from mdpkit.run import reaches
+from mdpkit.model.budget import reaches
+from mdpkit.model.result import Progress, Result
 
 _MOST_LISTED, _MOST_COLUMNS_LISTED = 50, 12
 _ENDINGS = {

@@ -30,8 +30,8 @@ def command(
     from mdpkit.cli.summary import objective_fields
     from mdpkit.io.solutions import read_solution
     from mdpkit.mdplib import reference
-    from mdpkit.problem import feasible
-    from mdpkit.run import reaches
+    from mdpkit.model.budget import reaches
+    from mdpkit.model.problem import feasible
 
     given = read_solution(solution)
     reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)

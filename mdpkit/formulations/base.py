@@ -7,8 +7,8 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
-from mdpkit.limits import check_model
-from mdpkit.problem import Problem
+from mdpkit._support.model_sizes import check_model
+from mdpkit.model.problem import Problem
 
 
 def choice_model(name: str, problem: Problem) -> pyo.ConcreteModel:

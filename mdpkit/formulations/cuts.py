@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyomo.environ as pyo
 
-from mdpkit.curvature import concave_shift
+from mdpkit._support.arrays import numeric_array
+from mdpkit.distances.curvature import concave_shift
 from mdpkit.errors import InputError
 from mdpkit.formulations.base import choice_model, dot, maximise
-from mdpkit.problem import Problem
-from mdpkit.validation import numeric_array
+from mdpkit.model.problem import Problem
 
 
 def cuts(problem: Problem, points: Iterable[np.ndarray]) -> pyo.ConcreteModel:

@@ -4,7 +4,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from mdpkit.formulations.base import choice_model, dot, maximise
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 
 def glover(problem: Problem) -> pyo.ConcreteModel:

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from mdpkit.errors import InputError, one_of
+from mdpkit._support.arguments import one_of
+from mdpkit.errors import InputError
 from mdpkit.formulations.glover import glover
 from mdpkit.formulations.pairwise import pairwise, star
 from mdpkit.formulations.quadratic import quadratic
 from mdpkit.io.files import PathLike, replacing
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 MODELS = {"glover": glover, "star": star, "pairwise": pairwise, "quadratic": quadratic}
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from mdpkit.formulations.base import choice_model, dot, maximise
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 
 def pairwise(problem: Problem) -> pyo.ConcreteModel:

@@ -3,7 +3,7 @@
 import pyomo.environ as pyo
 
 from mdpkit.formulations.base import choice_model, dot, maximise
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 
 def quadratic(problem: Problem) -> pyo.ConcreteModel:

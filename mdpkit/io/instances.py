@@ -9,13 +9,15 @@ from typing import TextIO
 
 import numpy as np
 
-from mdpkit.distances import Matrix, mirror_upper
+from mdpkit._support.blocks import blocks
+from mdpkit._support.memory import check_dense
+from mdpkit.distances.base import mirror_upper
+from mdpkit.distances.matrix import Matrix
+from mdpkit.distances.validation import checked_matrix
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.numbers import Rows, first_numbers, numbers_in, remaining_numbers
-from mdpkit.limits import blocks, check_dense
-from mdpkit.problem import Problem
-from mdpkit.validation import checked_matrix
+from mdpkit.model.problem import Problem
 
 FORMATS = ("mdplib", "orlib", "qsc0", "qsc1")
 _ORLIB_M = {2500: 1000}  # MDPLIB gives an m to the b2500 set alone.
@@ -82,13 +84,13 @@ def write(problem: Problem, path: files.PathLike) -> None:
     """
     if not isinstance(problem, Problem):
         raise InputError(f"write takes a Problem, not a {type(problem).__name__}")
-    if problem.scores.any() or problem.include.size or problem.exclude.size:
+    if problem.features:
         raise InputError("the MDPLIB layout cannot hold scores, or included or excluded items")
     check_dense(problem.n, 0)
     with files.writing(Path(path)) as stream:
         stream.write(f"{problem.n} {problem.m}\n")
         for i in range(problem.n - 1):
-            row = problem._distances.block(slice(i, i + 1), slice(i + 1, None))[0].tolist()
+            row = problem.oracle.block(slice(i, i + 1), slice(i + 1, None))[0].tolist()
             text = "".join([f"{i} {j} {distance!r}\n" for j, distance in enumerate(row, i + 1)])
             stream.write(text.replace(".0\n", "\n"))
 

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit import metrics
-from mdpkit.distances import Distances
-from mdpkit.errors import InputError, located, one_of
+from mdpkit._support.arguments import one_of
+from mdpkit._support.scaling import scaler
+from mdpkit.distances import metrics
+from mdpkit.distances.base import Distances
+from mdpkit.distances.validation import between_points, checked_matrix, checked_points
+from mdpkit.errors import InputError, located
 from mdpkit.io import files, instances
 from mdpkit.io.headers import read_table
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import Table
-from mdpkit.items import listed
-from mdpkit.problem import Items, Problem, assemble
-from mdpkit.scaling import scaler
-from mdpkit.validation import between_points, checked_matrix, checked_points
+from mdpkit.model.items import listed
+from mdpkit.model.problem import Items, Problem, assemble
 
 FORMATS = (*instances.FORMATS, "matrix", "points")
 _METRICS_WITH_UNITS = ("euclidean", "sqeuclidean", "manhattan")

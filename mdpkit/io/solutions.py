@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mdpkit.errors import InputError, number
+from mdpkit._support.arguments import number
+from mdpkit.errors import InputError
 from mdpkit.io import files
 
 _FORMAT, _VERSION = "mdpkit-solution", 1

@@ -10,14 +10,17 @@ from functools import cache
 from importlib.resources import files as package_files
 from pathlib import Path
 
-from mdpkit.distances import Matrix, read_only
-from mdpkit.errors import InputError, located, one_of
+from mdpkit._support.arguments import one_of
+from mdpkit._support.arrays import read_only
+from mdpkit._support.blocks import blocks
+from mdpkit._support.memory import check_dense
+from mdpkit.distances.matrix import Matrix
+from mdpkit.errors import InputError, located
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.reader import Contents, read_contents
-from mdpkit.limits import blocks, check_dense
 from mdpkit.mdplib import large
-from mdpkit.problem import Problem
+from mdpkit.model.problem import Problem
 
 HOME_PAGE = "https://www.uv.es/rmarti/paper/mdp.html"
 
@@ -77,7 +80,7 @@ def load(name: str, m: int | None = None) -> Problem:
 
 def reference(problem: Problem) -> Reference | None:
     """The reference value for `problem`, if it is an MDPLIB instance with a listed m."""
-    if problem.scores.any() or problem.include.size or problem.exclude.size:
+    if problem.features:
         return None
     m = str(problem.m)
     candidates = [entry for entry in entries() if entry.n == problem.n and m in entry.values]
@@ -110,7 +113,7 @@ def fingerprint(problem: Problem) -> str:
     """A hash of the distances as float64, so the same for any layout of one instance."""
     digest = hashlib.sha256()
     for rows in blocks(problem.n, problem.n):
-        block = problem._distances.block(rows, slice(None)) + 0.0  # Turns -0.0 into 0.0.
+        block = problem.oracle.block(rows, slice(None)) + 0.0  # Turns -0.0 into 0.0.
         digest.update(block.astype("<f8", copy=False).data)
     return digest.hexdigest()[:16]
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from mdpkit.distances import Matrix, from_condensed, read_only
-from mdpkit.errors import one_of, whole_number
-from mdpkit.limits import check_dense
-from mdpkit.problem import Problem, assemble
+from mdpkit._support.arguments import one_of, whole_number
+from mdpkit._support.arrays import read_only
+from mdpkit._support.memory import check_dense
+from mdpkit.distances.matrix import Matrix, from_condensed
+from mdpkit.model.problem import Problem, assemble
 
 FAMILIES = ("som", "gkd", "mdg-a", "mdg-b", "mdg-c")
 _LARGEST_INTEGER = {"som": 9, "mdg-a": 10, "mdg-c": 1000}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpkit.distances import from_condensed
+from mdpkit.distances.matrix import from_condensed
 
 SETS = ("MDG-a", "MDG-b", "MDG-c", "p3000", "p5000")
 _PERCENT_NONZERO = (10, 30, 50, 80, 100)

@@ -5,7 +5,7 @@ A stream runs on from one instance to the next, so `skip` says how many values c
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit._native.jit import kernel
 
 _JAVA_MULTIPLIER, _JAVA_INCREMENT, _JAVA_MASK = 0x5DEECE66D, 11, (1 << 48) - 1
 

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from mdpkit.model.result import Result
 from mdpkit.plots.style import colour, legend_below, logarithmic_x, styled
-from mdpkit.result import Result
 
 
 def plot_convergence(

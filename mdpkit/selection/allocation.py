@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.errors import InputError, number, whole_number
+from mdpkit._support.arguments import number, whole_number
+from mdpkit.errors import InputError
 
 
 def removals(

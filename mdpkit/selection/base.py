@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
-from mdpkit.errors import InputError, whole_number
-from mdpkit.validation import check_finite, numeric_array
+from mdpkit._support.arguments import whole_number
+from mdpkit._support.arrays import check_finite, numeric_array
+from mdpkit.errors import InputError
 
 _MAX_FEATURE = 1e100
 

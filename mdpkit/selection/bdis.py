@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.errors import InputError, number, one_of
-from mdpkit.limits import check_memory
+from mdpkit._support.arguments import number, one_of
+from mdpkit._support.memory import check_memory
+from mdpkit.errors import InputError
 from mdpkit.selection.base import Selector, generator
 from mdpkit.selection.kernels import splitting
 from mdpkit.selection.kernels.splitting import Rows

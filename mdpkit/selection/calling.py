@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from mdpkit import registry, specs
+from mdpkit import registry
+from mdpkit._support import specs
 from mdpkit.errors import InputError
 from mdpkit.selection.base import Selector
 

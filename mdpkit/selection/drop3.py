@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mdpkit.errors import whole_number
-from mdpkit.limits import blocks
+from mdpkit._support.arguments import whole_number
+from mdpkit._support.blocks import blocks
 from mdpkit.selection.base import Selector
 from mdpkit.selection.kernels import dropping
 from mdpkit.selection.kernels.neighbours import mark_right, search_all, tiled

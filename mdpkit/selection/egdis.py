@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mdpkit.errors import whole_number
-from mdpkit.limits import blocks
+from mdpkit._support.arguments import whole_number
+from mdpkit._support.blocks import blocks
+from mdpkit.distances.point_kernels import EUCLIDEAN, weighted_sums
 from mdpkit.selection.base import Selector
 from mdpkit.selection.neighbours import nearest
 from mdpkit.selection.work import mapped
-from mdpkit.solvers.kernels.points import EUCLIDEAN, weighted_sums
 
 
 class EGDIS(Selector):

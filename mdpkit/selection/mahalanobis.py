@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.metrics import whiten
+from mdpkit.distances.metrics import whiten
 from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.errors import located, whole_number
-from mdpkit.metrics import whiten
-from mdpkit.problem import Problem
-from mdpkit.result import Result
+from mdpkit._support.arguments import whole_number
+from mdpkit.distances.metrics import whiten
+from mdpkit.errors import located
+from mdpkit.model.problem import Problem
+from mdpkit.model.result import Result
 from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows, generator
 from mdpkit.selection.work import mapped
-from mdpkit.solvers.entry import as_solver, solve
-from mdpkit.solvers.greedy import farthest_pair
+from mdpkit.solvers.maxsum.greedy import farthest_pair
+from mdpkit.solvers.solve import as_solver, solve
 
 _LEAST_ROWS = 100  # A smaller class gets the budget of this many rows.
 

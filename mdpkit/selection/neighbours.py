@@ -7,7 +7,7 @@ row whose shortlist might have missed a neighbour gets the full search.
 
 import numpy as np
 
-from mdpkit.limits import blocks
+from mdpkit._support.blocks import blocks
 from mdpkit.selection.kernels import neighbours as kernels
 from mdpkit.selection.work import mapped
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.errors import InputError, number, whole_number
-from mdpkit.limits import blocks
+from mdpkit._native.simd import LANES, padded
+from mdpkit._support.arguments import number, whole_number
+from mdpkit._support.blocks import blocks
+from mdpkit.errors import InputError
 from mdpkit.selection.base import Selector, generator
 from mdpkit.selection.kernels import prototypes as kernel
 from mdpkit.selection.kernels.neighbours import tiled
 from mdpkit.selection.work import tracked
-from mdpkit.solvers.kernels.simd import LANES, padded
 
 _CANDIDATES_PER_SWEEP = 6000
 _FIRST_SHARE, _MOST_FIRST_ROWS = 0.1, 2000

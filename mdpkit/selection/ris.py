@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from mdpkit.errors import InputError, number
-from mdpkit.limits import blocks
+from mdpkit._native.simd import padded
+from mdpkit._support.arguments import number
+from mdpkit._support.blocks import blocks
+from mdpkit.errors import InputError
 from mdpkit.selection.base import Selector, class_rows
 from mdpkit.selection.kernels.covering import keep_uncovered
 from mdpkit.selection.kernels.neighbours import distances_from, tiled
 from mdpkit.selection.neighbours import nearest, nearest_enemies
 from mdpkit.selection.work import mapped
-from mdpkit.solvers.kernels.simd import padded
 
 _THRESHOLDS = [step / 10 for step in range(11)]
 _NEGLIGIBLE_EXPONENT = -60.0

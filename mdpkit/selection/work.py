@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from mdpkit._support.threads import blas_threads
 from mdpkit.errors import InputError
-from mdpkit.solvers.runtime import blas_threads
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")

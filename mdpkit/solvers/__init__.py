@@ -3,12 +3,12 @@
 from mdpkit.solvers.anneal import Anneal
 from mdpkit.solvers.auto import Auto
 from mdpkit.solvers.bnb import BranchAndBound
-from mdpkit.solvers.entry import solve
 from mdpkit.solvers.greedy import Greedy
 from mdpkit.solvers.milp import MILP
 from mdpkit.solvers.milp_cuts import MILPCuts
 from mdpkit.solvers.obma import OBMA
 from mdpkit.solvers.quadratic import Quadratic
+from mdpkit.solvers.solve import solve
 from mdpkit.solvers.tabu import Tabu
 
 __all__ = [

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit.errors import number, whole_number
-from mdpkit.problem import Problem
-from mdpkit.run import Run
-from mdpkit.solvers.breeding import Breeder
-from mdpkit.solvers.population import Population
-from mdpkit.solvers.tasks import Team, first_set
+from mdpkit._support.arguments import number, whole_number
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum.anneal.breeding import Breeder
+from mdpkit.solvers.maxsum.anneal.population import Population
+from mdpkit.solvers.scheduling import SearchPool, first_set
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,19 @@ class Anneal:
 
     def solve(self, problem: Problem, run: Run) -> None:
         first_set(problem, run)
-        with Team(run) as team:
-            self._search(problem, run.initial, team)
+        with SearchPool(run) as pool:
+            self._search(problem, run.initial, pool)
 
-    def _search(self, problem: Problem, initial: np.ndarray | None, team: Team) -> None:
+    def _search(self, problem: Problem, initial: np.ndarray | None, pool: SearchPool) -> None:
         # Two threads to a population: with more, most children would start from outdated parents.
-        breeder, sweeps = Breeder(problem, team), self.sweeps
-        count = (team.run.threads + 1) // 2
+        breeder, sweeps = Breeder(problem, pool), self.sweeps
+        count = (pool.run.threads + 1) // 2
         populations = deque(Population(self.population, sweeps) for _ in range(count))
         if initial is not None:
             populations[0].admit(breeder.member(initial))
         breeder.start_quick_look(populations[0])
         while True:
-            while team.has_room():
+            while pool.has_room():
                 population = populations.popleft()
                 if population.is_spent:
                     sweeps = min(math.ceil(sweeps * self.growth), 10**8)

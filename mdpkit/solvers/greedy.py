@@ -1,19 +1,11 @@
 """The two classic greedy constructions, and best-improvement swaps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
-from mdpkit.distances import Points
-from mdpkit.errors import one_of
-from mdpkit.limits import blocks
-from mdpkit.problem import Problem, improvement
-from mdpkit.run import Run
-from mdpkit.solvers.sums import weighted_sums
-from mdpkit.solvers.tasks import highest
-
-_EXACT_PAIR_POINTS = 5000
+from mdpkit._support.arguments import one_of
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum import greedy as maxsum_greedy
 
 
 @dataclass(frozen=True)
@@ -38,94 +30,4 @@ class Greedy:
         object.__setattr__(self, "form", one_of("greedy form", self.form, ["add", "drop"]))
 
     def solve(self, problem: Problem, run: Run) -> None:
-        selected = run.initial if self.swaps else None
-        if selected is None:
-            selected = (_add if self.form == "add" else _drop)(problem, run)
-            run.submit(selected)
-        if self.swaps:
-            _descend(problem, selected, run)
-
-
-def farthest_pair(problem: Problem, stop: Callable[[], bool] = lambda: False) -> np.ndarray:
-    """The pair with the best objective, or the best so far once `stop` says so."""
-    best, pair, scores = -np.inf, (0, 1), problem.scores - problem.scores.max()
-    for rows in blocks(problem.n - 1, problem.n):
-        values = problem._distances.block(rows, slice(rows.start, None))
-        values += scores[rows, None] + scores[rows.start :]
-        np.fill_diagonal(values, -np.inf)
-        i, j = divmod(int(values.argmax()), values.shape[1])
-        if values[i, j] > best:
-            best, pair = values[i, j], (rows.start + i, rows.start + j)
-        if stop():
-            break
-    return np.array(pair)
-
-
-def _row(problem: Problem, item: int, run: Run) -> np.ndarray:
-    return weighted_sums(problem._distances, np.array([item]), None, run)
-
-
-def _far_pair(problem: Problem, run: Run) -> np.ndarray:
-    if not isinstance(problem._distances, Points) or problem.n <= _EXACT_PAIR_POINTS:
-        return farthest_pair(problem, run.should_stop)
-    path = [0]
-    for _ in range(3):
-        values = _row(problem, path[-1], run) + problem.scores
-        values[path[-1]] = -np.inf
-        path.append(int(values.argmax()))
-    return np.array(path[-2:])
-
-
-def _add(problem: Problem, run: Run) -> np.ndarray:
-    chosen = _far_pair(problem, run).tolist()
-    gains = problem.scores + _row(problem, chosen[0], run) + _row(problem, chosen[1], run)
-    gains[chosen] = -np.inf
-    while len(chosen) < problem.m and not run.should_stop():
-        chosen.append(int(gains.argmax()))
-        gains += _row(problem, chosen[-1], run)
-        gains[chosen[-1]] = -np.inf
-        run.count()
-    return np.array(chosen + highest(gains, problem.m - len(chosen)).tolist())
-
-
-def _drop(problem: Problem, run: Run) -> np.ndarray:
-    gains, kept = problem.scores.copy(), np.ones(problem.n, bool)
-    for part in blocks(problem.n, problem.n, 1 << 24):
-        gains += weighted_sums(problem._distances, np.arange(part.start, part.stop), None, run)
-        if run.should_stop():
-            break
-    for _ in range(problem.n - problem.m):
-        if run.should_stop():
-            break
-        worst = int(gains.argmin())
-        gains -= _row(problem, worst, run)
-        gains[worst], kept[worst] = np.inf, False
-        run.count()
-    return highest(np.where(kept, gains, -np.inf), problem.m)
-
-
-def _descend(problem: Problem, selected: np.ndarray, run: Run) -> None:
-    distances = problem._distances
-    gains = problem.scores + weighted_sums(distances, selected, None, run)
-    least = 0.0 if isinstance(distances, Points) else float(distances.values.min())
-    while not run.should_stop():
-        hopeful = gains > gains[selected].min() + least
-        hopeful[selected] = False
-        entering = np.flatnonzero(hopeful)
-        leaving = selected[gains[selected] + least < gains[entering].max(initial=-np.inf)]
-        best, swap = 0.0, None
-        for rows in blocks(len(leaving), len(entering)):
-            changes = gains[entering] - gains[leaving[rows], None]
-            changes -= distances.block(leaving[rows], entering)
-            u, v = divmod(int(changes.argmax()), len(entering))
-            if changes[u, v] > best:
-                best, swap = changes[u, v], (leaving[rows][u], entering[v])
-            run._check()
-        if swap is None:
-            return
-        swapped = np.sort(np.where(selected == swap[0], swap[1], selected))
-        if improvement(problem, selected, swapped) <= 0:  # The gain was only rounding.
-            return
-        run.submit(selected := swapped)
-        run.count()
-        gains += weighted_sums(distances, np.array(swap), np.array([-1.0, 1.0]), run)
+        maxsum_greedy.solve(problem, run, self.form, self.swaps)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
-from mdpkit.errors import one_of
-from mdpkit.limits import check_model
-from mdpkit.problem import Problem
-from mdpkit.run import Run
-from mdpkit.solvers.exact import modelling
+from mdpkit._support.arguments import one_of
+from mdpkit._support.model_sizes import check_model
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.mip import modelling
 
 _MODELS = ("glover", "star", "pairwise")
 

@@ -5,16 +5,16 @@ from itertools import islice
 
 import numpy as np
 
-from mdpkit.curvature import item_shifts
-from mdpkit.limits import MODEL_LIMITS
-from mdpkit.problem import Problem
-from mdpkit.run import Run
-from mdpkit.solvers.bnb import prepared_proof
-from mdpkit.solvers.exact import modelling
-from mdpkit.solvers.exact.branching import Branching
-from mdpkit.solvers.exact.core import Core
-from mdpkit.solvers.exact.proof import to_the_end
-from mdpkit.solvers.exact.root import shrink
+from mdpkit._support.model_sizes import MODEL_LIMITS
+from mdpkit.distances.curvature import item_shifts
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum.exact.branching import Branching
+from mdpkit.solvers.maxsum.exact.core import Core
+from mdpkit.solvers.maxsum.exact.proof import run_until_finished
+from mdpkit.solvers.maxsum.exact.proving import prepared_proof
+from mdpkit.solvers.maxsum.exact.root import shrink
+from mdpkit.solvers.mip import modelling
 
 _MOST_SEEDED_ENTRIES = 200_000
 _SEEDING_STEPS = 100
@@ -38,13 +38,15 @@ class MILPCuts:
     warm_start: bool = True
 
     def solve(self, problem: Problem, run: Run) -> None:
-        root = to_the_end(prepared_proof(problem, run, self.warm_start).root(self.warm_start), run)
+        root = run_until_finished(
+            prepared_proof(problem, run, self.warm_start).root(self.warm_start), run
+        )
         for _round in range(_RESHAPINGS):
             if root is not None and 3 < root[0].n <= _MOST_RESHAPED_ITEMS:
                 core, x, _ = root
                 # An item's shift lowers the bound in proportion to x (1 - x).
                 shifts = item_shifts(core.matrix, x * (1 - x) + 0.03)
-                root = to_the_end(shrink(core.reshaped(shifts), search=False), run)
+                root = run_until_finished(shrink(core.reshaped(shifts), search=False), run)
         if root is None or root[0].n > MODEL_LIMITS["cuts"][0]:
             return
         core, x, _ = root

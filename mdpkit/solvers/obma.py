@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit.errors import number, whole_number
-from mdpkit.problem import Problem
-from mdpkit.run import Run
-from mdpkit.solvers.swaps import SwapSpace
-from mdpkit.solvers.tabu import swap_space
-from mdpkit.solvers.tasks import Team, first_set, random_set
+from mdpkit._support.arguments import number, whole_number
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum.tabu.search import swap_space
+from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
+from mdpkit.solvers.scheduling import SearchPool, first_set, random_set
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,15 @@ class OBMA:
     def solve(self, problem: Problem, run: Run) -> None:
         start, rng = first_set(problem, run), run.rng
         space, broods = swap_space(problem, run), (run.threads + 1) // 2
-        with Team(run) as team:
+        with SearchPool(run) as pool:
 
             def improve_with_opposites(sets: list[np.ndarray]) -> list[np.ndarray]:
                 starts = [s for one in sets for s in (one, _opposite(one, space.n, rng))]
                 searches = (
-                    space.tabu_search(s, team.allot(self.moves), team.seed(), eager=True)
+                    space.tabu_search(s, pool.allot(self.moves), pool.seed(), eager=True)
                     for s in starts
                 )
-                return team.run_all(searches)
+                return pool.run_all(searches)
 
             starts = [random_set(rng, space.n, space.m) for _ in range(self.population - 1)]
             improved = improve_with_opposites([start, *starts])

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mdpkit.limits import check_model
-from mdpkit.problem import Problem
-from mdpkit.run import Run
-from mdpkit.solvers.exact import modelling
+from mdpkit._support.model_sizes import check_model
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.mip import modelling
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
 def test_the_slow_start_of_an_outside_solver_is_no_hang(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys, time\n"
-        "if 'mdpkit.formulations.jobs' in sys.orig_argv:\n"
+        "if 'mdpkit.solvers.mip.jobs' in sys.orig_argv:\n"
         f"    print('started', file=open({str(tmp_path / 'starts')!r}, 'a'))\n"
         "    time.sleep(3)\n"
     )

@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 import mdpkit
 from mdpkit import InputError, Problem, formulations
-from mdpkit.formulations import jobs
+from mdpkit.solvers.mip import jobs
 from tests.oracles import BruteForce
 
 RNG = np.random.default_rng(0)

@@ -21,7 +21,7 @@ def test_all_generated_instances_match_the_published_checks(shared):
     assert len(checks) == 110
     for check in checks:
         problem = load(check["instance"])
-        d = problem._distances.values
+        d = problem.oracle.values
         assert (problem.n, problem.m) == (int(check["n"]), int(check["m"]))
         assert d.sum(dtype=float) / 2 == pytest.approx(float(check["sum_of_pairs"]), abs=1e-4)
         assert [d[0, 1], d[0, 2], d[-2, -1]] == [

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.datasets import make_circles
 
+from mdpkit._native.random_streams import random_bits
 from mdpkit.selection import (
     BDIS,
     DROP3,
@@ -25,7 +26,6 @@ from mdpkit.selection import (
 from mdpkit.selection.allocation import removals
 from mdpkit.selection.kernels import splitting
 from mdpkit.selection.neighbours import nearest
-from mdpkit.solvers.kernels.common import random_bits
 
 seeds = pytest.mark.parametrize("seed", range(4))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit._native.jit import kernel
 
 
 @kernel

@@ -6,9 +6,9 @@ that list it) are chained from `heads` through `links`. Link number r * (k + 1) 
 
 import numpy as np
 
-from mdpkit.compiled import allocating_kernel
+from mdpkit._native.jit import allocating_kernel
+from mdpkit._native.simd import LANES
 from mdpkit.selection.kernels.neighbours import is_right, search
-from mdpkit.solvers.kernels.simd import LANES
 
 
 @allocating_kernel

@@ -6,10 +6,10 @@ list runs from the nearest on, with ties to the lower index, and ends in -1 wher
 
 import numpy as np
 
-from mdpkit.compiled import allocating_kernel, kernel
-from mdpkit.solvers.kernels import simd
-from mdpkit.solvers.kernels.points import EUCLIDEAN, SQEUCLIDEAN, tile_distances
-from mdpkit.solvers.kernels.simd import LANES, splat, store
+from mdpkit._native import simd
+from mdpkit._native.jit import allocating_kernel, kernel
+from mdpkit._native.simd import LANES, splat, store
+from mdpkit.distances.point_kernels import EUCLIDEAN, SQEUCLIDEAN, tile_distances
 
 
 def tiled(points: np.ndarray, capacity: int = 0) -> np.ndarray:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpkit.compiled import kernel
+from mdpkit._native import simd
+from mdpkit._native.jit import kernel
+from mdpkit._native.simd import LANES, load, store
+from mdpkit.distances.point_kernels import SQEUCLIDEAN, tile_distances
 from mdpkit.selection.kernels.neighbours import insert, is_right, search, wins
-from mdpkit.solvers.kernels import simd
-from mdpkit.solvers.kernels.points import SQEUCLIDEAN, tile_distances
-from mdpkit.solvers.kernels.simd import LANES, load, store
 
 _VOTING, _LISTED = 0, 1  # The rows of `reach`.
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpkit.compiled import allocating_kernel, kernel
-from mdpkit.solvers.kernels.common import random_bits
+from mdpkit._native.jit import allocating_kernel, kernel
+from mdpkit._native.random_streams import random_bits
 
 SAMPLE_ROWS = 256  # The centres are fitted to an even sample, as in faiss.
 MOST_ROUNDS = 10

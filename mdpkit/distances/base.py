@@ -1,0 +1,143 @@
+"""The interface that every kind of distances offers."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from mdpkit._support.blocks import UNLIMITED, WorkControl, blocks, for_each
+from mdpkit._support.memory import check_dense
+
+Index = np.ndarray | slice
+_MIRRORED_ROWS = 256  # So many rows and columns at a time stay in the cache.
+_BYTES_WITH_WORKING_COPY = (
+    8 + 2
+)  # A search that cannot start is refused before the matrix is built.
+
+
+class Distances(ABC):
+    """Symmetric distances between n items, each at distance 0 from itself.
+
+    A kind must give `__len__`, `block`, `take` and `diversity_shares`. The other methods work from
+    those, and are overridden where a kind knows a faster way. The attributes state what a bound
+    may assume; False and infinity mean "not known".
+
+    Attributes
+    ----------
+    is_stored : bool
+        The whole matrix is in memory, so `matrix` costs nothing.
+    is_negative_type : bool
+        x'Dx <= 0 for every x that sums to 0. The concave bound then needs no eigenvalue.
+    is_metric : bool
+        The triangle inequality holds.
+    """
+
+    is_stored: bool = False
+    is_negative_type: bool = False
+    is_metric: bool = False
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of items."""
+
+    @property
+    def smallest_possible(self) -> float:
+        """No distance is below this, an item's distance to itself included."""
+        return 0.0
+
+    @property
+    def largest_possible(self) -> float:
+        """No distance is above this."""
+        return math.inf
+
+    @abstractmethod
+    def block(self, rows: Index, columns: Index) -> np.ndarray:
+        """The distances from `rows` to `columns`, as a new float64 array.
+
+        These values define the distances: a pair gets the same one in every block.
+        """
+
+    @abstractmethod
+    def take(self, items: np.ndarray) -> "Distances":
+        """The distances among `items` alone."""
+
+    @abstractmethod
+    def diversity_shares(self, m: int) -> np.ndarray:
+        """A share for each item, from one pass over the data, such that the shares of any m items
+        add up to at least the sum of the distances among them."""
+
+    def content(self) -> tuple[Any, ...] | None:
+        """Small arrays that, with the user's points, identify these distances. None where only the
+        matrix does. Stored campaigns rely on them, so they may never change."""
+        return None
+
+    def weighted_sums(
+        self,
+        sources: np.ndarray,
+        weights: np.ndarray | None = None,
+        control: WorkControl = UNLIMITED,
+    ) -> np.ndarray:
+        """For every item, the weighted sum of its distances to `sources`. Weights default to 1."""
+        weights = np.ones(len(sources)) if weights is None else weights
+        if len(sources) == 0:
+            return np.zeros(len(self))
+        return self._weighted_sums(sources, weights, control)
+
+    def pair_sum(self, items: np.ndarray) -> float:
+        """The sum of the distances among `items`, each pair once."""
+        parts = []
+        for rows in blocks(len(items), len(items)):
+            block = self.block(items[rows], items[rows.start :])
+            inside = rows.stop - rows.start
+            parts += [block[:, :inside].sum() / 2, block[:, inside:].sum()]
+        return math.fsum(parts)
+
+    def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
+        """How `pair_sum` changes when `entering` replace as many `leaving` items, beside `kept`.
+
+        Terms are subtracted in pairs before they are summed, so an offset costs no digits.
+        """
+        new = np.concatenate([entering, kept])
+        old = np.concatenate([leaving, kept])
+        parts = []
+        for rows in blocks(len(entering), len(new)):
+            change = self.block(entering[rows], new) - self.block(leaving[rows], old)
+            parts += [change[:, : len(entering)].sum() / 2, change[:, len(entering) :].sum()]
+        return math.fsum(parts)
+
+    def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
+        """The full matrix, in any numeric type, for a solver to work on.
+
+        Unless it is stored, it is built now and not kept, and may differ from `block` in the last
+        two digits.
+        """
+        n = len(self)
+        check_dense(n, _BYTES_WITH_WORKING_COPY, "the solvers auto, greedy and bnb need no matrix")
+        matrix = np.empty((n, n))
+        self._fill_upper_triangle(matrix, control)
+        return mirror_upper(matrix)
+
+    def _weighted_sums(
+        self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
+    ) -> np.ndarray:
+        sums = np.zeros(len(self))
+        for part in blocks(len(sources), len(self)):
+            sums += weights[part] @ self.block(sources[part], slice(None))
+            control.check()
+        return sums
+
+    def _fill_upper_triangle(self, matrix: np.ndarray, control: WorkControl) -> None:
+        def fill(rows: slice) -> None:
+            matrix[rows, rows.start :] = self.block(rows, slice(rows.start, None))
+
+        for_each(fill, blocks(len(self), len(self)), control)
+
+
+def mirror_upper(matrix: np.ndarray) -> np.ndarray:
+    """Make `matrix` symmetric with a zero diagonal, in place, from its upper triangle."""
+    for rows in blocks(len(matrix), 1, _MIRRORED_ROWS):
+        upper = np.triu(matrix[rows, rows], 1)
+        matrix[rows, rows] = upper + upper.T
+        matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T
+    return matrix

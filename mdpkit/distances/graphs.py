@@ -1,0 +1,50 @@
+"""Distances between the nodes of a networkx graph."""
+
+from typing import Any
+
+import numpy as np
+
+from mdpkit._support.arguments import number, one_of
+from mdpkit._support.memory import check_dense
+from mdpkit.errors import InputError
+
+
+def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
+    """A square matrix in the order of `graph.nodes`."""
+    import networkx as nx
+
+    if not isinstance(graph, nx.Graph) or len(graph) == 0:
+        raise InputError("the graph must be a networkx graph with at least one node")
+    if graph.is_directed():
+        raise InputError("the graph is directed, and distances are symmetric; use to_undirected()")
+    by_edge = one_of("distance", distance, ["shortest-path", "edge"]) == "edge"
+    if by_edge and graph.is_multigraph():
+        raise InputError("a multigraph may give a pair two distances; merge its parallel edges")
+    check_dense(len(graph))
+
+    position = {node: index for index, node in enumerate(graph)}
+    lengths: dict[tuple[int, int], float] = {}
+    for u, v, attributes in graph.edges(data=True):
+        name = f"the weight of edge ({u!r}, {v!r})"
+        length = number(name, attributes.get(weight, 1), -np.inf if by_edge else 0)
+        if u != v:
+            pair = (position[u], position[v])
+            lengths[pair] = min(length, lengths.get(pair, length))
+    rows, columns = np.array(list(lengths), np.int32).reshape(-1, 2).T
+    weights = np.array(list(lengths.values()))
+
+    if by_edge:
+        matrix = np.zeros((len(graph), len(graph)))
+        matrix[rows, columns] = matrix[columns, rows] = weights
+        return matrix
+    if not nx.is_connected(graph):
+        first, second, *_ = (next(iter(part)) for part in nx.connected_components(graph))
+        raise InputError(
+            f"the graph is disconnected: no path joins {first!r} and {second!r}; "
+            'take one component, or use distance="edge"'
+        )
+
+    from scipy.sparse import csgraph, csr_array
+
+    edges = csr_array((weights, (rows, columns)), shape=(len(graph), len(graph)))
+    return csgraph.shortest_path(edges, directed=False)

@@ -1,0 +1,61 @@
+"""Distances that are stored as a matrix."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdpkit._support.blocks import UNLIMITED, WorkControl
+from mdpkit._support.memory import check_dense
+from mdpkit.distances.base import Distances, Index, mirror_upper
+from mdpkit.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Distances):
+    """A symmetric matrix with a zero diagonal, in any numeric type. Nothing else is known of it."""
+
+    values: np.ndarray
+    is_stored = True
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def smallest_possible(self) -> float:
+        return float(self.values.min())
+
+    @cached_property
+    def largest_possible(self) -> float:
+        return float(self.values.max())
+
+    def block(self, rows: Index, columns: Index) -> np.ndarray:
+        if isinstance(rows, slice) or isinstance(columns, slice):
+            return self.values[rows, columns].astype(np.float64, order="C")
+        return self.values[rows[:, None], columns].astype(np.float64, copy=False)
+
+    def take(self, items: np.ndarray) -> "Matrix":
+        check_dense(len(items), self.values.itemsize)
+        return Matrix(self.values[items[:, None], items])
+
+    def diversity_shares(self, m: int) -> np.ndarray:
+        return (m - 1) / 2 * self.values.max(axis=1).astype(np.float64)
+
+    def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
+        return self.values
+
+
+def from_condensed(pairs: np.ndarray) -> np.ndarray:
+    """The square matrix of an upper triangle that is listed row by row, as by scipy's `pdist`."""
+    n = (1 + math.isqrt(1 + 8 * len(pairs))) // 2
+    if n * (n - 1) // 2 != len(pairs):
+        raise InputError(f"{len(pairs):,} distances are not the n(n - 1)/2 pairs of any n")
+    check_dense(n, pairs.itemsize)
+    matrix = np.zeros((n, n), pairs.dtype)
+    start = 0
+    for row in range(n - 1):
+        stop = start + n - 1 - row
+        matrix[row, row + 1 :] = pairs[start:stop]
+        start = stop
+    return mirror_upper(matrix)

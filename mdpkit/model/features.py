@@ -1,0 +1,15 @@
+"""The ways in which a problem can go beyond the plain sum with a count."""
+
+from enum import StrEnum
+
+
+class Feature(StrEnum):
+    """`Problem.features` holds those that a problem uses. Each value suits an error message."""
+
+    SCORES = "scores"
+    INCLUDE = "included items"
+    EXCLUDE = "excluded items"
+
+
+# What every solver takes: `solve` turns included and excluded items into scores.
+BASIC_FEATURES = frozenset({Feature.SCORES, Feature.INCLUDE, Feature.EXCLUDE})

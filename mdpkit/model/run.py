@@ -1,0 +1,267 @@
+"""The contract between a solver and `solve`: the budget going in, and sets and bounds coming out."""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from mdpkit._support.arrays import read_only
+from mdpkit._support.clock import Clock
+from mdpkit.errors import InputError, SolverError
+from mdpkit.model.budget import VALUE_TOLERANCE, Budget, BudgetSpent, reaches
+from mdpkit.model.problem import Problem, feasible, improvement
+from mdpkit.model.result import Progress, StopReason, TracePoint
+
+_CALLBACK_SECONDS = 0.2
+_CANCELLATION = 1e-3  # A running sum that falls to this share of its peak has too few digits left.
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """Any object with a method `solve(problem, run)` is a solver.
+
+    It may also have `supports(problem)`, which says whether it can solve that problem. A solver
+    without it is given only the sum with a count.
+    """
+
+    def solve(self, problem: Problem, run: "Run") -> None:
+        """Give `run.submit` sets of `problem.m` positions, until `run.should_stop()`.
+
+        Parameters
+        ----------
+        problem : Problem
+            What is left to decide: it has no included or excluded items, and 1 < m < n.
+        run : Run
+            The limits, the random generator, and the place for sets and bounds.
+        """
+
+
+class Run:
+    """A solver's link to one call of `solve`, which creates it. Use it from one thread.
+
+    Attributes
+    ----------
+    problem : Problem
+        The problem that the solver was given. Positions and values here refer to it.
+    budget : Budget
+        The user's `time_limit`, `max_iterations` and `target`.
+    rng : numpy.random.Generator
+        The only source of randomness that a solver should use.
+    seed : int
+        The seed of `rng`, for passing to an outside library.
+    threads : int
+        How many threads the solver may use.
+    initial : ndarray or None
+        The set that the user asked to start from.
+    best : ndarray or None
+        The best set so far.
+    objective : float
+        Its objective, or minus infinity.
+    bound : float
+        The lowest bound so far, or infinity.
+    iterations : int
+        The count so far.
+    time_to_best : float
+        The seconds at which `best` was submitted.
+    trace : list
+        Each improvement so far, in the values of the user's whole problem.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        budget: Budget,
+        *,
+        seed: int = 0,
+        threads: int = 1,
+        initial: np.ndarray | None = None,
+        callback: Callable[[Progress], object] | None = None,
+        constant: float = 0.0,
+        clock: Clock | None = None,
+    ) -> None:
+        self.problem = problem
+        self.budget = budget
+        self.rng = np.random.default_rng(seed)
+        self.seed = seed
+        self.threads = threads
+        self.initial = initial
+        self.best: np.ndarray | None = None
+        self.objective = -math.inf
+        self.bound = math.inf
+        self.iterations = 0
+        self.time_to_best = 0.0
+        self.trace: list[TracePoint] = []
+
+        self._callback = callback
+        self._next_callback = 0.0
+        self._constant = constant  # What the included items add to every objective.
+        self._clock = clock or Clock()
+        self._reported_limit: StopReason | None = None
+        self._largest_objective = 0.0  # In absolute value, as is the next.
+        self._largest_since_scoring = 0.0
+
+    @property
+    def seconds(self) -> float:
+        """The time since the solve began, without one-off work such as compilation."""
+        return self._clock()
+
+    @property
+    def seconds_left(self) -> float:
+        """The time until the limit, or infinity."""
+        return max(0.0, self.budget.seconds - self.seconds)
+
+    @property
+    def iterations_left(self) -> float:
+        """The iterations until the limit, or infinity."""
+        limit = self.budget.max_iterations
+        return math.inf if limit is None else max(0, limit - self.iterations)
+
+    @property
+    def proved(self) -> bool:
+        """Whether the bound has met the objective."""
+        return self.best is not None and self.bound <= self.objective
+
+    @property
+    def stop_reason(self) -> StopReason | None:
+        """Why the solver should stop now, or None."""
+        target = self.budget.target
+        if self.proved:
+            return "proof"
+        if target is not None and reaches(self.objective + self._constant, target):
+            return "target"
+        if self.seconds_left == 0:
+            return "time"
+        return "iterations" if self.iterations_left == 0 else self._reported_limit
+
+    def submit(self, selected: Iterable[int]) -> bool:
+        """Score a set, and keep it if it is the best so far.
+
+        Parameters
+        ----------
+        selected : iterable of int
+            The positions of a feasible set, in any order.
+
+        Returns
+        -------
+        bool
+            Whether it is better than every earlier set.
+        """
+        try:
+            chosen = read_only(feasible(self.problem, selected, "the solver's set"))
+        except InputError as error:
+            raise SolverError(str(error)) from None
+        objective = self._objective_if_better(chosen)
+        if objective is None:
+            return False
+        self.best = chosen
+        self.objective = objective
+        self.time_to_best = self.seconds
+        self._largest_objective = max(self._largest_objective, abs(objective))
+        self._record()
+        return True
+
+    def submit_bound(self, bound: float) -> None:
+        """Claim that no set is worth more than `bound`. Once it meets `objective`, that is a proof.
+
+        Parameters
+        ----------
+        bound : float
+            An upper bound for the problem that the solver was given.
+        """
+        if bound < self.bound:
+            self.bound = float(bound)
+            self._record()
+
+    def count(self, iterations: int = 1) -> None:
+        """Add to the iterations done.
+
+        Parameters
+        ----------
+        iterations : int
+            In whatever unit the solver documents.
+        """
+        self.iterations += int(iterations)
+
+    def should_stop(self) -> bool:
+        """Ask often: this also reports progress.
+
+        Returns
+        -------
+        bool
+            Whether a limit, the target or a proof is reached.
+        """
+        if self._callback is not None and self.seconds >= self._next_callback:
+            self.report_progress()
+        return self.stop_reason is not None
+
+    def check(self) -> None:
+        """End the solver from deep inside a computation, by an exception that `solve` catches.
+
+        It does so when `should_stop` would, once there is a set to return. The iteration limit is
+        left to the loops that count iterations.
+        """
+        if self.should_stop() and self.best is not None and self.stop_reason != "iterations":
+            raise BudgetSpent
+
+    def off_the_clock(self) -> AbstractContextManager[None]:
+        """Stop the clock for one-off work, such as importing a library.
+
+        Returns
+        -------
+        context manager
+        """
+        return self._clock.paused()
+
+    def report_limit(self, reason: StopReason) -> None:
+        """Say that an outside solver stopped at a limit, though the run's own is not yet reached.
+
+        Parameters
+        ----------
+        reason : {"time", "iterations"}
+        """
+        self._reported_limit = reason
+
+    def report_progress(self, compiling: bool = False) -> None:
+        """Call the user's callback now.
+
+        Parameters
+        ----------
+        compiling : bool
+            Tell the user that the wait is for compilation.
+        """
+        if self._callback is None:
+            return
+        self._next_callback = self.seconds + _CALLBACK_SECONDS
+        objective = None if self.best is None else self.objective + self._constant
+        self._callback(
+            Progress(self.seconds, self.iterations, objective, self._whole_bound(), compiling)
+        )
+
+    def _objective_if_better(self, chosen: np.ndarray) -> float | None:
+        """Scores only the change from the best set, which is quicker and loses fewer digits."""
+        if self.best is not None:
+            gain = improvement(self.problem, self.best, chosen)
+            if gain <= 0:
+                return None
+            objective = self.objective + gain
+            self._largest_since_scoring = max(self._largest_since_scoring, abs(objective))
+            if abs(objective) >= _CANCELLATION * self._largest_since_scoring:
+                return objective
+        objective = self.problem.objective(chosen)
+        self._largest_since_scoring = abs(objective)
+        return objective
+
+    def _record(self) -> None:
+        if self.best is None:
+            return
+        if self.bound < self.objective - VALUE_TOLERANCE * self._largest_objective:
+            raise SolverError(
+                f"the solver's bound {self.bound!r} is below its objective {self.objective!r}"
+            )
+        point = TracePoint(self.seconds, self.objective + self._constant, self._whole_bound())
+        self.trace.append(point)
+
+    def _whole_bound(self) -> float | None:
+        return None if self.bound == math.inf else self.bound + self._constant

@@ -1,1 +1,0 @@
-"""The parts of a proof: bounds, variable fixing, the search tree, and HiGHS."""

@@ -1,1 +1,0 @@
-"""Compiled loops. Each takes arrays and numbers, releases the GIL, and returns within milliseconds."""

@@ -1,0 +1,1 @@
+"""Simulated annealing by single flips."""

@@ -1,0 +1,171 @@
+"""A problem in the narrow integers that the annealing kernel reads, and one cooling on it."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit._native.rows import add_rows, aligned_zeros, gather
+from mdpkit._native.simd import padded
+from mdpkit._support.arrays import all_integers, highest, off_diagonal
+from mdpkit._support.blocks import blocks
+from mdpkit._support.memory import check_memory
+from mdpkit.solvers.maxsum.anneal import kernel
+from mdpkit.solvers.maxsum.tabu.swaps import EFFORT_PER_STEP
+from mdpkit.solvers.scheduling import Step
+
+_SAMPLE_ROWS = 64
+_OUTLIER_SPANS = 100  # Distances farther out than this, in spans of the bulk, are clipped.
+_LEAST_INT8_DEVIATION = 12  # In levels. Coarser rounding would blur the landscape.
+_MOST_INT16_FIELD = 1500
+_STIFFNESS = 0.015  # In units of the field.
+_SPARE_UNIFORMS = 2048
+_NO_VALUE = -(2.0**60)
+
+
+@dataclass(frozen=True)
+class FlipSpace:
+    """Each distance split as effect(i) + effect(j) + residual(i, j).
+
+    For sets of m items the effects fold into the linear term. The residuals have rows of mean
+    zero, so flipping one item barely moves the mean gain, and a soft penalty can hold the size.
+    """
+
+    residuals: np.ndarray
+    linear: np.ndarray
+    m: int
+    field: float  # How much a random set's gains vary through the residuals: the unit of heat.
+    rounding: float  # How far `value` may misjudge a difference between two sets.
+
+    @classmethod
+    def of(cls, distances: np.ndarray, scores: np.ndarray, m: int, check: Callable) -> "FlipSpace":
+        n = len(distances)
+        rows = np.linspace(0, n - 1, min(n, _SAMPLE_ROWS)).astype(np.int64)
+        sample = distances[rows].astype(np.float64)
+        is_pair = np.arange(n) != rows[:, None]
+        low, high, clipped = _range(distances, sample[is_pair], scores)
+        means = np.empty(n)
+        for part in blocks(n, n, 1 << 22):
+            kernel.row_means(distances[part], low, high, means[part])
+            check()
+        effects = (means - means.mean() / 2 * n / (n - 1)) * (n - 1) / max(n - 2, 1)
+        mapped = (np.clip(sample, low, high) - low) / (high - low)
+        largest = max(1 - 2 * effects.min(), 2 * effects.max())
+        deviation = max((mapped - effects[rows, None] - effects)[is_pair].std(), largest / 3000)
+        field = deviation * np.sqrt(m * (1 - m / n))
+
+        entry: np.dtype = np.dtype(np.int8)
+        scale = min(125 / largest, _MOST_INT16_FIELD / field)
+        if deviation * scale < _LEAST_INT8_DEVIATION:
+            scale, entry = min(32765, (1 << 27) // m) / largest, np.dtype(np.int16)
+        if scale >= high - low >= 1 and all_integers(sample):  # Whole levels then lose nothing.
+            scale -= scale % (high - low)
+        # Rounding the effects apart keeps the split exact. Rounded together with a distance that
+        # is common, such as 0, they would bias whole rows.
+        effects = np.rint(effects * scale).astype(np.int32)
+        check_memory(n * n * entry.itemsize, f"a working copy of {n:,} items")
+        residuals = aligned_zeros((n, padded(n)), entry)
+        for part in blocks(n, n, 1 << 22):
+            kernel.fill_residuals(
+                distances[part], low, high, scale, effects[part], effects, residuals[part]
+            )
+            check()
+        np.fill_diagonal(residuals, 0)
+
+        with np.errstate(over="ignore"):  # Scores that dwarf the distances are clipped next.
+            linear = (scores - np.partition(scores, n - m)[n - m]) / (high - low)
+            linear = linear * scale + (m - 1) * (effects - np.rint(effects.mean()))
+        decisive = 4 * m * largest * scale  # No residuals can make up for a lead of this size.
+        linear = np.rint(np.clip(linear, -decisive, decisive)).astype(np.int32)
+        space = cls(residuals, linear, m, field * scale, np.inf if clipped else 2.0 * m)
+        if entry == np.int8 and space._largest_gain() + 4 * space.field < 22_000:
+            return cls(residuals, linear.astype(np.int16), m, space.field, space.rounding)
+        return space
+
+    @property
+    def n(self) -> int:
+        return len(self.residuals)
+
+    def assess(self, selected: np.ndarray) -> tuple[float, np.ndarray]:
+        """The set's value, and each item's gain measured from the m-th highest."""
+        gains = self._gains(selected)
+        value = (int(gains[selected].sum()) + int(self.linear[selected].sum())) / 2
+        return value, gains - np.partition(gains, self.n - self.m)[self.n - self.m]
+
+    def cool(
+        self,
+        start: np.ndarray,
+        core: np.ndarray,
+        heat: tuple[float, float],
+        sweeps: int,
+        rng: np.random.Generator,
+        tilt: float,
+    ) -> Generator[Step, None, np.ndarray]:
+        """Anneal the sorted `core` items, with the rest as in `start`. Returns the best set of m.
+
+        `heat` is the first and last temperature, and `tilt` a penalty on each item of `start`,
+        all in units of the field.
+        """
+        size, width, dtype = len(core), padded(len(core)), self.linear.dtype
+        matrix = self.residuals
+        if size < self.n:
+            matrix = aligned_zeros((size, width), matrix.dtype)
+            gather(self.residuals, core, matrix)
+        is_chosen = np.zeros(self.n, bool)
+        is_chosen[start] = True
+        gains, signs = aligned_zeros((2, width), dtype)
+        gains[:size], gains[size:] = self.assess(start)[1][core], np.iinfo(dtype).min * 0.7
+        signs[:size] = -1 * is_chosen[core]
+        gains += signs * round(tilt * self.field)
+        best_signs, counters = signs.copy(), np.zeros(6)
+        counters[kernel.BEST_VALUE] = _NO_VALUE
+        log_uniforms = -rng.standard_exponential(width + _SPARE_UNIFORMS, np.float32)
+        tables = (log_uniforms, np.zeros(len(log_uniforms), dtype))
+        state = (
+            matrix,
+            gains,
+            signs,
+            best_signs,
+            *tables,
+            counters,
+            rng.integers(1 << 62, size=1, dtype=np.uint64),
+        )
+        schedule = (heat[0] * self.field, heat[1] * self.field, _STIFFNESS * self.field, sweeps)
+        while (done := int(counters[kernel.SWEEPS])) < sweeps:
+            kernel.sweep(*state, *schedule, 8 * EFFORT_PER_STEP)
+            yield Step(int(counters[kernel.SWEEPS]) - done)
+
+        wanted = int(is_chosen[core].sum())
+        if counters[kernel.BEST_VALUE] == _NO_VALUE:  # The size never was m: repair the last state.
+            best_signs[:] = 0
+            best_signs[np.lexsort((-gains[:size], signs[:size]))[:wanted]] = -1
+        is_chosen[core] = best_signs[:size] != 0
+        return np.flatnonzero(is_chosen)
+
+    def _gains(self, selected: np.ndarray) -> np.ndarray:
+        gains = np.zeros(self.residuals.shape[1], self.linear.dtype)
+        gains[: self.n] = self.linear
+        add_rows(self.residuals, selected, gains)
+        return gains[: self.n]
+
+    def _largest_gain(self) -> float:
+        """Taking the highest gains again and again runs into whatever structure the data has."""
+        selected, largest = highest(self.linear, self.m), 0.0
+        for _ in range(6):
+            gains = self._gains(selected)
+            selected, largest = highest(gains, self.m), max(largest, float(np.ptp(gains)))
+        return largest
+
+
+def _range(
+    distances: np.ndarray, sample: np.ndarray, scores: np.ndarray
+) -> tuple[float, float, bool]:
+    """The span of distances that the integers cover, and whether any lie outside it."""
+    pairs = off_diagonal(distances)
+    least, most = float(pairs.min()), float(pairs.max())
+    if least == most:
+        return least, least + max(abs(least), float(np.ptp(scores)) / 1000, 1e-300), True
+    bottom, top = np.quantile(sample[:: len(sample) // 20_000 + 1], [0.01, 0.99])
+    allowance = _OUTLIER_SPANS * (top - bottom) or np.inf
+    low, high = max(least, bottom - allowance), min(most, top + allowance)
+    return float(low), float(high), (low, high) != (least, most)

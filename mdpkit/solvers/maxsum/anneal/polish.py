@@ -1,0 +1,43 @@
+"""The last step of an annealing: exact swaps among the few items still in doubt."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from mdpkit._native.rows import gather
+from mdpkit._support.arrays import highest
+from mdpkit.solvers.maxsum.anneal.kernel import sums_to
+from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
+from mdpkit.solvers.scheduling import Step
+
+_EDGE_ITEMS = 160
+
+
+def polish(
+    distances: np.ndarray,
+    scores: np.ndarray,
+    selected: np.ndarray,
+    gains: np.ndarray,
+    moves: int,
+    seed: int,
+) -> Generator[Step, None, np.ndarray]:
+    """Tabu search on the items at the set's edge, on the problem's own distances."""
+    is_chosen = np.zeros(len(gains), bool)
+    is_chosen[selected] = True
+    others, side = np.flatnonzero(~is_chosen), _EDGE_ITEMS // 2
+    weakest = selected[highest(-gains[selected], side)]
+    strongest = others[highest(gains[others], _EDGE_ITEMS - len(weakest))]
+    edge = np.concatenate([weakest, strongest])
+    is_chosen[weakest] = False
+
+    matrix = np.empty((len(edge), len(edge)), distances.dtype)
+    gather(distances, edge, matrix)
+    linear = scores[edge] - scores[edge[0]]
+    sums_to(distances, edge, np.flatnonzero(is_chosen), float(matrix[0, 1]), linear)
+    best = np.arange(len(weakest))
+    space = SwapSpace.of(matrix, linear, len(best))
+    for step in space.tabu_search(best, moves, seed):
+        best = best if step.found is None else step.found
+        yield Step(step.iterations)
+    is_chosen[edge[best]] = True
+    return np.flatnonzero(is_chosen)

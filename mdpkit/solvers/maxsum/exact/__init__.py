@@ -1,0 +1,1 @@
+"""The parts of a proof: variable fixing and the search tree."""

@@ -1,0 +1,1 @@
+"""Driving HiGHS and the MIQP solvers."""
