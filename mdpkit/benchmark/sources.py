@@ -48,7 +48,7 @@ def loaders(sources: Any, m: int | None, reading: dict[str, Any]) -> Iterator[Lo
         else:
             is_set = str(source).casefold() in map(str.casefold, catalogue.set_names())
             for name in catalogue.names(str(source)) if is_set else [str(source)]:
-                yield partial(catalogue.load, name, m)
+                yield partial(catalogue.load_with, name, m, **reading)
 
 
 def description(problem: Problem) -> dict[str, Any]:

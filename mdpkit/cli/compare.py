@@ -1,11 +1,15 @@
 """`mdpkit compare`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mdpkit.cli import options as opt
+from mdpkit.cli.reading import reads_problem
 from mdpkit.cli.report import campaign
+
+if TYPE_CHECKING:
+    from mdpkit.io.options import ReadOptions
 
 _SOLVER_HELP = (
     "Once for each: a name, label=obma:population=5, my_module.MySolver, or "
@@ -13,6 +17,7 @@ _SOLVER_HELP = (
 )
 
 
+@reads_problem
 def command(
     sources: Annotated[
         list[str], typer.Argument(help="Files, folders, zips, MDPLIB names or sets.")
@@ -31,19 +36,12 @@ def command(
     retry_failed: opt.RetryFailed = False,
     jobs: opt.Jobs = 1,
     scheduler: opt.Scheduler = None,
-    metric: opt.Metric = None,
-    scale: opt.PointScale = None,
-    format: opt.Format = None,
-    id: opt.Id = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
-    scores: opt.Scores = None,
-    header: opt.Header = None,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Run solvers on instances under one budget, and report."""
     from mdpkit.benchmark import compare
 
-    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
     with campaign(out) as show:
         compare(
             sources,
@@ -59,6 +57,6 @@ def command(
             retry_failed=retry_failed,
             jobs=jobs,
             scheduler=scheduler,
-            read_options=vars(reading),
+            read_options=reading.given(),
             progress=show,
         )

@@ -1,14 +1,19 @@
 """`mdpkit export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, notice
+from mdpkit.cli.reading import read_problem, reads_problem
+
+if TYPE_CHECKING:
+    from mdpkit.io.options import ReadOptions
 
 
+@reads_problem
 def command(
     source: opt.Source,
     output: Annotated[Path, typer.Option(help="An .lp or .mps file.", metavar="FILE")],
@@ -16,22 +21,12 @@ def command(
         str, typer.Option(help="glover, star, pairwise or quadratic.", metavar="NAME")
     ] = "glover",
     m: opt.M = None,
-    metric: opt.Metric = None,
-    scale: opt.PointScale = None,
-    format: opt.Format = None,
-    id: opt.Id = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
-    scores: opt.Scores = None,
-    header: opt.Header = None,
-    include: opt.Include = None,
-    exclude: opt.Exclude = None,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Write a model of the problem for another solver."""
     check_outputs([output], [source])
-    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
-    contents = opt.open_source(source, reading)
-    problem = opt.posed(source, contents, m, include, exclude)
+    problem = read_problem(source, m, reading)
 
     from mdpkit.formulations import export
 

@@ -1,22 +1,18 @@
 """Options that several commands share, and the problem that they describe."""
 
 import csv
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from mdpkit.cli.output import notice
-from mdpkit.errors import InputError, located
+from mdpkit.errors import InputError
 from mdpkit.registry import METHODS
 
 if TYPE_CHECKING:
     from mdpkit.io.labelled import Labelled
-    from mdpkit.io.options import ReadOptions
-    from mdpkit.io.reader import Contents
     from mdpkit.io.tables import Table
-    from mdpkit.model.problem import Problem
 
 
 def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:
@@ -97,53 +93,6 @@ def parsed_target(text: str | None) -> float | str | None:
         return float(text)
     except ValueError:
         raise InputError(f"--target must be a number or best-known, not {text!r}") from None
-
-
-def read_options(
-    format: str | None,
-    metric: str | None,
-    scale: str | None,
-    id: str | None,
-    columns: str | None,
-    ignore: str | None,
-    scores: str | None,
-    header: bool | None,
-) -> "ReadOptions":
-    from mdpkit.io.options import ReadOptions
-
-    return ReadOptions(format, metric, scale, id, listed(columns), listed(ignore), scores, header)
-
-
-def open_source(source: str, options: "ReadOptions") -> "Contents":
-    from mdpkit.io.options import ReadOptions
-    from mdpkit.io.reader import read_contents
-    from mdpkit.mdplib import catalogue
-
-    if Path(source).exists() or Path(source).suffix or "/" in source:
-        return read_contents(Path(source), options)
-    try:
-        contents = catalogue.load_contents(source)
-    except InputError as error:
-        is_known = catalogue.find(source) is not None
-        raise error if is_known else InputError(f"there is no such file, and {error}") from None
-    if options != ReadOptions():
-        raise InputError(f"{source} is an MDPLIB instance, and takes no format, metric or columns")
-    return contents
-
-
-def posed(
-    source: str, contents: "Contents", m: int | None, include: str | None, exclude: str | None
-) -> "Problem":
-    def items(text: str | None) -> list:
-        entries = listed(text)
-        if contents.labels is not None:
-            return entries
-        if words := [entry for entry in entries if not re.fullmatch(r"0|-?[1-9]\d*", entry)]:
-            raise InputError(f"{words[0]!r} is not a position; to name rows by id, add --id COLUMN")
-        return [int(entry) for entry in entries]
-
-    with located(source):
-        return contents.problem(m, items(include), items(exclude))
 
 
 def note_missing_header(table: "Table | None", header: bool | None) -> None:

@@ -11,10 +11,12 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, console, print_fields
-from mdpkit.errors import InputError
+from mdpkit.cli.reading import open_source, reads_problem
+from mdpkit.errors import InputError, located
 from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
+    from mdpkit.io.options import ReadOptions
     from mdpkit.io.reader import Contents
     from mdpkit.mdplib import Reference
     from mdpkit.model.problem import Problem
@@ -24,6 +26,7 @@ _SOLVER_HELP = f"{', '.join(SOLVERS)}. Parameters follow a colon: obma:populatio
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."
 
 
+@reads_problem
 def command(
     source: opt.Source,
     m: opt.M = None,
@@ -33,16 +36,8 @@ def command(
     target: opt.Target = None,
     seed: opt.Seed = 0,
     threads: opt.Threads = 1,
-    metric: opt.Metric = None,
-    scale: opt.PointScale = None,
-    format: opt.Format = None,
-    id: opt.Id = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
-    scores: opt.Scores = None,
-    header: opt.Header = None,
-    include: opt.Include = None,
-    exclude: opt.Exclude = None,
+    *,
+    reading: "ReadOptions",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     output: Annotated[Path | None, typer.Option(help=_OUTPUT_HELP, metavar="FILE")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the search.", metavar="FILE")] = None,
@@ -56,10 +51,10 @@ def command(
         from mdpkit.plots.style import check_format
 
         check_format(plot)
-    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
-    contents = opt.open_source(source, reading)
-    problem = opt.posed(source, contents, m, include, exclude)
-    opt.note_missing_header(contents.table if contents.points is not None else None, header)
+    contents = open_source(source, reading)
+    with located(source):
+        problem = contents.problem(m, reading)
+    opt.note_missing_header(contents.table if contents.points is not None else None, reading.header)
     if output is not None and output.suffix.lower() == ".npy" and contents.points is None:
         raise InputError(f"{output}: this problem has no points to write; use a .json name")
     known = reference(problem)

@@ -1,30 +1,27 @@
 """`mdpkit verify`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import notice, print_fields
+from mdpkit.cli.reading import open_source, reads_problem
 from mdpkit.errors import InputError, located
 
+if TYPE_CHECKING:
+    from mdpkit.io.options import ReadOptions
 
+
+@reads_problem
 def command(
     source: opt.Source,
     solution: Annotated[Path, typer.Argument(help="From `solve --output`, or a list of indices.")],
     one_based: Annotated[bool, typer.Option("--one-based", help="Indices start at 1.")] = False,
     m: opt.M = None,
-    metric: opt.Metric = None,
-    scale: opt.PointScale = None,
-    format: opt.Format = None,
-    id: opt.Id = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
-    scores: opt.Scores = None,
-    header: opt.Header = None,
-    include: opt.Include = None,
-    exclude: opt.Exclude = None,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Rescore a solution. Exits with 1 if the file claims another objective."""
     from mdpkit.cli.summary import objective_fields
@@ -34,11 +31,11 @@ def command(
     from mdpkit.model.problem import feasible
 
     given = read_solution(solution)
-    reading = opt.read_options(format, metric, scale, id, columns, ignore, scores, header)
-    contents = opt.open_source(source, reading)
+    contents = open_source(source, reading)
     if m is None and (given.n is not None or contents.m is None):
         m = len(given.selected)
-    problem = opt.posed(source, contents, m, include, exclude)
+    with located(source):
+        problem = contents.problem(m, reading)
     with located(solution):
         if given.n not in (None, problem.n):
             raise InputError(f"it solves a problem of {given.n} items, and this has {problem.n}")

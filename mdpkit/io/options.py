@@ -1,6 +1,7 @@
 """How the user asks for a file to be read. `read` documents each option."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from mdpkit.errors import InputError
 
@@ -15,10 +16,21 @@ class ReadOptions:
     ignore: list[str] = field(default_factory=list)
     scores: str | None = None
     header: bool | None = None
+    include: list[Any] = field(default_factory=list)
+    exclude: list[Any] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.columns and self.ignore:
             raise InputError("give either the columns to use or those to ignore, not both")
+
+    def given(self) -> dict[str, Any]:
+        """The options that were given, as keywords for `read`."""
+        defaults = vars(ReadOptions())
+        return {name: value for name, value in vars(self).items() if value != defaults[name]}
+
+    @property
+    def describes_file(self) -> bool:
+        return bool(self.given().keys() - {"include", "exclude"})
 
     @property
     def named_columns(self) -> list[str]:

@@ -1,5 +1,6 @@
 """`read`: from a file of any supported kind to a Problem."""
 
+import re
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -39,15 +40,21 @@ class Contents:
     table: Table | None = None
     columns: Sequence[str] = ()  # The names of a table's coordinates.
 
-    def problem(
-        self, m: int | None = None, include: Items = None, exclude: Items = None
-    ) -> Problem:
+    def problem(self, m: int | None, options: ReadOptions) -> Problem:
         m = self.m if m is None else m
-        if self.labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
-            include, exclude = _as_ids(include, "include"), _as_ids(exclude, "exclude")
+        include = self._items(options.include)
+        exclude = self._items(options.exclude)
         return assemble(
             self.distances, m, self.scores, include, exclude, self.name, self.labels, self.points
         )
+
+    def _items(self, given: list[Any]) -> list[Any]:
+        if self.labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
+            return list(map(str, given))
+        for item in given:
+            if isinstance(item, str) and not re.fullmatch(r"0|-?[1-9]\d*", item):
+                raise InputError(f"{item!r} is not a position; to name rows by id, add --id COLUMN")
+        return [int(item) if isinstance(item, str) else item for item in given]
 
 
 def read(
@@ -90,10 +97,12 @@ def read(
         listed(ignored, "ignore"),
         scores,
         header,
+        [] if include is None else listed(include, "include"),
+        [] if exclude is None else listed(exclude, "exclude"),
     )
     contents = read_contents(Path(path), options)
     with located(path):
-        return contents.problem(m, include, exclude)
+        return contents.problem(m, options)
 
 
 def read_contents(path: Path, options: ReadOptions) -> Contents:
@@ -110,7 +119,7 @@ def read_contents(path: Path, options: ReadOptions) -> Contents:
                 raise InputError("a .npy file has no named columns; save just the coordinates")
             return _from_array(name, _load_array(path), options)
     with files.reading(path) as stream:
-        undecided = options == ReadOptions()
+        undecided = not options.describes_file
         is_instance = options.format in instances.FORMATS or (
             undecided and instances.is_instance(stream)
         )
@@ -183,10 +192,6 @@ def _warn_of_units(points: np.ndarray, names: list[str], metric: str) -> None:
             "have different units, add --scale standard (--scale none ends this warning)",
             stacklevel=2,
         )
-
-
-def _as_ids(items: Items, what: str) -> Items:
-    return None if items is None else list(map(str, listed(items, what)))
 
 
 def _is_cut_matrix(values: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files as package_files
 from pathlib import Path
+from typing import Any
 
 from mdpkit._support.arguments import one_of
 from mdpkit._support.arrays import read_only
@@ -75,7 +76,15 @@ def load(name: str, m: int | None = None) -> Problem:
     """
     contents = load_contents(name)
     with located(contents.name):
-        return contents.problem(m)
+        return contents.problem(m, ReadOptions())
+
+
+def load_with(name: str, m: int | None, **keywords: Any) -> Problem:
+    """As `load`, with keywords of `mdpkit.read`. Those that describe a file are passed over, so
+    that one set of keywords serves a mix of files and names."""
+    contents = load_contents(name)
+    with located(contents.name):
+        return contents.problem(m, ReadOptions(**keywords))
 
 
 def reference(problem: Problem) -> Reference | None:
