@@ -1,6 +1,6 @@
 """Worker processes, for code that may overrun, crash, or swallow Ctrl-C. A process can be ended.
 
-A job is a function of `emit` and its arguments; what it emits reaches the caller as messages. A
+A job is a callable that takes `emit`. Each object that it emits reaches the caller as a message. A
 worker that finishes its job is kept for the next, and every worker ends when its parent does.
 """
 
@@ -10,14 +10,19 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pkgutil import resolve_name
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
-Emit = Callable[[str, Any], None]
+import cloudpickle
+
+Emit = Callable[[object], None]
+Job = Callable[[Emit], object]
+Preparation = Callable[[], object]
+
 _POLL_SECONDS = 0.02
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -25,7 +30,7 @@ _THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
-_idle: dict[tuple[str, int], list["Worker"]] = {}
+_idle: dict[tuple[Preparation, int], list["Worker"]] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
@@ -34,19 +39,67 @@ class WorkerDied(RuntimeError):
     """The process ended in the middle of a job."""
 
 
-class Worker:
-    """A Python process that has imported `module`, and whose libraries use `threads` threads."""
+class JobFailed(RuntimeError):
+    """A job raised an exception, or could not be loaded. Its process can take another job.
 
-    def __init__(self, module: str, threads: int) -> None:
-        self.is_busy = True
-        self.holds: object = None  # For the caller to note what the process has been sent.
-        self._module = module
-        self._inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+    Attributes
+    ----------
+    details : str
+        The traceback in the worker.
+    error : BaseException or None
+        The exception itself, if it could be sent.
+    """
+
+    def __init__(self, summary: str, details: str = "", error: BaseException | None = None) -> None:
+        super().__init__(summary)
+        self.details = details
+        self.error = error
+        self.add_note(details)
+
+
+class _Finished(NamedTuple):
+    """The last message of a job that returned."""
+
+
+class _Raised(NamedTuple):
+    """The last message of a job that raised an exception."""
+
+    summary: str
+    details: str
+    pickled_error: bytes
+
+
+class _Exited(NamedTuple):
+    """The last message of a process."""
+
+    code: int
+
+
+class Worker:
+    """A Python process that runs one job at a time.
+
+    Parameters
+    ----------
+    threads : int
+        How many threads its numerical libraries use.
+
+    Attributes
+    ----------
+    is_busy : bool
+        Whether a job's last message has yet to be read.
+    holds : object
+        For the caller to note what the process has been sent.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self.is_busy = False
+        self.holds: object = None
+        self._inbox: SimpleQueue[bytes | _Exited] = SimpleQueue()
         path = os.pathsep.join(map(os.path.abspath, sys.path))
-        lifeline, held = os.pipe()
-        weakref.finalize(self, os.close, held)
+        lifeline, held_end = os.pipe()
+        weakref.finalize(self, os.close, held_end)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, module],
+            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": path} | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
@@ -57,37 +110,58 @@ class Worker:
         _kill_on_hangup(lifeline, self._process.pid)
         os.close(lifeline)
         threading.Thread(target=self._listen, daemon=True).start()
-        for _ in self._messages(lambda: None):
-            pass
 
-    def run(
-        self, job: str, arguments: tuple, check: Callable[[], None]
-    ) -> Iterator[tuple[str, Any]]:
-        """Run the module's function `job`. `check` is called often, and may raise to give up."""
+    @property
+    def is_alive(self) -> bool:
+        """Whether the process is still there."""
+        return self._process.poll() is None
+
+    def run(self, job: Job, check: Callable[[], None] = lambda: None) -> Iterator[Any]:
+        """Start a job.
+
+        Parameters
+        ----------
+        job : callable
+            Called in the process with `emit`. It travels by cloudpickle.
+        check : callable
+            Called often while the messages are read. It may raise to give up.
+
+        Returns
+        -------
+        iterator
+            What the job emits. It raises JobFailed or WorkerDied if the job does not finish.
+        """
         assert self._process.stdin is not None
+        request = cloudpickle.dumps(job, protocol=5)
         self.is_busy = True
-        with suppress(BrokenPipeError):  # The listener reports the death.
-            pickle.dump((f"{self._module}:{job}", arguments), self._process.stdin, protocol=5)
+        with suppress(OSError):  # The listener reports the death.
+            pickle.dump(request, self._process.stdin, protocol=5)
             self._process.stdin.flush()
         return self._messages(check)
 
     def end(self) -> None:
+        """Kill the process, and any that it started."""
         _kill_group(self._process.pid)
         self._process.wait()
 
-    def _messages(self, check: Callable[[], None]) -> Iterator[tuple[str, Any]]:
+    def _messages(self, check: Callable[[], None]) -> Iterator[object]:
         while True:
             try:
-                kind, content = self._inbox.get(timeout=_POLL_SECONDS)
+                received = self._inbox.get(timeout=_POLL_SECONDS)
             except Empty:
                 check()
                 continue
-            if kind == "done":
-                self.is_busy = False
-                return
-            if kind == "died":
-                raise WorkerDied(f"the process died with exit code {content}")
-            yield kind, content
+            if isinstance(received, _Exited):
+                raise WorkerDied(f"the process died with exit code {received.code}")
+            match pickle.loads(received):
+                case _Finished():
+                    self.is_busy = False
+                    return
+                case _Raised(summary, details, pickled_error):
+                    self.is_busy = False
+                    raise JobFailed(summary, details, _unpickled_error(pickled_error))
+                case message:
+                    yield message
             check()
 
     def _listen(self) -> None:
@@ -95,18 +169,27 @@ class Worker:
         with suppress(EOFError, OSError, pickle.UnpicklingError), self._process.stdout as replies:
             while True:
                 self._inbox.put(pickle.load(replies))
-        self._inbox.put(("died", self._process.wait()))
+        self._inbox.put(_Exited(self._process.wait()))
 
 
 @contextmanager
-def borrowed(module: str, threads: int) -> Iterator[Worker]:
-    """An idle worker or a new one. It is ended if it is left in the middle of a job."""
-    idle = _idle.setdefault((module, threads), [])
-    try:
-        while (worker := idle.pop())._process.poll() is not None:
-            pass  # Something ended it while it waited.
-    except IndexError:
-        worker = Worker(module, threads)
+def borrowed(prepare: Preparation, threads: int) -> Iterator[Worker]:
+    """An idle worker or a new one. It is ended if it is left in the middle of a job.
+
+    Parameters
+    ----------
+    prepare : callable
+        A module's function that a new process calls once, to import what its jobs need. Workers
+        are shared only among those who give the same function.
+    threads : int
+        How many threads the process's numerical libraries use.
+
+    Yields
+    ------
+    Worker
+    """
+    idle = _idle.setdefault((prepare, threads), [])
+    worker = _pop_living(idle) or _prepared_worker(prepare, threads)
     try:
         yield worker
     finally:
@@ -116,11 +199,42 @@ def borrowed(module: str, threads: int) -> Iterator[Worker]:
             idle.append(worker)
 
 
-def end_idle(module: str) -> None:
-    """Free what the module's workers hold, such as data and the user's imported code."""
-    for key in [key for key in _idle if key[0] == module]:
+def end_idle(prepare: Preparation) -> None:
+    """Free what idle workers hold, such as data and the user's imported code.
+
+    Parameters
+    ----------
+    prepare : callable
+        The function that they were borrowed with.
+    """
+    for key in [key for key in _idle if key[0] == prepare]:
         for worker in _idle.pop(key):
             worker.end()
+
+
+def _pop_living(idle: list[Worker]) -> Worker | None:
+    with suppress(IndexError):  # Another thread may take the last one at any moment.
+        while True:
+            worker = idle.pop()
+            if worker.is_alive:
+                return worker
+    return None
+
+
+def _prepared_worker(prepare: Preparation, threads: int) -> Worker:
+    worker = Worker(threads)
+    try:
+        list(worker.run(lambda emit: prepare()))
+    except BaseException:
+        worker.end()
+        raise
+    return worker
+
+
+def _unpickled_error(pickled_error: bytes) -> BaseException | None:
+    with suppress(Exception):  # Many exception classes cannot be rebuilt from their arguments.
+        return pickle.loads(pickled_error)
+    return None
 
 
 def _kill_group(leader: int) -> None:
@@ -132,8 +246,10 @@ def _kill_group(leader: int) -> None:
 
 
 def _kill_on_hangup(pipe: int, leader: int) -> None:
-    """Have Linux end the group when the pipe's writer is gone. A worker's own thread cannot, while
-    native code such as SCIP holds the interpreter's lock."""
+    """Have Linux end the group when the pipe's writer is gone.
+
+    A worker's own thread cannot, while native code such as SCIP holds the interpreter's lock.
+    """
     if sys.platform == "linux":
         import fcntl
 
@@ -142,12 +258,15 @@ def _kill_on_hangup(pipe: int, leader: int) -> None:
         fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _serve(module: str) -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+def _serve() -> None:
+    """The worker's main loop. Jobs and messages travel as bytes inside the streams' own pickles,
+    so that one which cannot be loaded does not break its stream."""
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What a job prints or reads must not touch the messages.
         os.dup2(nothing, stream)
-    jobs: SimpleQueue = SimpleQueue()
+    jobs: SimpleQueue[bytes] = SimpleQueue()
     lock = threading.Lock()
 
     def listen() -> None:
@@ -157,18 +276,25 @@ def _serve(module: str) -> None:
         finally:
             _kill_group(os.getpid())
 
-    def emit(kind: str, content: Any) -> None:
+    def emit(message: object) -> None:
+        reply = pickle.dumps(pickle.dumps(message))
         with lock, suppress(BrokenPipeError):
-            replies.write(pickle.dumps((kind, content)))
+            replies.write(reply)
             replies.flush()
 
-    resolve_name(module)
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        emit("done", None)
-        job, arguments = jobs.get()
-        resolve_name(job)(emit, *arguments)
+        try:
+            pickle.loads(jobs.get())(emit)
+        except (Exception, SystemExit) as error:
+            emit(_described(error))
+        else:
+            emit(_Finished())
 
 
-if __name__ == "__main__":
-    _serve(sys.argv[1])
+def _described(error: BaseException) -> _Raised:
+    pickled_error = pickle.dumps(None)
+    with suppress(Exception):  # An exception may hold anything.
+        pickled_error = cloudpickle.dumps(error)
+    details = "".join(traceback.format_exception(error))
+    return _Raised(f"{type(error).__name__}: {error}", details, pickled_error)

@@ -33,6 +33,10 @@ _payload: Any = None
 _warm: set[bytes] = set()
 
 
+def prepare() -> None:
+    """Loading this function imports all that a worker needs."""
+
+
 def attempt(emit: Emit, payload: bytes | None, function: str, arguments: tuple) -> None:
     global _payload
     warnings.simplefilter("ignore")  # They would repeat with every run.
@@ -42,7 +46,7 @@ def attempt(emit: Emit, payload: bytes | None, function: str, arguments: tuple) 
         jobs: dict[str, Callable] = {"solve": _solve, "select": _select}
         jobs[function](emit, _payload, *arguments)
     except (Exception, SystemExit) as error:  # The user's own code may raise anything.
-        emit("failure", _reason(error))
+        emit(("failure", _reason(error)))
 
 
 def _solve(emit: Emit, problem: Problem, solver: bytes, options: dict[str, Any]) -> None:
@@ -64,7 +68,7 @@ def _solve(emit: Emit, problem: Problem, solver: bytes, options: dict[str, Any])
     ]
     kept = np.unique(np.geomspace(1, len(gains), _MOST_TRACE_POINTS).round().astype(int))
     thinned = [gains[-k] for k in kept[::-1]] if len(gains) > _MOST_TRACE_POINTS else gains
-    emit("report", fields | {"trace": thinned + trace[-1:] * (trace[-1] is not thinned[-1])})
+    emit(("report", fields | {"trace": thinned + trace[-1:] * (trace[-1] is not thinned[-1])}))
 
 
 def _select(
@@ -104,7 +108,7 @@ def _select(
         selection["proved_share"] = float(
             np.mean([r.status == "optimal" for r in results.values()])
         )
-    emit("report", selection)
+    emit(("report", selection))
 
     for name, classifier in classifiers.items():
         try:
@@ -120,7 +124,7 @@ def _select(
             fields |= {"training_seconds": trained, "prediction_seconds": clock() - trained}
         except Exception as error:  # Such as too few rows for k neighbours.
             fields = {"error": _reason(error)}
-        emit("report", {"classifier": name} | fields)
+        emit(("report", {"classifier": name} | fields))
 
 
 def _require_known(labels: np.ndarray, known: set[Any], source: str) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -20,9 +20,10 @@ import joblib
 
 from mdpkit._support import workers
 from mdpkit._support.arguments import whole_number
+from mdpkit.benchmark.jobs import attempt as attempt_job
+from mdpkit.benchmark.jobs import prepare
 from mdpkit.errors import InputError
 
-_JOBS_MODULE = "mdpkit.benchmark.jobs"
 _CONNECT_SECONDS = 10
 
 
@@ -82,7 +83,7 @@ def runner(jobs: int, scheduler: str | None, threads: int = 1) -> Iterator[Calla
     try:
         yield lambda work: _run_here(work, room if jobs == -1 else min(jobs, room))
     finally:
-        workers.end_idle(_JOBS_MODULE)
+        workers.end_idle(prepare)
 
 
 def _run_here(work: Work, jobs: int) -> None:
@@ -111,14 +112,17 @@ def _execute(payload: Payload, job: Job, cancelled: threading.Event) -> Outcome:
             raise TimeoutError
 
     try:
-        with workers.borrowed(_JOBS_MODULE, job.threads) as worker:
+        with workers.borrowed(prepare, job.threads) as worker:
             content, worker.holds = (
                 None if worker.holds == payload.key else payload.content,
                 payload.key,
             )
             failure = None
             for kind, message in worker.run(
-                "attempt", (content, job.function, job.arguments), check
+                partial(
+                    attempt_job, payload=content, function=job.function, arguments=job.arguments
+                ),
+                check,
             ):
                 if kind == "step":  # With the seconds that it may take beyond the timeout.
                     deadline = time.monotonic() + job.timeout + message

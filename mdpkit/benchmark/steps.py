@@ -18,14 +18,14 @@ _LONGEST_PAUSE_SECONDS = 3600.0
 @contextmanager
 def step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
     """Gives a clock that stops at the step's end. It and the timeout leave out one-off work."""
-    emit("step", extra_seconds)
+    emit(("step", extra_seconds))
     clock = _ReportingClock(emit, extra_seconds)
     try:
         with clock.enclosing(), compilation_off_the_clock(clock, lambda: None):
             yield clock
     finally:
         clock.pause()
-        emit("step", math.inf)
+        emit(("step", math.inf))
 
 
 class _ReportingClock(Clock):
@@ -38,10 +38,10 @@ class _ReportingClock(Clock):
         with self._in_order:
             super().pause()
             if self._pauses == 1:
-                self._emit("step", _LONGEST_PAUSE_SECONDS)
+                self._emit(("step", _LONGEST_PAUSE_SECONDS))
 
     def resume(self) -> None:
         with self._in_order:
             if self._pauses == 1:
-                self._emit("step", self._extra_seconds - self())
+                self._emit(("step", self._extra_seconds - self()))
             super().resume()

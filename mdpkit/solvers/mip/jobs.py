@@ -75,12 +75,12 @@ def quadratic(
     results = solver.solve(model, options=options, load_solutions=False)
     if len(results.solution) > 0:
         model.solutions.load_from(results)
-        emit("found", np.flatnonzero([(x.value or 0) > 0.5 for x in model.x.values()]))
+        emit(("found", np.flatnonzero([(x.value or 0) > 0.5 for x in model.x.values()])))
     bound = results.problem.upper_bound
     if isinstance(bound, float) and abs(bound) < 1e19:
-        emit("bound", bound)
+        emit(("bound", bound))
     if results.solver.termination_condition == pyo.TerminationCondition.maxTimeLimit:
-        emit("limit", "time")
+        emit(("limit", "time"))
 
 
 def _miqp_solver(wanted: str | None) -> tuple[str, Any]:
@@ -125,17 +125,17 @@ def _run_highs(
         for kind, value in (("bound", state.mip_dual_bound), ("nodes", state.mip_node_count)):
             if value != latest[kind] and math.isfinite(value):
                 latest[kind] = value
-                emit(kind, value)
+                emit((kind, value))
 
     def found(values: Any) -> None:
-        emit("found", np.flatnonzero(np.asarray(values)[x_columns] > 0.5))
+        emit(("found", np.flatnonzero(np.asarray(values)[x_columns] > 0.5)))
 
     highs.cbMipInterrupt.subscribe(lambda event: report(event.data_out))
     highs.cbMipImprovingSolution.subscribe(lambda event: found(event.data_out.mip_solution))
     highs.run()
     status, statuses = highs.getModelStatus(), highspy.HighsModelStatus
     if status == statuses.kInfeasible:
-        emit("infeasible", None)
+        emit(("infeasible", None))
     elif status in (statuses.kOptimal, statuses.kSolutionLimit, statuses.kTimeLimit):
         if highs.getSolution().value_valid:
             found(highs.getSolution().col_value)
@@ -173,11 +173,11 @@ def attempt(emit: Emit, job: str, *arguments: Any) -> None:
     try:
         jobs[job](emit, *arguments)
     except InputError as error:
-        emit("error", error)
+        emit(("error", error))
     except Exception as error:  # Outside solvers raise errors of their own kinds.
-        emit("error", SolverError(f"the outside solver failed: {error}"))
+        emit(("error", SolverError(f"the outside solver failed: {error}")))
 
 
-def warm_up(emit: Emit) -> None:
+def warm_up() -> None:
     """Pyomo imports much of what it needs on first use."""
     _loaded(formulations.glover(Problem.from_distances([1, 2, 3], 2)))

@@ -77,12 +77,13 @@ def follow(
 def _messages(job: str, arguments: tuple, run: Run) -> Generator[tuple[str, Any], None, None]:
     with ExitStack() as stack:
         with run.off_the_clock():  # Starting Python and importing Pyomo is one-off work.
-            worker = stack.enter_context(workers.borrowed("mdpkit.solvers.mip.jobs", run.threads))
-            if worker.holds is None:
-                worker.holds = list(worker.run("warm_up", (), lambda: None))
+            from mdpkit.solvers.mip import jobs
+
+            worker = stack.enter_context(workers.borrowed(jobs.warm_up, run.threads))
+        seconds = run.seconds_left
         try:
             for kind, content in worker.run(
-                "attempt", (job, *arguments, run.seconds_left), run.check
+                lambda emit: jobs.attempt(emit, job, *arguments, seconds), run.check
             ):
                 if kind == "error":
                     raise content
