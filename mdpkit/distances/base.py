@@ -8,6 +8,7 @@ import numpy as np
 
 from mdpkit._support.blocks import UNLIMITED, WorkControl, blocks, for_each
 from mdpkit._support.memory import check_dense
+from mdpkit.distances.geometry import Geometry
 
 Index = np.ndarray | slice
 _MIRRORED_ROWS = 256  # So many rows and columns at a time stay in the cache.
@@ -66,6 +67,18 @@ class Distances(ABC):
     def diversity_shares(self, m: int) -> np.ndarray:
         """A share for each item, from one pass over the data, such that the shares of any m items
         add up to at least the sum of the distances among them."""
+
+    def largest_through(self, first: Any, second: Any) -> Any:
+        """The triangle inequality, in whatever form it holds: the most that two items can be apart
+        when a third is within `first` of one and `second` of the other. It takes numbers or arrays,
+        and leaves rounding to the caller."""
+        if self.is_metric:
+            return first + second
+        return np.full(np.broadcast(first, second).shape, self.largest_possible)
+
+    def geometry(self) -> Geometry | None:
+        """Coordinates whose lengths order the distances, where such exist at no great cost."""
+        return None
 
     def content(self) -> tuple[Any, ...] | None:
         """Small arrays that, with the user's points, identify these distances. None where only the

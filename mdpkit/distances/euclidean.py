@@ -1,11 +1,13 @@
 """Euclidean and squared Euclidean distances, whose algebra allows shortcuts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import WorkControl, blocks, for_each
+from mdpkit.distances.geometry import Geometry
 from mdpkit.distances.points import STEPS_PER_BLOCK, Points
 
 _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kernel,
@@ -84,6 +86,9 @@ class Euclidean(_EuclideanFamily):
 
     form = "euclidean"
 
+    def geometry(self) -> Geometry:
+        return Geometry(self.coordinates, norm=2)
+
     def diversity_shares(self, m: int) -> np.ndarray:
         squares = self._squared_shares(m)
         typical = np.sqrt(squares[highest(squares, m)].sum() / (m * (m - 1) / 2))
@@ -97,6 +102,12 @@ class SquaredEuclidean(_EuclideanFamily):
 
     form = "sqeuclidean"
     is_metric = False
+
+    def largest_through(self, first: Any, second: Any) -> Any:
+        return (np.sqrt(first) + np.sqrt(second)) ** 2
+
+    def geometry(self) -> Geometry:
+        return Geometry(self.coordinates, norm=2, to_distance=np.square, to_length=np.sqrt)
 
     def diversity_shares(self, m: int) -> np.ndarray:
         return self._squared_shares(m)

@@ -8,6 +8,7 @@ import numpy as np
 from mdpkit._support.blocks import WorkControl, blocks, for_each
 from mdpkit._support.memory import check_memory
 from mdpkit.distances.base import Distances, Index
+from mdpkit.distances.geometry import Geometry
 
 STEPS_PER_BLOCK = 1 << 26  # Coordinates compared between two looks at the clock.
 
@@ -70,6 +71,9 @@ class Manhattan(Points):
     """The sum of the coordinates' absolute differences."""
 
     form = "cityblock"
+
+    def geometry(self) -> Geometry:
+        return Geometry(self.coordinates, norm=1)
 
 
 class Hamming(Points):
