@@ -7,14 +7,14 @@ import numpy as np
 
 from mdpkit._native.rows import add_rows, aligned_zeros, gather
 from mdpkit._native.simd import padded
-from mdpkit._support.arrays import all_integers, highest, off_diagonal
-from mdpkit._support.blocks import blocks
-from mdpkit._support.memory import check_memory
+from mdpkit._support.arrays import all_integers, highest
 from mdpkit.solvers.maxsum.anneal import kernel
+from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows, score_leads
 from mdpkit.solvers.maxsum.tabu.swaps import EFFORT_PER_STEP
 from mdpkit.solvers.scheduling import Step
 
 _SAMPLE_ROWS = 64
+_FINE_LEVELS = 2.0**30
 _OUTLIER_SPANS = 100  # Distances farther out than this, in spans of the bulk, are clipped.
 _LEAST_INT8_DEVIATION = 12  # In levels. Coarser rounding would blur the landscape.
 _MOST_INT16_FIELD = 1500
@@ -40,40 +40,28 @@ class FlipSpace:
     @classmethod
     def of(cls, distances: np.ndarray, scores: np.ndarray, m: int, check: Callable) -> "FlipSpace":
         n = len(distances)
-        rows = np.linspace(0, n - 1, min(n, _SAMPLE_ROWS)).astype(np.int64)
-        sample = distances[rows].astype(np.float64)
-        is_pair = np.arange(n) != rows[:, None]
+        rows, sample, is_pair = sample_rows(distances, _SAMPLE_ROWS)
         low, high, clipped = _range(distances, sample[is_pair], scores)
-        means = np.empty(n)
-        for part in blocks(n, n, 1 << 22):
-            kernel.row_means(distances[part], low, high, means[part])
-            check()
+        means = Grid(low, high, _FINE_LEVELS).mean_levels(distances, check) / _FINE_LEVELS
         effects = (means - means.mean() / 2 * n / (n - 1)) * (n - 1) / max(n - 2, 1)
-        mapped = (np.clip(sample, low, high) - low) / (high - low)
+        mapped = Grid(low, high, 1).levels(sample)
         largest = max(1 - 2 * effects.min(), 2 * effects.max())
         deviation = max((mapped - effects[rows, None] - effects)[is_pair].std(), largest / 3000)
         field = deviation * np.sqrt(m * (1 - m / n))
 
-        entry: np.dtype = np.dtype(np.int8)
+        entry: type = np.int8
         scale = min(125 / largest, _MOST_INT16_FIELD / field)
         if deviation * scale < _LEAST_INT8_DEVIATION:
-            scale, entry = min(32765, (1 << 27) // m) / largest, np.dtype(np.int16)
+            scale, entry = min(32765, (1 << 27) // m) / largest, np.int16
         if scale >= high - low >= 1 and all_integers(sample):  # Whole levels then lose nothing.
             scale -= scale % (high - low)
         # Rounding the effects apart keeps the split exact. Rounded together with a distance that
         # is common, such as 0, they would bias whole rows.
         effects = np.rint(effects * scale).astype(np.int32)
-        check_memory(n * n * entry.itemsize, f"a working copy of {n:,} items")
-        residuals = aligned_zeros((n, padded(n)), entry)
-        for part in blocks(n, n, 1 << 22):
-            kernel.fill_residuals(
-                distances[part], low, high, scale, effects[part], effects, residuals[part]
-            )
-            check()
-        np.fill_diagonal(residuals, 0)
+        residuals = Grid(low, high, scale).rounded(distances, entry, check, effects)
 
         with np.errstate(over="ignore"):  # Scores that dwarf the distances are clipped next.
-            linear = (scores - np.partition(scores, n - m)[n - m]) / (high - low)
+            linear = score_leads(scores, m) / (high - low)
             linear = linear * scale + (m - 1) * (effects - np.rint(effects.mean()))
         decisive = 4 * m * largest * scale  # No residuals can make up for a lead of this size.
         linear = np.rint(np.clip(linear, -decisive, decisive)).astype(np.int32)
@@ -161,8 +149,7 @@ def _range(
     distances: np.ndarray, sample: np.ndarray, scores: np.ndarray
 ) -> tuple[float, float, bool]:
     """The span of distances that the integers cover, and whether any lie outside it."""
-    pairs = off_diagonal(distances)
-    least, most = float(pairs.min()), float(pairs.max())
+    least, most = distance_range(distances)
     if least == most:
         return least, least + max(abs(least), float(np.ptp(scores)) / 1000, 1e-300), True
     bottom, top = np.quantile(sample[:: len(sample) // 20_000 + 1], [0.01, 0.99])

@@ -18,7 +18,6 @@ from mdpkit._native.simd import LANES, load, splat, store, widen
 SWEEPS, FLIPS, EXCESS, VALUE, BEST_VALUE, PRICE = range(6)  # The entries of `counters`.
 _SWEEPS_PER_TEMPERATURE = 16
 _PRICE_RESPONSE = 0.2
-_FINE_STEPS = 2.0**40
 
 
 @kernel
@@ -88,35 +87,6 @@ def sweep(
         best_value,
         price,
     )
-
-
-@kernel
-def row_means(distances: np.ndarray, low: float, high: float, out: np.ndarray) -> None:
-    """The mean of each row's entries, once they are clipped and mapped from low..high to 0..1."""
-    for i in range(len(distances)):
-        row, steps = distances[i], _FINE_STEPS / (high - low)
-        total = -np.int64((min(max(0.0, low), high) - low) * steps)  # The diagonal's share.
-        for j in range(len(row)):  # A sum of integers vectorises, and one of floats does not.
-            total += np.int64((min(max(row[j], low), high) - low) * steps)
-        out[i] = total / _FINE_STEPS / (len(row) - 1)
-
-
-@kernel
-def fill_residuals(
-    distances: np.ndarray,
-    low: float,
-    high: float,
-    scale: float,
-    row_effects: np.ndarray,
-    effects: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """The entries as `row_means` maps them, scaled and rounded, less both items' effects."""
-    for i in range(len(distances)):
-        row, target, levels = distances[i], out[i], scale / (high - low)
-        for j in range(len(row)):
-            level = np.int32((min(max(row[j], low), high) - low) * levels + 0.5)
-            target[j] = level - row_effects[i] - effects[j]
 
 
 @kernel

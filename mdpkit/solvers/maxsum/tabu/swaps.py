@@ -5,13 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit._native.jit import kernel
 from mdpkit._native.rows import add_rows, aligned_zeros
-from mdpkit._native.simd import padded
-from mdpkit._support.arrays import all_integers, off_diagonal
-from mdpkit._support.blocks import blocks
-from mdpkit._support.memory import check_memory
+from mdpkit._support.arrays import all_integers
 from mdpkit.solvers.maxsum.bounds.scores import capped_scores
+from mdpkit.solvers.maxsum.quantising import Grid, distance_range
 from mdpkit.solvers.maxsum.tabu import kernel as tabu
 from mdpkit.solvers.scheduling import Step, Task
 
@@ -35,9 +32,9 @@ class SwapSpace:
     def of(
         cls, distances: np.ndarray, scores: np.ndarray, m: int, check: Callable = lambda: None
     ) -> "SwapSpace":
-        n, pairs = len(distances), off_diagonal(distances)
-        low = float(pairs.min())
-        span = float(pairs.max()) - low
+        n = len(distances)
+        low, high = distance_range(distances)
+        span = high - low
         linear = capped_scores(scores, m, span)[0]
         reach = m * span + float(linear.max())
         widest = (1 << 16) - 1 if n > _SMALL_ITEMS else 1 << 30
@@ -48,12 +45,7 @@ class SwapSpace:
         entry = np.uint8 if exact and span < 256 else np.uint16 if n > _SMALL_ITEMS else np.int32
         key = np.int16 if entry is np.uint8 and reach < (1 << 14) - 2 else np.int32
 
-        check_memory(n * n * np.dtype(entry).itemsize, f"a working copy of {n:,} items")
-        matrix = aligned_zeros((n, padded(n)), entry)
-        for rows in blocks(n, n, 1 << 22):
-            fill_rounded(distances[rows], low, scale, matrix[rows])
-            check()
-        np.fill_diagonal(matrix, 0)
+        matrix = Grid(low, high, span * scale).rounded(distances, entry, check)
         return cls(matrix, np.rint(linear * scale).astype(key), m, window)
 
     @property
@@ -93,12 +85,3 @@ class SwapSpace:
             if (done := int(counters[tabu.MOVES])) == moves:
                 return
             effort = min(2 * effort, EFFORT_PER_STEP)
-
-
-@kernel
-def fill_rounded(values: np.ndarray, origin: float, scale: float, out: np.ndarray) -> None:
-    """(values - origin) * scale as integers. Only a diagonal can fall outside the clip."""
-    for i in range(len(values)):
-        row, target = values[i], out[i]
-        for j in range(len(row)):
-            target[j] = np.int32(min(max((row[j] - origin) * scale, 0.0), 2.0**30) + 0.5)
