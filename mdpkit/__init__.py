@@ -1,27 +1,40 @@
-"""Solve the maximum diversity problem: choose m of n items with the largest sum of distances."""
+"""Choose m of n items so that the sum of their distances, or the smallest of them, is largest.
+
+Build a `Problem`, or `read` or `load` one, and `solve` it. Each subpackage's docstring says what
+lives there and what it may import.
+"""
 
 from typing import TYPE_CHECKING
 
 from mdpkit._support import lazy
-from mdpkit.errors import InputError, SolverError
+from mdpkit.errors import DataWarning, InfeasibleError, InputError, NoSolutionError, SolverError
 
 if TYPE_CHECKING:
     from mdpkit.io import read, write
     from mdpkit.mdplib import load
+    from mdpkit.model.constraints import Distinct, Quota, Separation, Total
     from mdpkit.model.problem import Problem
     from mdpkit.model.result import Progress, Result
     from mdpkit.model.run import Run, Solver
-    from mdpkit.solvers import solve
+    from mdpkit.solvers import best_sets, solve
 
 __version__ = "0.1.0"
 __all__ = [
+    "DataWarning",
+    "Distinct",
+    "InfeasibleError",
     "InputError",
+    "NoSolutionError",
     "Problem",
     "Progress",
+    "Quota",
     "Result",
     "Run",
+    "Separation",
     "Solver",
     "SolverError",
+    "Total",
+    "best_sets",
     "load",
     "read",
     "solve",
@@ -31,6 +44,11 @@ __all__ = [
 # Imported on first use, so that `import mdpkit` and `mdpkit --help` are instant.
 _PACKAGES = ("benchmark", "formulations", "mdplib", "plots", "selection", "solvers")
 _HOMES = {
+    "Distinct": "model.constraints",
+    "Quota": "model.constraints",
+    "Separation": "model.constraints",
+    "Total": "model.constraints",
+    "best_sets": "solvers",
     "Problem": "model.problem",
     "Progress": "model.result",
     "Result": "model.result",

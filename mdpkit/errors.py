@@ -1,4 +1,4 @@
-"""The errors that mdpkit raises."""
+"""The errors and warnings that mdpkit raises."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,18 @@ class InputError(ValueError):
 
 class SolverError(RuntimeError):
     """A solver broke its contract: it gave no set, an infeasible set, or an impossible bound."""
+
+
+class InfeasibleError(ValueError):
+    """No set keeps all the constraints. The message names those that are in conflict."""
+
+
+class NoSolutionError(RuntimeError):
+    """The solver stopped before it found a set that keeps the constraints. One may still exist."""
+
+
+class DataWarning(UserWarning):
+    """The answer is right for the data as given, but the data may not be what was meant."""
 
 
 @contextmanager

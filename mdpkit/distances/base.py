@@ -119,6 +119,32 @@ class Distances(ABC):
             parts += [change[:, : len(entering)].sum() / 2, change[:, len(entering) :].sum()]
         return math.fsum(parts)
 
+    def nearest(
+        self, items: np.ndarray, sources: np.ndarray, control: WorkControl = UNLIMITED
+    ) -> np.ndarray:
+        """For each of `items`, exactly its least distance to `sources`; infinity without any."""
+        least = np.full(len(items), np.inf)
+
+        def fill(rows: slice) -> None:
+            least[rows] = self.block(items[rows], sources).min(axis=1)
+
+        if len(sources):
+            for_each(fill, blocks(len(items), len(sources)), control)
+        return least
+
+    def smallest_pair(self, items: np.ndarray) -> float:
+        """Exactly the smallest distance among `items`; infinity for fewer than two."""
+        smallest = math.inf
+        for rows in blocks(len(items), len(items)):
+            block = self.block(items[rows], items[rows.start :])
+            np.fill_diagonal(block, np.inf)
+            smallest = min(smallest, float(block.min()))
+        return smallest
+
+    def count_repeats(self, items: np.ndarray) -> int:
+        """How many of `items` are copies of another among them, as far as is quick to tell."""
+        return 0
+
     def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         """The full matrix, in any numeric type, for a solver to work on.
 

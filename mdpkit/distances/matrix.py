@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mdpkit._support.arrays import count_repeated_rows
 from mdpkit._support.blocks import UNLIMITED, WorkControl
 from mdpkit._support.memory import check_dense
 from mdpkit.distances.base import Distances, Index, mirror_upper
@@ -41,6 +42,11 @@ class Matrix(Distances):
 
     def diversity_shares(self, m: int) -> np.ndarray:
         return (m - 1) / 2 * self.values.max(axis=1).astype(np.float64)
+
+    def count_repeats(self, items: np.ndarray) -> int:
+        # A copy is at distance 0, but so are many unrelated items: compare whole rows.
+        has_zero = np.count_nonzero(self.values[items[:, None], items] == 0, axis=1) > 1
+        return count_repeated_rows(self.values[item] for item in items[has_zero])
 
     def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         return self.values

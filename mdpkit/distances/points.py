@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from mdpkit._support.arrays import count_repeated_rows
 from mdpkit._support.blocks import WorkControl, blocks, for_each
 from mdpkit._support.memory import check_memory
 from mdpkit.distances.base import Distances, Index
@@ -41,6 +42,9 @@ class Points(Distances):
     def diversity_shares(self, m: int) -> np.ndarray:
         # By the triangle inequality, through the first point.
         return (m - 1) * self.block(slice(0, 1), slice(None))[0]
+
+    def count_repeats(self, items: np.ndarray) -> int:
+        return count_repeated_rows(self.coordinates[items])
 
     def content(self) -> tuple[Any, ...]:
         return [self.form], self.coordinates[:2].round(6)

@@ -9,6 +9,12 @@ class Feature(StrEnum):
     SCORES = "scores"
     INCLUDE = "included items"
     EXCLUDE = "excluded items"
+    MAX_MIN = "the max-min objective"
+    FREE_SIZE = "a free size"
+    QUOTA = "quotas"
+    TOTAL = "a limit on a total"
+    SEPARATION = "a separation"
+    DISTINCT = "distinct items"
 
 
 # What every solver takes: `solve` turns included and excluded items into scores.

@@ -1,106 +1,181 @@
-"""The problem: which m of n items have the largest sum of pairwise distances and scores?"""
+"""The problem: distances, an objective, constraints and scores, and how many items to choose."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mdpkit._support.arguments import whole_number
-from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, numeric_array, read_only
+from mdpkit._support.arguments import number, one_of, whole_number
+from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, read_only
 from mdpkit._support.memory import check_dense
 from mdpkit.distances import Distances, graphs, validation
 from mdpkit.distances.base import mirror_upper
-from mdpkit.errors import InputError
+from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.model import items
+from mdpkit.model.constraints import Constraint, Rules, Usage
+from mdpkit.model.constraints.counting import possible_sizes
 from mdpkit.model.features import Feature
-from mdpkit.model.objectives import MaxSum, Objective
+from mdpkit.model.given import GivenItems
+from mdpkit.model.objectives import OBJECTIVES, Objective
 
 Items = Iterable[Any] | None
+Constraints = Iterable[Constraint] | Constraint | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """An immutable, validated maximum diversity problem. Build one with a `from_` method.
+    """An immutable, validated diversity problem. Build one with a `from_` method.
 
-    The objective is the sum of the distances between chosen items, each pair once, plus the
-    chosen items' scores. Every `from_` method takes these keywords:
+    Every `from_` method takes these:
 
-    scores
-        A number per item, in order, or a mapping from label to number.
-    include, exclude
+    Parameters
+    ----------
+    m : int or None
+        How many items to choose. None leaves the size free, from 2 up; that needs the max-min
+        objective, and a quota or a `Total(at_least=...)`.
+    objective : {"max-sum", "max-min"}
+        The sum of the distances between chosen items, each pair once, or the smallest of them.
+    constraints : list of Quota, Total, Separation or Distinct
+        What the chosen set must keep.
+    scores : array-like, pandas.Series or mapping, optional
+        A number for each item, which the sum gains if the item is chosen. Max-min takes none.
+    score_weight : float
+        Multiplies the scores.
+    include, exclude : list, optional
         Items that must or must not be chosen; included items count toward m. Name them by label
         (a DataFrame's index, a graph's nodes) or, unless labels are whole numbers, by position.
-    name
+    name : str
         Shown in summaries and reports.
 
     Attributes
     ----------
-    n, m : the number of items, and how many to choose.
-    distances : the n-by-n matrix, built on first use.
-    scores : a float per item, zero where none was given.
-    include, exclude : sorted positions.
-    labels : a label per item, or None.
-    points : the coordinates that the problem was built from, or None.
+    scores : ndarray
+        Each item's score times `score_weight`; zero where none was given.
+    include, exclude : ndarray
+        Sorted positions.
+    constraints : tuple
+        The constraints, with their data in the items' order.
     """
 
     oracle: Distances
     objective_function: Objective
-    m: int
+    m: int | Any  # None for a free size, which most code never meets.
     scores: np.ndarray
     include: np.ndarray
     exclude: np.ndarray
     name: str = ""
-    labels: tuple[Hashable, ...] | None = None
-    points: np.ndarray | None = None
+    constraints: tuple[Constraint, ...] = ()
+    score_weight: float = 1.0
+    given: GivenItems = field(default_factory=GivenItems)
 
     @classmethod
     def from_distances(
         cls,
         distances: Any,
-        m: int,
+        m: int | None,
         *,
         scores: Any = None,
         include: Items = None,
         exclude: Items = None,
         name: str = "",
+        objective: str = "max-sum",
+        constraints: Constraints = None,
+        score_weight: float = 1.0,
     ) -> "Problem":
-        """From a symmetric matrix with a zero diagonal, or from its condensed form.
+        """Build a problem from the distances themselves.
 
-        A square matrix of over 5,000 items is shared rather than copied, to save memory: leave it
-        unchanged while the problem is in use.
+        Parameters
+        ----------
+        distances : array-like or pandas.DataFrame
+            A symmetric matrix with a zero diagonal, or its upper triangle listed row by row, as
+            scipy's `pdist` gives it. A square matrix of over 5,000 items is shared rather than
+            copied: leave it unchanged while the problem is in use.
+        m, scores, include, exclude, name, objective, constraints, score_weight
+            See `Problem`.
+
+        Returns
+        -------
+        Problem
+
+        Examples
+        --------
+        >>> Problem.from_distances([[0, 1, 4], [1, 0, 2], [4, 2, 0]], 2).objective([0, 2])
+        4.0
         """
-        matrix = validation.checked_matrix(distances)
-        labels = _index(distances) if np.ndim(distances) == 2 else None
-        return assemble(matrix, m, scores, include, exclude, name, labels)
+        return assemble(
+            validation.checked_matrix(distances),
+            m,
+            scores=scores,
+            include=include,
+            exclude=exclude,
+            name=name,
+            labels=items.index_of(distances) if np.ndim(distances) == 2 else None,
+            objective=objective,
+            constraints=constraints,
+            score_weight=score_weight,
+        )
 
     @classmethod
     def from_points(
         cls,
         points: Any,
-        m: int,
+        m: int | None,
         metric: str | Callable[[np.ndarray, np.ndarray], float] = "euclidean",
         *,
         scores: Any = None,
         include: Items = None,
         exclude: Items = None,
         name: str = "",
+        objective: str = "max-sum",
+        constraints: Constraints = None,
+        score_weight: float = 1.0,
     ) -> "Problem":
-        """From a table with a row per item.
+        """Build a problem from a table with a row for each item.
 
-        euclidean, sqeuclidean, manhattan, cosine, mahalanobis, hamming and jaccard need no matrix,
-        and so work at any size. Any other metric of scipy's `pdist` goes through a matrix.
+        Parameters
+        ----------
+        points : array-like or pandas.DataFrame
+            A DataFrame's index labels the items.
+        metric : str or callable
+            euclidean, sqeuclidean, manhattan, cosine, mahalanobis, hamming and jaccard need no
+            matrix, and so work at any size. Any other metric of scipy's `pdist` goes through one.
+        m, scores, include, exclude, name, objective, constraints, score_weight
+            See `Problem`.
+
+        Returns
+        -------
+        Problem
+
+        Examples
+        --------
+        >>> corners = [[0, 0], [3, 0], [0, 4]]
+        >>> Problem.from_points(corners, 3).objective([0, 1, 2])
+        12.0
+        >>> Problem.from_points(corners, 3, objective="max-min").objective([0, 1, 2])
+        3.0
         """
         table = validation.checked_points(points)
-        distances = validation.between_points(table, metric)
-        return assemble(distances, m, scores, include, exclude, name, _index(points), table)
+        return assemble(
+            validation.between_points(table, metric),
+            m,
+            scores=scores,
+            include=include,
+            exclude=exclude,
+            name=name,
+            labels=items.index_of(points),
+            points=table,
+            objective=objective,
+            constraints=constraints,
+            score_weight=score_weight,
+        )
 
     @classmethod
     def from_graph(
         cls,
         graph: Any,
-        m: int,
+        m: int | None,
         distance: str = "shortest-path",
         *,
         weight: str | None = "weight",
@@ -108,15 +183,39 @@ class Problem:
         include: Items = None,
         exclude: Items = None,
         name: str = "",
+        objective: str = "max-sum",
+        constraints: Constraints = None,
+        score_weight: float = 1.0,
     ) -> "Problem":
-        """From an undirected networkx graph, whose nodes become the items.
+        """Build a problem from an undirected graph, whose nodes become the items.
 
-        `distance="edge"` takes each edge's weight, and 0 where there is no edge. An edge without
-        the attribute `weight` weighs 1.
+        Parameters
+        ----------
+        graph : networkx.Graph
+        distance : {"shortest-path", "edge"}
+            "edge" takes each edge's weight, and 0 where there is no edge.
+        weight : str or None
+            The edges' attribute to use. An edge without it weighs 1.
+        m, scores, include, exclude, name, objective, constraints, score_weight
+            See `Problem`.
+
+        Returns
+        -------
+        Problem
         """
         values = mirror_upper(graphs.node_distances(graph, distance, weight))
-        matrix = validation.checked_matrix(values)
-        return assemble(matrix, m, scores, include, exclude, name or graph.name, tuple(graph))
+        return assemble(
+            validation.checked_matrix(values),
+            m,
+            scores=scores,
+            include=include,
+            exclude=exclude,
+            name=name or graph.name,
+            labels=tuple(graph),
+            objective=objective,
+            constraints=constraints,
+            score_weight=score_weight,
+        )
 
     @property
     def n(self) -> int:
@@ -125,18 +224,23 @@ class Problem:
 
     @property
     def criterion(self) -> str:
-        """The objective's name."""
+        """The objective's name: "max-sum" or "max-min"."""
         return self.objective_function.name
 
     @cached_property
-    def features(self) -> frozenset[Feature]:
-        """What the problem uses beyond the plain sum with a count. Empty for a plain problem."""
-        is_used = {
-            Feature.SCORES: self.scores.any(),
-            Feature.INCLUDE: self.include.size > 0,
-            Feature.EXCLUDE: self.exclude.size > 0,
-        }
-        return frozenset(feature for feature, used in is_used.items() if used)
+    def labels(self) -> tuple[Hashable, ...] | None:
+        """A label for each item, or None."""
+        return self.given.present_labels()
+
+    @cached_property
+    def points(self) -> Any:
+        """The table that the problem was built from, or None."""
+        return self.given.present_points()
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each item's position in the user's data. A solver's problem may lack some items."""
+        return np.arange(self.n) if self.given.positions is None else self.given.positions
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -146,13 +250,114 @@ class Problem:
             check_dense(self.n)
         return read_only(matrix.astype(np.float64, copy=False))
 
+    @cached_property
+    def features(self) -> frozenset[Feature]:
+        """What the problem uses beyond the plain sum with a count. Empty for a plain problem."""
+        is_used = {
+            Feature.SCORES: self.scores.any(),
+            Feature.INCLUDE: self.include.size > 0,
+            Feature.EXCLUDE: self.exclude.size > 0,
+            Feature.FREE_SIZE: self.m is None,
+        }
+        return self.objective_function.features.union(
+            (feature for feature, used in is_used.items() if used),
+            (constraint.feature for constraint in self.constraints),
+        )
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The constraints as linear rows and conflicts, for solvers. False if there are none."""
+        return Rules.combined([constraint.rules for constraint in self.constraints], self.n)
+
+    @property
+    def undecided(self) -> np.ndarray:
+        """The positions of the items that are neither included nor excluded."""
+        is_undecided = np.ones(self.n, bool)
+        is_undecided[self.include] = False
+        is_undecided[self.exclude] = False
+        return np.flatnonzero(is_undecided)
+
+    @cached_property
+    def sizes(self) -> range:
+        """The sizes that a set may have: m alone, or what counting leaves of a free size."""
+        if self.m is not None:
+            return range(self.m, self.m + 1)
+        smallest = self.objective_function.smallest_size
+        try:
+            return possible_sizes(self.constraints, self.include, self.undecided, None, smallest)
+        except InfeasibleError:
+            return range(smallest, smallest)
+
     def objective(self, selected: Iterable[int]) -> float:
-        """The objective of the items at the positions `selected`, in float64."""
+        """Score a set in float64, whether or not it is feasible.
+
+        Parameters
+        ----------
+        selected : iterable of int
+            Positions, from 0.
+
+        Returns
+        -------
+        float
+            The diversity, plus the chosen items' weighted scores.
+        """
         chosen = items.positions(selected, self.n, "the selection")
         return self.objective_function.value(self.oracle, self.scores, chosen)
 
+    def diversity(self, selected: Iterable[int]) -> float:
+        """Score a set by its distances alone.
+
+        Parameters
+        ----------
+        selected : iterable of int
+            Positions, from 0.
+
+        Returns
+        -------
+        float
+            The objective without the scores.
+        """
+        chosen = items.positions(selected, self.n, "the selection")
+        return self.objective_function.value(self.oracle, np.zeros(self.n), chosen)
+
+    def usage(self, selected: Iterable[int]) -> list[Usage]:
+        """Show how a set stands against the constraints.
+
+        Parameters
+        ----------
+        selected : iterable of int
+            Positions, from 0.
+
+        Returns
+        -------
+        list of (name, value, lower, upper, is_kept)
+            One for each limit. `lower` and `upper` are None where there is none.
+        """
+        chosen = items.positions(selected, self.n, "the selection")
+        return [use for each in self.constraints for use in each.usage(self.oracle, chosen)]
+
+    def is_feasible(self, selected: Iterable[int]) -> bool:
+        """Check a set against the size, `include`, `exclude` and the constraints.
+
+        Parameters
+        ----------
+        selected : iterable of int
+            Positions, from 0.
+
+        Returns
+        -------
+        bool
+        """
+        chosen = items.positions(selected, self.n, "the selection")
+        return _wrong_items(self, chosen) is None and self.rules.allow(self.oracle, chosen)
+
     def __repr__(self) -> str:
-        return f"Problem(name={self.name!r}, n={self.n}, m={self.m})"
+        shown = f"name={self.name!r}, n={self.n}, m={self.m}"
+        if self.objective_function.features:
+            shown += f", objective={self.criterion!r}"
+        if self.constraints:
+            shown += f", constraints={[str(constraint) for constraint in self.constraints]}"
+        return f"Problem({shown})"
 
 
 def assemble(
@@ -163,38 +368,60 @@ def assemble(
     exclude: Items = None,
     name: str = "",
     labels: Sequence[Hashable] | None = None,
-    points: np.ndarray | None = None,
+    points: Any = None,
+    *,
+    objective: str = "max-sum",
+    constraints: Constraints = None,
+    score_weight: float = 1.0,
 ) -> Problem:
     """A Problem on distances that are already checked."""
     n = len(distances)
-    if m is None:
-        raise InputError("m, the number of items to choose, is missing; give it with -m (or m=)")
-    if (m := whole_number("m", m)) > n:
-        raise InputError(f"m is {m}, but there are only {n} items")
+    function = OBJECTIVES[one_of("objective", objective, OBJECTIVES)]
+    aligned = tuple(constraint.aligned(labels, n) for constraint in _listed(constraints))
+    m = _checked_size(m, n, function, aligned)
+
     included = items.named(include, labels, n, "include")
     excluded = items.named(exclude, labels, n, "exclude")
     if (both := np.intersect1d(included, excluded)).size:
-        item = int(both[0]) if labels is None else labels[both[0]]
-        raise InputError(f"item {item!r} is both included and excluded")
-    if len(included) > m:
+        raise InputError(f"item {items.shown(both[0], labels)} is both included and excluded")
+    if m is not None and len(included) > m:
         raise InputError(f"{len(included)} items are included, but m is {m}")
-    if n - len(excluded) < m:
+    if m is not None and n - len(excluded) < m:
         raise InputError(f"m is {m}, but only {n - len(excluded)} items are not excluded")
-    arrays = (_checked_scores(scores, labels, n), included, excluded)
-    linear, included, excluded = map(read_only, arrays)
-    labels = None if labels is None else tuple(labels)
-    return Problem(distances, MaxSum(), m, linear, included, excluded, str(name), labels, points)
+
+    score_weight = number("the score weight", score_weight)
+    if scores is None:
+        weighted = np.zeros(n)
+    elif function.takes_scores:
+        weighted = items.numbers(scores, labels, n, "scores") * score_weight
+        check_finite(weighted, "weighted score", MAX_MAGNITUDE)
+    else:
+        raise InputError(
+            f"{function.name} takes no scores; to ask for enough score, put a lower limit on "
+            "their total with --min-total (or Total(scores, at_least=...))"
+        )
+    return Problem(
+        oracle=distances,
+        objective_function=function,
+        m=m,
+        scores=read_only(weighted),
+        include=read_only(included),
+        exclude=read_only(excluded),
+        name=str(name),
+        constraints=aligned,
+        score_weight=score_weight,
+        given=GivenItems(None if labels is None else tuple(labels), points),
+    )
 
 
 def feasible(problem: Problem, selected: Iterable[int], what: str) -> np.ndarray:
-    """`selected` as sorted positions, if it solves `problem`."""
+    """`selected` as sorted positions, if it solves `problem`. Otherwise InputError says why not."""
     chosen = items.positions(selected, problem.n, what)
-    if len(chosen) != problem.m:
-        raise InputError(f"{what} has {len(chosen)} items, but m is {problem.m}")
-    if problem.include.size and (missing := np.setdiff1d(problem.include, chosen)).size:
-        raise InputError(f"{what} lacks item {missing[0]}, which is included")
-    if problem.exclude.size and (barred := np.intersect1d(problem.exclude, chosen)).size:
-        raise InputError(f"{what} holds item {barred[0]}, which is excluded")
+    if reason := _wrong_items(problem, chosen):
+        raise InputError(f"{what} {reason}")
+    if problem.rules and not problem.rules.allow(problem.oracle, chosen):
+        broken = "; ".join(str(use) for use in problem.usage(chosen) if not use.is_kept)
+        raise InputError(f"{what} breaks a constraint: {broken}")
     return chosen
 
 
@@ -203,21 +430,45 @@ def improvement(problem: Problem, old: np.ndarray, new: np.ndarray) -> float:
     return problem.objective_function.improvement(problem.oracle, problem.scores, old, new)
 
 
-def _index(table: Any) -> list[Hashable] | None:
-    return table.index.tolist() if hasattr(table, "iloc") else None
+def _wrong_items(problem: Problem, chosen: np.ndarray) -> str | None:
+    if problem.m is not None and len(chosen) != problem.m:
+        return f"has {len(chosen)} items, but m is {problem.m}"
+    if len(chosen) < (smallest := problem.objective_function.smallest_size):
+        return f"has {len(chosen)} items, but needs {smallest}"
+    if problem.include.size and (missing := np.setdiff1d(problem.include, chosen)).size:
+        return f"lacks item {missing[0]}, which is included"
+    if problem.exclude.size and (barred := np.intersect1d(problem.exclude, chosen)).size:
+        return f"holds item {barred[0]}, which is excluded"
+    return None
 
 
-def _checked_scores(scores: Any, labels: Sequence[Hashable] | None, n: int) -> np.ndarray:
-    if scores is None:
-        return np.zeros(n)
-    in_order = hasattr(scores, "iloc") and (labels is None or _index(scores) == list(labels))
-    if hasattr(scores, "keys") and not in_order:
-        try:
-            scores = [scores[label] for label in labels or range(n)]
-        except KeyError as error:
-            raise InputError(f"the scores have no entry for item {error}") from None
-    values = numeric_array(scores, "scores").astype(np.float64)
-    if values.shape != (n,):
-        raise InputError(f"scores must hold a number for each of {n} items, not {values.shape}")
-    check_finite(values, "score", MAX_MAGNITUDE)
-    return values
+def _listed(constraints: Constraints) -> list[Constraint]:
+    if isinstance(constraints, Constraint):
+        return [constraints]
+    listed = [] if constraints is None else items.listed(constraints, "constraints")
+    for constraint in listed:
+        if not isinstance(constraint, Constraint):
+            raise InputError(
+                "a constraint is a Quota(...), Total(...), Separation(...) or Distinct(), "
+                f"not {constraint!r}"
+            )
+    return listed
+
+
+def _checked_size(
+    m: int | None, n: int, objective: Objective, constraints: Sequence[Constraint]
+) -> int | None:
+    if m is None:
+        missing = "m, the number of items to choose, is missing; give it with -m (or m=)"
+        if not objective.takes_free_size:
+            only_max_min = "; only max-min can leave the size free" if constraints else ""
+            raise InputError(missing + only_max_min)
+        rules = [constraint.rules for constraint in constraints]
+        if not any((each.is_quota | np.isfinite(each.lower)).any() for each in rules):
+            raise InputError(f"{missing}, or let a quota or a least total decide the size")
+        return None
+    if (m := whole_number("m", m)) > n:
+        raise InputError(f"m is {m}, but there are only {n} items")
+    if m < objective.smallest_size:
+        raise InputError(f"m is {m}, but {objective.name} needs two items to have a distance")
+    return m

@@ -1,6 +1,6 @@
 """A problem with some items decided, as a smaller problem on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ NO_ITEMS = read_only(np.empty(0, np.int64))
 
 @dataclass(frozen=True)
 class Restriction:
-    """`problem` is on the `free` items; its objective differs from the whole's by a constant."""
+    """`problem` is on the `free` items. With the `chosen` ones, a set is worth `constant` more."""
 
     problem: Problem
     chosen: np.ndarray
     free: np.ndarray
+    constant: float = 0.0
 
     def lift(self, selected: np.ndarray) -> np.ndarray:
         """The whole problem's set for a set of the restricted one."""
@@ -36,30 +37,31 @@ def lifted(chosen: np.ndarray, free: np.ndarray, selected: np.ndarray) -> np.nda
 def restrict(
     whole: Problem, chosen: np.ndarray, free: np.ndarray, control: WorkControl = UNLIMITED
 ) -> Restriction:
-    """Take the `chosen` items, leave the sorted `free` ones open, and drop the rest."""
-    objective, scores = whole.objective_function.restricted(
-        whole.oracle, whole.scores, chosen, free, control
-    )
-    oracle = whole.oracle
-    points = whole.points
-    if len(free) < whole.n:
-        oracle = oracle.take(free)
-        points = None if points is None else points[free]
-    problem = Problem(
-        oracle=oracle,
-        objective_function=objective,
-        m=whole.m - len(chosen),
-        scores=read_only(scores),
+    """Take the `chosen` items, leave the sorted `free` ones open, and drop the rest.
+
+    Free items in conflict with a chosen one are dropped too. The chosen items must not be in
+    conflict with each other.
+    """
+    free = whole.rules.compatible(whole.oracle, free, chosen, control)
+    if len(free) == whole.n and not (whole.include.size or whole.exclude.size):
+        return Restriction(whole, chosen, free)
+    rest = whole.objective_function.restricted(whole.oracle, whole.scores, chosen, free, control)
+    m = None if whole.m is None else whole.m - len(chosen)
+    problem = replace(
+        whole,
+        oracle=whole.oracle.take(free),
+        objective_function=rest.objective,
+        m=m,
+        scores=read_only(rest.scores),
         include=NO_ITEMS,
         exclude=NO_ITEMS,
-        points=points,
+        constraints=tuple(constraint.restricted(chosen, free) for constraint in whole.constraints),
+        name="",
+        given=whole.given.subset(free),
     )
-    return Restriction(problem, chosen, free)
+    return Restriction(problem, chosen, free, rest.constant + (m or 0) * rest.per_item)
 
 
 def without_decided_items(problem: Problem, control: WorkControl = UNLIMITED) -> Restriction:
     """What is left to decide once `include` and `exclude` are applied."""
-    is_free = np.ones(problem.n, bool)
-    is_free[problem.include] = False
-    is_free[problem.exclude] = False
-    return restrict(problem, problem.include, np.flatnonzero(is_free), control)
+    return restrict(problem, problem.include, problem.undecided, control)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,9 +18,27 @@ class TracePoint(NamedTuple):
     bound: float | None
 
 
+class Start(NamedTuple):
+    """The set that a solver began with: what found it, its objective, and by when."""
+
+    method: str
+    objective: float
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Progress:
-    """What a callback receives. While `compiling` is true, the clock stands still."""
+    """What a callback receives.
+
+    Attributes
+    ----------
+    seconds : float
+    iterations : int
+    objective, bound : float or None
+        The best so far, or None before the first.
+    compiling : bool
+        Whether the wait is for compilation, during which the clock stands still.
+    """
 
     seconds: float
     iterations: int
@@ -35,15 +53,33 @@ class Result:
 
     Attributes
     ----------
-    selected : sorted positions, from 0.
-    labels : their labels (a DataFrame's index, a graph's nodes), or else their positions.
-    objective : recomputed in float64 from the problem's data.
-    bound : a proven upper bound on the objective, or None.
-    status : "optimal" when proved, and "feasible" otherwise.
-    stop_reason : "proof", "time", "iterations", "target", "finished" or "interrupt".
-    seconds, time_to_best : on a clock that leaves out one-off compilation.
-    iterations : in the unit that the solver documents.
-    trace : a (seconds, objective, bound) tuple for each improvement.
+    selected : ndarray
+        Sorted positions, from 0. They keep every constraint.
+    labels : list
+        Their labels (a DataFrame's index, a graph's nodes), or else their positions.
+    objective : float
+        Recomputed in float64 from the problem's data.
+    bound : float or None
+        A proven upper bound on the objective.
+    status : {"optimal", "feasible"}
+        "optimal" only when proved.
+    stop_reason : {"proof", "time", "iterations", "target", "finished", "interrupt"}
+    seconds, time_to_best : float
+        On a clock that includes set-up and scoring, and leaves out one-off compilation.
+    iterations : int
+        In the unit that the solver documents.
+    trace : tuple of (seconds, objective, bound)
+        One for each improvement.
+    start : (method, objective, seconds) or None
+        The warm start of an exact solver, or the user's `initial` set.
+    root_bound : float or None
+        The bound before any branching. For a model, its own continuous relaxation.
+    nodes : int or None
+        How many nodes of a search tree were explored.
+    time_to_proof : float or None
+        The seconds at which the bound met the objective.
+    bound_source : str or None
+        "solver" for a bound from the solver's own method. Anything else names what stood in.
     """
 
     selected: np.ndarray
@@ -56,6 +92,12 @@ class Result:
     time_to_best: float
     iterations: int
     trace: tuple[TracePoint, ...] = field(repr=False)
+    # The defaults also serve results that were pickled without these fields.
+    start: Start | None = None
+    root_bound: float | None = None
+    nodes: int | None = None
+    time_to_proof: float | None = None
+    bound_source: str | None = None
 
     @property
     def gap(self) -> float | None:
@@ -67,8 +109,15 @@ class Result:
         return (self.bound - self.objective) / abs(self.objective) if self.objective else math.inf
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain values for JSON, in which an infinite gap becomes None."""
-        return vars(self) | {
+        """Give the fields as plain values for JSON.
+
+        Returns
+        -------
+        dict
+            With `gap` too, which is None where it is infinite.
+        """
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
+            "start": None if self.start is None else self.start._asdict(),
             "selected": self.selected.tolist(),
             "labels": [x if isinstance(x, str | int) else str(x) for x in self.labels],
             "gap": None if self.gap == math.inf else self.gap,

@@ -12,9 +12,10 @@ from mdpkit._support.clock import Clock
 from mdpkit.errors import InputError, SolverError
 from mdpkit.model.budget import VALUE_TOLERANCE, Budget, BudgetSpent, reaches
 from mdpkit.model.problem import Problem, feasible, improvement
-from mdpkit.model.result import Progress, StopReason, TracePoint
+from mdpkit.model.result import Progress, Start, StopReason, TracePoint
 
 _CALLBACK_SECONDS = 0.2
+_SUM_ROUNDING = 5e-15  # Relative. Two orders of adding the same terms differ by about this much.
 _CANCELLATION = 1e-3  # A running sum that falls to this share of its peak has too few digits left.
 
 
@@ -24,6 +25,9 @@ class Solver(Protocol):
 
     It may also have `supports(problem)`, which says whether it can solve that problem. A solver
     without it is given only the sum with a count.
+
+    A solver that adds constraints of its own sets the attribute `adds_constraints`. It is given the
+    user's whole problem, `include` and `exclude` too, and no set counts unless it submits it.
     """
 
     def solve(self, problem: Problem, run: "Run") -> None:
@@ -32,7 +36,8 @@ class Solver(Protocol):
         Parameters
         ----------
         problem : Problem
-            What is left to decide: it has no included or excluded items, and 1 < m < n.
+            What is left to decide: it has no included or excluded items, and 1 < m < n
+            unless the size is free. `problem.positions` tells where its items are in the user's.
         run : Run
             The limits, the random generator, and the place for sets and bounds.
         """
@@ -45,6 +50,10 @@ class Run:
     ----------
     problem : Problem
         The problem that the solver was given. Positions and values here refer to it.
+    whole_problem : Problem
+        The user's problem, before `include` and `exclude` were applied.
+    constant : float
+        What the included items add to the objective of every set.
     budget : Budget
         The user's `time_limit`, `max_iterations` and `target`.
     rng : numpy.random.Generator
@@ -67,6 +76,8 @@ class Run:
         The seconds at which `best` was submitted.
     trace : list
         Each improvement so far, in the values of the user's whole problem.
+    start, root_bound, nodes, time_to_proof, bound_source
+        As in `Result`, whose values they hold.
     """
 
     def __init__(
@@ -78,10 +89,13 @@ class Run:
         threads: int = 1,
         initial: np.ndarray | None = None,
         callback: Callable[[Progress], object] | None = None,
+        whole_problem: Problem | None = None,
         constant: float = 0.0,
         clock: Clock | None = None,
     ) -> None:
         self.problem = problem
+        self.whole_problem = whole_problem or problem
+        self.constant = constant
         self.budget = budget
         self.rng = np.random.default_rng(seed)
         self.seed = seed
@@ -93,10 +107,14 @@ class Run:
         self.iterations = 0
         self.time_to_best = 0.0
         self.trace: list[TracePoint] = []
+        self.start: Start | None = None
+        self.root_bound: float | None = None
+        self.nodes: int | None = None
+        self.time_to_proof: float | None = None
+        self.bound_source: str | None = None
 
         self._callback = callback
         self._next_callback = 0.0
-        self._constant = constant  # What the included items add to every objective.
         self._clock = clock or Clock()
         self._reported_limit: StopReason | None = None
         self._largest_objective = 0.0  # In absolute value, as is the next.
@@ -121,15 +139,15 @@ class Run:
     @property
     def proved(self) -> bool:
         """Whether the bound has met the objective."""
-        return self.best is not None and self.bound <= self.objective
+        return self.time_to_proof is not None
 
     @property
     def stop_reason(self) -> StopReason | None:
         """Why the solver should stop now, or None."""
         target = self.budget.target
-        if self.proved:
+        if self.proved or self.bound == -math.inf:
             return "proof"
-        if target is not None and reaches(self.objective + self._constant, target):
+        if target is not None and reaches(self.objective + self.constant, target):
             return "target"
         if self.seconds_left == 0:
             return "time"
@@ -162,17 +180,51 @@ class Run:
         self._record()
         return True
 
-    def submit_bound(self, bound: float) -> None:
+    def submit_bound(self, bound: float, source: str = "solver") -> None:
         """Claim that no set is worth more than `bound`. Once it meets `objective`, that is a proof.
 
         Parameters
         ----------
         bound : float
-            An upper bound for the problem that the solver was given.
+            An upper bound for the problem that the solver was given. Minus infinity claims that
+            no set keeps the constraints.
+        source : str
+            Where the bound is not from the solver's own method, what it is from.
         """
         if bound < self.bound:
             self.bound = float(bound)
+            self.bound_source = source
             self._record()
+
+    def submit_root_bound(self, bound: float) -> None:
+        """Record the bound before any branching. To make it count, also call `submit_bound`.
+
+        Parameters
+        ----------
+        bound : float
+            For the problem that the solver was given.
+        """
+        self.root_bound = float(bound) + self.constant
+
+    def note_start(self, method: str) -> None:
+        """Record the best set so far as a warm start, so that the solver gets no credit for it.
+
+        Parameters
+        ----------
+        method : str
+            What found it, such as "tabu".
+        """
+        if self.best is not None:
+            self.start = Start(method, self.objective + self.constant, self.seconds)
+
+    def count_nodes(self, nodes: int = 1) -> None:
+        """Add to the nodes explored.
+
+        Parameters
+        ----------
+        nodes : int
+        """
+        self.nodes = (self.nodes or 0) + int(nodes)
 
     def count(self, iterations: int = 1) -> None:
         """Add to the iterations done.
@@ -199,10 +251,11 @@ class Run:
     def check(self) -> None:
         """End the solver from deep inside a computation, by an exception that `solve` catches.
 
-        It does so when `should_stop` would, once there is a set to return. The iteration limit is
-        left to the loops that count iterations.
+        It does so when `should_stop` would. Without constraints, it waits until there is a set to
+        return. The iteration limit is left to the loops that count iterations.
         """
-        if self.should_stop() and self.best is not None and self.stop_reason != "iterations":
+        may_end = self.best is not None or self.problem.rules
+        if self.should_stop() and may_end and self.stop_reason != "iterations":
             raise BudgetSpent
 
     def off_the_clock(self) -> AbstractContextManager[None]:
@@ -234,13 +287,16 @@ class Run:
         if self._callback is None:
             return
         self._next_callback = self.seconds + _CALLBACK_SECONDS
-        objective = None if self.best is None else self.objective + self._constant
+        objective = None if self.best is None else self.objective + self.constant
         self._callback(
             Progress(self.seconds, self.iterations, objective, self._whole_bound(), compiling)
         )
 
     def _objective_if_better(self, chosen: np.ndarray) -> float | None:
         """Scores only the change from the best set, which is quicker and loses fewer digits."""
+        if self.problem.objective_function.is_exact:
+            objective = self.problem.objective(chosen)
+            return objective if objective > self.objective else None
         if self.best is not None:
             gain = improvement(self.problem, self.best, chosen)
             if gain <= 0:
@@ -260,8 +316,21 @@ class Run:
             raise SolverError(
                 f"the solver's bound {self.bound!r} is below its objective {self.objective!r}"
             )
-        point = TracePoint(self.seconds, self.objective + self._constant, self._whole_bound())
+        if not self.proved and self._bound_meets(self.best):
+            self.time_to_proof = self.seconds
+        point = TracePoint(self.seconds, self.objective + self.constant, self._whole_bound())
         self.trace.append(point)
 
+    def _bound_meets(self, best: np.ndarray) -> bool:
+        excess = self.bound - self.objective
+        if excess <= 0:
+            return True
+        problem = self.problem
+        return excess <= _SUM_ROUNDING * abs(self.objective) and (
+            problem.objective_function.is_only_rounding(
+                excess, problem.oracle, problem.scores, best
+            )
+        )
+
     def _whole_bound(self) -> float | None:
-        return None if self.bound == math.inf else self.bound + self._constant
+        return None if self.bound == math.inf else self.bound + self.constant

@@ -8,6 +8,7 @@ from mdpkit.solvers.milp import MILP
 from mdpkit.solvers.milp_cuts import MILPCuts
 from mdpkit.solvers.obma import OBMA
 from mdpkit.solvers.quadratic import Quadratic
+from mdpkit.solvers.ranking import best_sets
 from mdpkit.solvers.solve import solve
 from mdpkit.solvers.tabu import Tabu
 
@@ -21,5 +22,6 @@ __all__ = [
     "MILPCuts",
     "Quadratic",
     "Tabu",
+    "best_sets",
     "solve",
 ]

@@ -1,27 +1,30 @@
 """`solve`: checks the arguments, runs a solver under a budget, and builds the Result."""
 
+import math
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
 
-from mdpkit import registry
 from mdpkit._native.compilation import compilation_off_the_clock
-from mdpkit._support import specs
 from mdpkit._support.arguments import whole_number
 from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
 from mdpkit._support.memory import check_memory
 from mdpkit._support.threads import blas_threads
-from mdpkit.errors import InputError, SolverError
+from mdpkit.errors import DataWarning, InfeasibleError, InputError, NoSolutionError, SolverError
 from mdpkit.model.budget import Budget, BudgetSpent
-from mdpkit.model.features import BASIC_FEATURES
 from mdpkit.model.problem import Problem, feasible
-from mdpkit.model.restriction import Restriction, without_decided_items
+from mdpkit.model.restriction import Restriction
 from mdpkit.model.result import Progress, Result, StopReason, TracePoint
 from mdpkit.model.run import Run, Solver
+from mdpkit.solvers import preparing
+from mdpkit.solvers.choosing import adds_constraints, as_solver, check_supported, supports
 
-_WORKING_BYTES_PER_ITEM = 112  # The sieve's peak. A matrix is checked where it is made.
+__all__ = ["as_solver", "check_supported", "solve", "supports"]
+
+_WORKING_BYTES_PER_ITEM = 112  # The peak of a search on points. A matrix is checked where made.
 
 
 def solve(
@@ -35,124 +38,204 @@ def solve(
     initial: Iterable[int] | None = None,
     callback: Callable[[Progress], object] | None = None,
 ) -> Result:
-    """Solve `problem`. With neither limit, a solver stops after 10 seconds.
+    """Find a good set, and prove it the best where that is within reach.
 
     Parameters
     ----------
-    solver : a name such as "obma" or "obma:population=20", or any object with `solve(problem, run)`.
-    time_limit : seconds, not counting one-off compilation.
-    max_iterations : in the solver's own unit. With it, the seed and `threads` fix the selection.
-    target : stop on reaching this objective, to a relative 1e-9.
-    initial : the positions of a feasible set to start from.
-    callback : called with a `Progress` a few times a second.
+    problem : Problem
+    solver : str or Solver
+        A name such as "obma" or "obma:population=20", or any object with `solve(problem, run)`.
+    time_limit : float, optional
+        Seconds, not counting one-off compilation. With neither limit, it is 10.
+    max_iterations : int, optional
+        In the solver's own unit. With it, the seed and `threads` fix the selection.
+    target : float, optional
+        Stop on reaching this objective, to a relative 1e-9.
+    seed : int
+    threads : int
+    initial : iterable of int, optional
+        The positions of a feasible set to start from.
+    callback : callable, optional
+        Called with a `Progress` a few times a second.
 
-    On Ctrl-C, the KeyboardInterrupt's `.result` holds the best set so far.
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    InfeasibleError
+        No set keeps the constraints.
+    NoSolutionError
+        The solver stopped before it found a set that keeps them.
+    KeyboardInterrupt
+        On Ctrl-C. Its `result` holds the best set so far, or None if constraints left none yet.
+
+    Examples
+    --------
+    >>> result = solve(Problem.from_points([0, 1, 4, 9], 3, objective="max-min"))
+    >>> result.selected.tolist(), result.objective, result.status
+    ([0, 2, 3], 4.0, 'optimal')
     """
-    if not isinstance(problem, Problem):
-        raise InputError("expected a Problem; build one with load, read or Problem.from_...")
-    algorithm, budget = as_solver(solver), Budget(time_limit, max_iterations, target)
-    check_supported(algorithm, problem)
-    seed, threads = whole_number("the seed", seed), whole_number("threads", threads, 1)
-    start = None if initial is None else feasible(problem, initial, "the initial set")
-    check_memory(_WORKING_BYTES_PER_ITEM * problem.n, f"a search among {problem.n:,} items")
+    budget = Budget(time_limit, max_iterations, target)
+    result = Solving(problem, solver, budget, seed, threads, initial, callback).result()
+    warn_of_repeats(problem, result)
+    return result
 
-    with blas_threads(threads):
-        clock = Clock()
-        part = without_decided_items(problem)
+
+def warn_of_repeats(problem: Problem, result: Result) -> None:
+    """The sum often gains by taking both copies of a far point, which is rarely what is wanted."""
+    if repeats := problem.oracle.count_repeats(result.selected):
+        warnings.warn(
+            f"{repeats} of the {len(result.selected)} chosen items repeat another chosen item; "
+            "to forbid that, use --distinct (or constraints=[Distinct()])",
+            DataWarning,
+            stacklevel=3,
+        )
+
+
+class Solving:
+    """One solve, from the checked arguments to the Result."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        solver: str | Solver,
+        budget: Budget,
+        seed: int = 0,
+        threads: int = 1,
+        initial: Iterable[int] | None = None,
+        callback: Callable[[Progress], object] | None = None,
+    ) -> None:
+        if not isinstance(problem, Problem):
+            raise InputError("expected a Problem; build one with load, read or Problem.from_...")
+        check_supported(solver, problem)
+        check_memory(_WORKING_BYTES_PER_ITEM * problem.n, f"a search among {problem.n:,} items")
+        self._problem = problem
+        self._solver = as_solver(solver)
+        self._budget = budget
+        self._seed = whole_number("the seed", seed)
+        self._threads = whole_number("threads", threads, 1)
+        self._initial = None if initial is None else feasible(problem, initial, "the initial set")
+        self._callback = callback
+
+    def result(self) -> Result:
+        """Run the solver."""
+        with blas_threads(self._threads):
+            self._clock = Clock()
+            self._begin_run(preparing.whole(self._problem))
+            try:
+                with compilation_off_the_clock(self._clock, self._announce_compiling):
+                    with suppress(BudgetSpent):
+                        self._search()
+                    return self._finish(self._run.stop_reason or "finished")
+            except KeyboardInterrupt as interrupt:
+                interrupt.result = None  # type: ignore[attr-defined]
+                with suppress(NoSolutionError, InfeasibleError):
+                    interrupt.result = self._finish("interrupt")  # type: ignore[attr-defined]
+                raise
+
+    def _begin_run(self, part: Restriction) -> None:
         run = Run(
             part.problem,
-            budget,
-            seed=seed,
-            threads=threads,
-            initial=None if start is None else part.project(start),
-            callback=callback,
-            constant=_constant(problem, part),
-            clock=clock,
+            self._budget,
+            seed=self._seed,
+            threads=self._threads,
+            initial=None if self._initial is None else part.project(self._initial),
+            callback=self._callback,
+            whole_problem=self._problem,
+            constant=part.constant,
+            clock=self._clock,
         )
+        self._part = part
+        self._run = run
+
+    def _announce_compiling(self) -> None:
+        self._run.report_progress(compiling=True)
+
+    def _search(self) -> None:
+        deadline = preparing.Deadline(self._clock, self._budget.seconds, self._threads)
+        part = preparing.left_to_decide(self._problem, deadline)
+        if adds_constraints(self._solver):
+            self._solver.solve(self._problem, self._run)
+            return
+        if part.problem is not self._problem:
+            self._begin_run(part)
+        if preparing.solve_if_trivial(part.problem, self._run):
+            return
+        if self._run.initial is not None:
+            self._run.submit(self._run.initial)
+            self._run.note_start("initial")
+        self._solver.solve(part.problem, self._run)
+
+    def _finish(self, reason: StopReason) -> Result:
+        problem = self._problem
+        run = self._run
+        if run.best is None:
+            self._submit_any_set(reason)
+        assert run.best is not None
         try:
-            with (
-                compilation_off_the_clock(clock, lambda: run.report_progress(compiling=True)),
-                suppress(BudgetSpent),
-            ):
-                _search(algorithm, part.problem, run)
-        except KeyboardInterrupt as interrupt:
-            if run.best is None:
-                run.submit(range(part.problem.m))
-            interrupt.result = _result(problem, part, run, "interrupt")  # type: ignore[attr-defined]
-            raise
-        return _result(problem, part, run, run.stop_reason or "finished")
-
-
-def as_solver(solver: str | Solver) -> Solver:
-    built = specs.build("solver", solver, registry.SOLVERS) if isinstance(solver, str) else solver
-    if isinstance(built, type) or not isinstance(built, Solver):
-        raise InputError(
-            f"a solver is a name, or an object with solve(problem, run); not {built!r}"
+            selected = read_only(feasible(problem, self._part.lift(run.best), "the solver's set"))
+        except InputError as error:
+            raise SolverError(str(error)) from None
+        objective = problem.objective(selected)
+        bound = run.trace[-1].bound
+        if bound is not None:
+            bound = objective if run.proved else max(bound, objective)
+        start = run.start
+        if start is not None and start.objective == run.trace[-1].objective:
+            start = start._replace(objective=objective)
+        labels = problem.labels
+        return Result(
+            selected=selected,
+            labels=selected.tolist() if labels is None else [labels[item] for item in selected],
+            objective=objective,
+            bound=bound,
+            status="optimal" if run.proved else "feasible",
+            stop_reason=reason,
+            seconds=run.seconds,
+            time_to_best=run.time_to_best,
+            iterations=run.iterations,
+            trace=_ending_on(run.trace, objective, bound),
+            start=start,
+            root_bound=run.root_bound,
+            nodes=run.nodes,
+            time_to_proof=run.time_to_proof,
+            bound_source=run.bound_source,
         )
-    return built
+
+    def _submit_any_set(self, reason: StopReason) -> None:
+        """Stand in for a solver that was stopped before its first set, or say why there is none."""
+        run = self._run
+        constraints = [str(constraint) for constraint in self._problem.constraints]
+        if adds_constraints(self._solver):
+            constraints.append("the solver's own constraints")
+        named = " and ".join(constraints)
+        if run.bound == -math.inf and constraints:
+            size = "" if self._problem.m is None else f" of {self._problem.m} items"
+            raise InfeasibleError(f"no set{size} keeps {named}")
+        is_in_set_up = run.problem.include.size or run.problem.exclude.size
+        if not (constraints or is_in_set_up or reason == "interrupt"):
+            raise SolverError("the solver gave no set; it must call run.submit(selected)")
+        selected: np.ndarray | None = None
+        if not adds_constraints(self._solver):
+            selected = preparing.any_set(run.problem) if run.initial is None else run.initial
+        if selected is None:
+            remedy = "try the solver auto" if reason == "finished" else "raise the limit"
+            raise NoSolutionError(
+                f"no set that keeps {named} was found in {run.seconds:.3g} s, and none is ruled "
+                f"out; {remedy}, or loosen a constraint"
+            )
+        run.submit(selected)
 
 
-def supports(solver: Solver, problem: Problem) -> bool:
-    """Whether `solver` heeds all of `problem`."""
-    if hasattr(solver, "supports"):
-        return bool(solver.supports(problem))
-    return problem.features <= BASIC_FEATURES
-
-
-def check_supported(solver: Solver, problem: Problem) -> None:
-    """Refuse a solver that would ignore part of `problem`, and name those that would not."""
-    if supports(solver, problem):
-        return
-    able = [name for name in registry.SOLVERS if supports(as_solver(name), problem)]
-    unusual = " and ".join(sorted(problem.features - BASIC_FEATURES))
-    described = f"a problem with {unusual}" if unusual else "this problem"
-    raise InputError(
-        f"the solver {type(solver).__name__} cannot take {described}; use {', '.join(able)}"
-    )
-
-
-def _search(solver: Solver, problem: Problem, run: Run) -> None:
-    if problem.m in (0, 1, problem.n):  # No pair is left to choose.
-        run.submit(np.argsort(-problem.scores, kind="stable")[: problem.m])
-        run.submit_bound(run.objective)
-        return
-    if run.initial is not None:
-        run.submit(run.initial)
-    solver.solve(problem, run)
-
-
-def _constant(problem: Problem, part: Restriction) -> float:
-    if problem.include.size == 0:
-        return 0.0
-    any_set = np.arange(part.problem.m)
-    return problem.objective(part.lift(any_set)) - part.problem.objective(any_set)
-
-
-def _result(problem: Problem, part: Restriction, run: Run, reason: StopReason) -> Result:
-    if run.best is None:
-        raise SolverError("the solver gave no set; it must call run.submit(selected)")
-    seconds, selected = run.seconds, read_only(part.lift(run.best))
-    objective, bound = problem.objective(selected), run.trace[-1].bound
-    if bound is not None:
-        bound = objective if run.proved else max(bound, objective)
-    # Running sums drift in their last digits: end the trace on the recomputed values.
-    last = run.trace[-1].objective if run.trace else objective
-    trace = [
-        TracePoint(at, objective if value == last else min(value, objective), upper)
-        for at, value, upper in run.trace
+def _ending_on(
+    trace: list[TracePoint], objective: float, bound: float | None
+) -> tuple[TracePoint, ...]:
+    """Running sums drift in their last digits, so end the trace on the recomputed values."""
+    last = trace[-1].objective
+    points = [
+        TracePoint(seconds, objective if value == last else min(value, objective), upper)
+        for seconds, value, upper in trace
     ]
-    trace[-1:] = [point._replace(bound=bound) for point in trace[-1:]]
-    labels = selected.tolist() if problem.labels is None else [problem.labels[i] for i in selected]
-    status = "optimal" if run.proved else "feasible"
-    return Result(
-        selected=selected,
-        labels=labels,
-        objective=objective,
-        bound=bound,
-        status=status,  # type: ignore[arg-type]
-        stop_reason=reason,
-        seconds=seconds,
-        time_to_best=run.time_to_best,
-        iterations=run.iterations,
-        trace=tuple(trace),
-    )
+    return (*points[:-1], points[-1]._replace(bound=bound))

@@ -1,28 +1,71 @@
 """The interface that every objective offers."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from mdpkit._support.blocks import WorkControl
 from mdpkit.distances import Distances
+from mdpkit.model.features import Feature
+
+
+class RestrictedObjective(NamedTuple):
+    """A set of k free items is worth `constant + k * per_item` less than with the chosen ones."""
+
+    objective: "Objective"
+    scores: np.ndarray
+    constant: float = 0.0
+    per_item: float = 0.0
 
 
 class Objective(ABC):
-    """Scores sets of items; higher is better. Sets are arrays of distinct positions."""
+    """Scores sets of items; higher is better. Sets are arrays of distinct positions.
+
+    Attributes
+    ----------
+    name : str
+        As users write it.
+    features : frozenset of Feature
+        What it adds to a problem's features.
+    is_exact : bool
+        A set's value is one of the distances, so it carries no rounding.
+    takes_scores, takes_free_size : bool
+        Whether a problem may have scores, and whether it may leave m open.
+    """
 
     name: ClassVar[str]
+    features: ClassVar[frozenset[Feature]] = frozenset()
+    is_exact: ClassVar[bool] = False
+    takes_scores: ClassVar[bool] = True
+    takes_free_size: ClassVar[bool] = False
+
+    @property
+    def smallest_size(self) -> int:
+        """The fewest items that have a value."""
+        return 0
 
     @abstractmethod
     def value(self, distances: Distances, scores: np.ndarray, selected: np.ndarray) -> float:
         """The set's objective, in float64."""
 
-    @abstractmethod
     def improvement(
         self, distances: Distances, scores: np.ndarray, old: np.ndarray, new: np.ndarray
     ) -> float:
         """The objective of `new` less that of `old`."""
+        return self.value(distances, scores, new) - self.value(distances, scores, old)
+
+    @abstractmethod
+    def insertion_values(
+        self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray
+    ) -> np.ndarray:
+        """A number for each of `items`, highest for the one that is best to add to `selected`."""
+
+    def is_only_rounding(
+        self, excess: float, distances: Distances, scores: np.ndarray, selected: np.ndarray
+    ) -> bool:
+        """Whether a bound in the last digits of the set's value, `excess` above it, proves it."""
+        return False
 
     @abstractmethod
     def restricted(
@@ -32,8 +75,5 @@ class Objective(ABC):
         chosen: np.ndarray,
         free: np.ndarray,
         control: WorkControl,
-    ) -> tuple["Objective", np.ndarray]:
-        """The objective and the scores of the `free` items, once the `chosen` ones are taken.
-
-        A set of free items is then worth the same as with the chosen ones, but for a constant.
-        """
+    ) -> RestrictedObjective:
+        """The objective and the scores of the `free` items, once the `chosen` ones are taken."""

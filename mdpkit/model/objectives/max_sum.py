@@ -7,7 +7,10 @@ import numpy as np
 
 from mdpkit._support.blocks import WorkControl, blocks
 from mdpkit.distances import Distances
-from mdpkit.model.objectives.base import Objective
+from mdpkit.model.objectives.base import Objective, RestrictedObjective
+
+_SAMPLED_ITEMS = 48
+_NEGLIGIBLE_SHARE = 1e-7  # Of the spread of ordinary values.
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,24 @@ class MaxSum(Objective):
         stays = np.isin(new, old, kind="table")
         entering = new[~stays]
         leaving = old[~np.isin(old, new, kind="table")]
-        in_scores = float((scores[entering] - scores[leaving]).sum())
+        in_scores = math.fsum(np.concatenate([scores[entering], -scores[leaving]]))
         return distances.pair_sum_change(new[stays], leaving, entering) + in_scores
+
+    def insertion_values(
+        self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray
+    ) -> np.ndarray:
+        if 2 * len(items) > len(distances):
+            return (scores + distances.weighted_sums(selected))[items]
+        return scores[items] + distances.block(items, selected).sum(axis=1)
+
+    def is_only_rounding(
+        self, excess: float, distances: Distances, scores: np.ndarray, selected: np.ndarray
+    ) -> bool:
+        # Beside an offset or a huge reward, the last digits are the ones that decide.
+        sample = np.union1d(selected[:_SAMPLED_ITEMS], np.arange(len(distances))[:_SAMPLED_ITEMS])
+        pairs = distances.block(sample, sample)[np.triu_indices(len(sample), 1)]
+        spread = min(_ordinary_spread(pairs), _ordinary_spread(scores[sample]))
+        return excess <= _NEGLIGIBLE_SHARE * spread
 
     def restricted(
         self,
@@ -35,13 +54,32 @@ class MaxSum(Objective):
         chosen: np.ndarray,
         free: np.ndarray,
         control: WorkControl,
-    ) -> tuple[Objective, np.ndarray]:
+    ) -> RestrictedObjective:
         """Each free item's distances to the chosen ones join its score."""
-        free_scores = scores[free]
-        if len(chosen) and len(free):
-            # Measured from the first free item, so that an offset in the data costs no digits.
-            free_scores -= free_scores[0]
-            origin = distances.block(free[:1], chosen)
-            for rows in blocks(len(free), len(chosen)):
-                free_scores[rows] += (distances.block(free[rows], chosen) - origin).sum(axis=1)
-        return self, free_scores
+        constant = self.value(distances, scores, chosen)
+        if len(chosen) == 0 or len(free) == 0:
+            return RestrictedObjective(self, scores[free], constant)
+        # What all free items share is set aside first, so that an offset costs no digits.
+        per_item = float(_closest_to_zero(scores[free]))
+        free_scores = scores[free] - per_item
+        if not distances.is_stored:
+            free_scores += distances.weighted_sums(chosen, None, control)[free]
+            return RestrictedObjective(self, free_scores, constant, per_item)
+        for rows in blocks(len(chosen), len(free)):
+            block = distances.block(chosen[rows], free)
+            shared = _closest_to_zero(block)
+            free_scores += (block - shared[:, None]).sum(axis=0)
+            per_item += math.fsum(shared)
+            control.check()
+        return RestrictedObjective(self, free_scores, constant, per_item)
+
+
+def _closest_to_zero(values: np.ndarray) -> np.ndarray:
+    """Of the range of each row. Subtracting it makes no value larger."""
+    return np.clip(0, values.min(axis=-1), values.max(axis=-1))
+
+
+def _ordinary_spread(values: np.ndarray) -> float:
+    """About the range of the values without outliers. Infinite if they are all equal."""
+    steps = np.sort(np.diff(np.unique(values)))
+    return float(steps[(len(steps) - 1) // 2] * len(steps)) if len(steps) else math.inf

@@ -1,0 +1,186 @@
+"""Limits on how many items are chosen from each group."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from mdpkit._support.arguments import whole_number
+from mdpkit._support.arrays import read_only
+from mdpkit.distances import Distances
+from mdpkit.errors import InfeasibleError, InputError
+from mdpkit.model import items
+from mdpkit.model.constraints.base import Constraint, Usage, default_name
+from mdpkit.model.constraints.rules import Rules
+from mdpkit.model.features import Feature
+
+Limit = int | Mapping[Any, int] | None
+_GROUPS_SHOWN = 10
+
+
+class _LimitedGroups(NamedTuple):
+    """The groups that have a limit, each of which becomes a row."""
+
+    labels: list[Hashable]
+    row_of_item: np.ndarray  # -1 for an item in a group without a limit.
+
+
+@dataclass(frozen=True, eq=False)
+class Quota(Constraint):
+    """At least, or at most, so many chosen items from each group. Several quotas may overlap.
+
+    Parameters
+    ----------
+    groups : array-like, pandas.Series or mapping
+        Each item's group. A Series or a mapping is matched to the items' labels.
+    at_least, at_most : int or mapping, optional
+        A number holds for each group. A mapping from group to number holds for the groups named.
+    name : str, optional
+        Shown in summaries and errors. By default the Series' name.
+
+    Examples
+    --------
+    >>> from mdpkit import Problem, Quota, solve
+    >>> each_region = Quota(["west", "east", "east", "west"], at_least=1)
+    >>> solve(Problem.from_points([0, 1, 3, 9], 2, constraints=[each_region])).selected.tolist()
+    [1, 3]
+    """
+
+    groups: Any = field(repr=False)
+    at_least: Limit = None
+    at_most: Limit = None
+    name: str = field(default="", kw_only=True)
+    feature = Feature.QUOTA
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", str(self.name or default_name(self.groups, "the quota")))
+        if self.at_least is None and self.at_most is None:
+            raise InputError(f"{self.name} has no limit; give at_least, at_most or both")
+        for side in ("at_least", "at_most"):
+            limit = _checked_limit(getattr(self, side), f"{side} for {self.name}")
+            object.__setattr__(self, side, limit)
+
+    def aligned(self, labels: Sequence[Hashable] | None, n: int) -> Self:
+        import pandas as pd
+
+        what = f"groups of {self.name}"
+        groups = items.in_order(self.groups, labels, n, what)
+        try:
+            groups = pd.Series(groups)
+            codes, found = pd.factorize(groups)
+        except (TypeError, ValueError):
+            raise InputError(f"the {what} must hold one label for each item") from None
+        present = found.tolist()
+        blank = [code for code, group in enumerate(present) if not str(group).strip()]
+        if (missing := np.flatnonzero(np.isin(codes, [-1, *blank]))).size:
+            raise InputError(f"{self.name} has no group for item {items.shown(missing[0], labels)}")
+        known = set(present)
+        if unknown := [group for group in self._named_groups() if group not in known]:
+            listed = ", ".join(map(repr, present[:_GROUPS_SHOWN]))
+            more = ", ..." if len(present) > _GROUPS_SHOWN else ""
+            raise InputError(f"{self.name} has no group {unknown[0]!r}; it has {listed}{more}")
+        return replace(self, groups=read_only(groups.to_numpy(copy=True)))
+
+    @cached_property
+    def rules(self) -> Rules:
+        from scipy import sparse
+
+        groups, row_of_item = self._limited
+        is_limited = row_of_item >= 0
+        starts = np.concatenate([[0], np.cumsum(is_limited)])
+        entries = (np.ones(starts[-1]), row_of_item[is_limited], starts)
+        return Rules(
+            matrix=sparse.csc_array(entries, shape=(len(groups), len(row_of_item))),
+            lower=np.array([_limit_of(self.at_least, group, -np.inf) for group in groups], float),
+            upper=np.array([_limit_of(self.at_most, group, np.inf) for group in groups], float),
+            names=tuple(f"{self.name} {group!r}" for group in groups),
+            is_quota=np.ones(len(groups), bool),
+        )
+
+    def usage(self, distances: Distances, selected: np.ndarray) -> list[Usage]:
+        counts = self.rules.totals(selected)
+        is_kept = self.rules.rows_kept(counts)
+        return [
+            Usage(
+                name=self.rules.names[row],
+                value=int(counts[row]),
+                lower=_limit_of(self.at_least, group, None),
+                upper=_limit_of(self.at_most, group, None),
+                is_kept=bool(is_kept[row]),
+            )
+            for row, group in enumerate(self._limited.labels)
+        ]
+
+    def restricted(self, chosen: np.ndarray, free: np.ndarray) -> Self:
+        used = self.rules.totals(chosen)
+
+        def left(limits: np.ndarray) -> dict[Hashable, int]:
+            # Every group is named, so that one with no free item keeps its row.
+            rests = zip(self._limited.labels, limits - used, strict=True)
+            return {group: max(0, int(rest)) for group, rest in rests if np.isfinite(rest)}
+
+        rest = replace(
+            self,
+            groups=read_only(self.groups[free]),
+            at_least=left(self.rules.lower),
+            at_most=left(self.rules.upper),
+        )
+        limited = self._limited._replace(row_of_item=self._limited.row_of_item[free])
+        object.__setattr__(rest, "_limited", limited)
+        if (used > self.rules.upper).any():  # No limit below 0 can be stated, so set the rows.
+            object.__setattr__(rest, "rules", replace(rest.rules, upper=self.rules.upper - used))
+        return rest
+
+    def sizes(self, chosen: np.ndarray, free: np.ndarray) -> range:
+        rules = self.rules
+        taken = rules.totals(chosen)
+        available = taken + rules.totals(free)
+        fewest = np.maximum(rules.lower, taken)
+        most = np.minimum(rules.upper, available)
+        if (impossible := np.flatnonzero(fewest > most)).size:
+            row = impossible[0]
+            if taken[row] > rules.upper[row]:
+                reason = f"allows {most[row]:.0f} items, but {taken[row]:.0f} are included"
+            elif rules.lower[row] > rules.upper[row]:
+                reason = f"needs {fewest[row]:.0f} items, but allows only {rules.upper[row]:.0f}"
+            else:
+                reason = f"needs {fewest[row]:.0f} items, but only {most[row]:.0f} can be chosen"
+            raise InfeasibleError(f"{rules.names[row]} {reason}")
+        chosen_without_limit = len(chosen) - taken.sum()
+        all_without_limit = len(chosen) + len(free) - available.sum()
+        return range(
+            int(fewest.sum() + chosen_without_limit), int(most.sum() + all_without_limit) + 1
+        )
+
+    def _named_groups(self) -> list[Hashable]:
+        mappings = [limit for limit in (self.at_least, self.at_most) if isinstance(limit, Mapping)]
+        return [group for mapping in mappings for group in mapping]
+
+    @cached_property
+    def _limited(self) -> _LimitedGroups:
+        import pandas as pd
+
+        codes, found = pd.factorize(pd.Series(self.groups))
+        present = found.tolist()
+        limits_all = isinstance(self.at_least, int) or isinstance(self.at_most, int)
+        named = set(self._named_groups())
+        is_limited = np.array([limits_all or group in named for group in present], bool)
+        row_of_code = np.where(is_limited, np.cumsum(is_limited) - 1, -1)
+        groups = [present[code] for code in np.flatnonzero(is_limited)]
+        return _LimitedGroups(groups, row_of_code[codes])
+
+
+def _checked_limit(limit: Any, what: str) -> Limit:
+    if limit is None:
+        return None
+    if hasattr(limit, "items"):
+        return {group: whole_number(f"{what} {group!r}", count) for group, count in limit.items()}
+    return whole_number(what, limit)
+
+
+def _limit_of(limit: Limit, group: Hashable, default: Any) -> Any:
+    if isinstance(limit, Mapping):
+        return limit.get(group, default)
+    return default if limit is None else limit

@@ -1,0 +1,41 @@
+"""From a solver's name to the solver, and whether it can take a problem."""
+
+from mdpkit import registry
+from mdpkit._support import specs
+from mdpkit.errors import InputError
+from mdpkit.model.features import BASIC_FEATURES
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Solver
+
+
+def as_solver(solver: str | Solver) -> Solver:
+    """The solver that a name such as "obma:population=20" stands for. An object stays as it is."""
+    built = specs.build("solver", solver, registry.SOLVERS) if isinstance(solver, str) else solver
+    if isinstance(built, type) or not isinstance(built, Solver):
+        raise InputError(
+            f"a solver is a name, or an object with solve(problem, run); not {built!r}"
+        )
+    return built
+
+
+def adds_constraints(solver: Solver) -> bool:
+    """Whether `solver` has constraints of its own, so that only it can tell what is feasible."""
+    return bool(getattr(solver, "adds_constraints", False))
+
+
+def supports(solver: Solver, problem: Problem) -> bool:
+    """Whether `solver` heeds all of `problem`."""
+    if hasattr(solver, "supports"):
+        return bool(solver.supports(problem))
+    return problem.features <= BASIC_FEATURES
+
+
+def check_supported(solver: str | Solver, problem: Problem) -> None:
+    """Refuse a solver that would ignore part of `problem`, and name those that would not."""
+    if supports(as_solver(solver), problem):
+        return
+    name = solver if isinstance(solver, str) else type(solver).__name__
+    able = [other for other in registry.SOLVERS if supports(as_solver(other), problem)]
+    unusual = " and ".join(sorted(problem.features - BASIC_FEATURES))
+    described = f"a problem with {unusual}" if unusual else "this problem"
+    raise InputError(f"the solver {name} cannot take {described}; use {', '.join(able)}")

@@ -1,0 +1,86 @@
+"""What `solve` settles before a solver starts: decided items, counting, and trivial problems."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit._support.arrays import highest
+from mdpkit._support.blocks import WorkControl
+from mdpkit._support.clock import Clock
+from mdpkit.errors import InfeasibleError
+from mdpkit.model import items
+from mdpkit.model.budget import BudgetSpent
+from mdpkit.model.constraints.counting import possible_sizes
+from mdpkit.model.problem import Problem
+from mdpkit.model.restriction import NO_ITEMS, Restriction, restrict
+from mdpkit.model.run import Run
+
+
+@dataclass
+class Deadline:
+    """The time limit, for work that precedes the Run.
+
+    The first few blocks of work always pass, so that a small problem reaches its solver whatever
+    the limit.
+    """
+
+    clock: Clock
+    seconds: float
+    threads: int
+    free_checks: int = 4
+
+    def check(self) -> None:
+        self.free_checks -= 1
+        if self.free_checks < 0 and self.clock() >= self.seconds:
+            raise BudgetSpent
+
+
+def whole(problem: Problem) -> Restriction:
+    """The restriction that decides nothing."""
+    return Restriction(problem, NO_ITEMS, np.arange(problem.n))
+
+
+def left_to_decide(problem: Problem, control: WorkControl) -> Restriction:
+    """Apply `include` and `exclude`. Raises InfeasibleError where counting shows a conflict."""
+    if pair := problem.rules.conflicting_pair(problem.oracle, problem.include):
+        first, second = (items.shown(item, problem.labels) for item in pair)
+        on_pairs = [each for each in problem.constraints if each.rules.has_conflicts]
+        uses = (use for each in on_pairs for use in each.usage(problem.oracle, np.array(pair)))
+        broken = next(use for use in uses if not use.is_kept)
+        raise InfeasibleError(f"items {first} and {second} are both included, but then {broken}")
+    part = restrict(problem, problem.include, problem.undecided, control)
+    if problem.constraints:
+        smallest = problem.objective_function.smallest_size
+        possible_sizes(problem.constraints, part.chosen, part.free, problem.m, smallest)
+    return part
+
+
+def any_set(problem: Problem) -> np.ndarray | None:
+    """A feasible set that takes no search, for when there is no time for one."""
+    missing = max(0, problem.sizes.start - len(problem.include))
+    undecided = problem.undecided
+    chosen = undecided[highest(problem.scores[undecided], missing)]
+    selected = np.union1d(problem.include, chosen)
+    return selected if problem.is_feasible(selected) else None
+
+
+def solve_if_trivial(problem: Problem, run: Run) -> bool:
+    """Settle a problem in which no pair is left to choose, and say whether this was one."""
+    if problem.m is None and 0 in problem.sizes and problem.is_feasible(NO_ITEMS):
+        best = NO_ITEMS  # Under max-min, no further item can help.
+    elif problem.m == 0:
+        best = NO_ITEMS
+    elif problem.m == problem.n or problem.n <= 1:
+        best = np.arange(problem.n)
+    elif problem.m == 1:
+        allowed = np.flatnonzero(problem.rules.allow_alone(problem.n))
+        objective = problem.objective_function
+        values = objective.insertion_values(problem.oracle, problem.scores, NO_ITEMS, allowed)
+        best = allowed[[values.argmax()]] if allowed.size else NO_ITEMS
+    else:
+        return False
+    if problem.is_feasible(best):
+        run.submit(best)
+    run.submit_bound(-math.inf if run.best is None else run.objective)
+    return True

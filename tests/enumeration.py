@@ -1,0 +1,110 @@
+"""Every feasible set of a small problem, by the definitions: both objectives, any constraints."""
+
+import math
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+
+from mdpkit import Distinct, Quota, Separation
+
+
+def keeps(constraint, matrix, selected):
+    if isinstance(constraint, Separation):
+        return all(matrix[pair] >= constraint.distance for pair in combinations(selected, 2))
+    if isinstance(constraint, Distinct):
+        return all(matrix[pair] != 0 for pair in combinations(selected, 2))
+    if isinstance(constraint, Quota):
+        counts = Counter(constraint.groups[item] for item in selected)
+
+        def limits(limit):
+            each = {} if limit is None else dict.fromkeys(constraint.groups, limit)
+            return (limit if isinstance(limit, dict) else each).items()
+
+        return all(counts[group] >= low for group, low in limits(constraint.at_least)) and all(
+            counts[group] <= high for group, high in limits(constraint.at_most)
+        )
+    total = math.fsum(constraint.values[item] for item in selected)
+    smallest = min((abs(value) for value in constraint.values if value), default=0)
+    low, high = constraint.at_least, constraint.at_most
+    return (low is None or total >= low - 1e-9 * (abs(low) or smallest)) and (
+        high is None or total <= high + 1e-9 * (abs(high) or smallest)
+    )
+
+
+class Enumeration:
+    """`sets` holds the feasible sets as tuples, best first, and `values` their objectives."""
+
+    def __init__(self, problem):
+        self.problem = problem
+        self.matrix = problem.oracle.block(slice(None), slice(None))
+        included = problem.include.tolist()
+        free = sorted(set(range(problem.n)) - set(included) - set(problem.exclude.tolist()))
+        sizes = range(max(2, len(included)), problem.n + 1) if problem.m is None else [problem.m]
+        sets = [
+            tuple(sorted([*included, *rest]))
+            for size in sizes
+            for rest in combinations(free, size - len(included))
+        ]
+        for constraint in problem.constraints:
+            sets = [selected for selected in sets if keeps(constraint, self.matrix, selected)]
+        exact = {selected: self._exact_value(selected) for selected in sets}
+        self.sets = sorted(sets, key=exact.get, reverse=True)
+        self.values = [exact[selected][0] for selected in self.sets]
+
+    def shortfall(self, selected):
+        """The optimum less the value of `selected`, without rounding."""
+        terms = self._terms(self.sets[0]) + [-term for term in self._terms(selected)]
+        return math.fsum(terms)
+
+    def check(self, result, tolerance=1e-6):
+        """The result is feasible, correctly scored, and claims nothing false.
+
+        Under the sum, a proof may be loose by `tolerance` of the ordinary values that decide
+        between sets, which outliers and offsets do not inflate. Under max-min it must be exact.
+        """
+        selected = tuple(result.selected.tolist())
+        assert selected in self.sets, self.problem
+        is_sum = self.problem.criterion == "max-sum"
+        rounding = is_sum * 1e-13 * sum(map(abs, self._terms(selected) + self._terms(self.sets[0])))
+        assert abs(result.objective - math.fsum(self._terms(selected))) <= rounding, self.problem
+        slack = is_sum * tolerance * self._ordinary_spread()
+        if result.status == "optimal":
+            assert self.shortfall(selected) <= slack, self.problem
+            assert (result.gap, result.bound) == (0, result.objective)
+        for bound in [result.root_bound, *(point.bound for point in result.trace)]:
+            assert bound is None or bound >= self.values[0] - slack - rounding, self.problem
+
+    def _terms(self, selected):
+        pairs = [self.matrix[pair] for pair in combinations(selected, 2)]
+        if self.problem.criterion == "max-min":
+            return [min(pairs)]
+        return pairs + [self.problem.scores[item] for item in selected]
+
+    def _exact_value(self, selected):
+        terms = self._terms(selected)
+        value = math.fsum(terms)
+        return value, math.fsum([*terms, -value])
+
+    def _ordinary_spread(self):
+        """The median absolute deviation of the distances or the scores, times their number."""
+        pairs = self.matrix[np.triu_indices(self.problem.n, 1)]
+        spreads = []
+        for values in (pairs, self.problem.scores):
+            deviations = np.abs(values - np.quantile(values, 0.5, method="lower"))
+            spreads.append(np.median(deviations[deviations > 0]) if deviations.any() else 0)
+        return max(spreads) * self.problem.m**2 if self.problem.m else 0
+
+
+class Enumerating:
+    """A solver for any small problem, which tries every set."""
+
+    def supports(self, problem):
+        return True
+
+    def solve(self, problem, run):
+        for size in problem.sizes:
+            for selected in combinations(range(problem.n), size):
+                if problem.is_feasible(selected):
+                    run.submit(selected)
+        run.submit_bound(run.objective)
