@@ -13,7 +13,7 @@ from mdpkit._support.arguments import one_of, whole_number
 from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
 from mdpkit.io.labelled import read_labelled
-from mdpkit.selection.base import checked_features, checked_labels
+from mdpkit.selection.validation import checked_features, checked_labels
 
 
 @dataclass(eq=False)

@@ -32,7 +32,7 @@ def command(
     from mdpkit._support.scaling import scaler
     from mdpkit.plots.style import check_format
     from mdpkit.selection.calling import as_selector, kept_rows, with_settings
-    from mdpkit.selection.work import reporting_to
+    from mdpkit.selection.progress import reporting_to
 
     check_outputs([output, plot], [table])
     if plot is not None:

@@ -1,4 +1,9 @@
-"""Instance selection: a smaller training set, through scikit-learn's and imbalanced-learn's interface."""
+"""Instance selection: fewer rows, through scikit-learn's and imbalanced-learn's interface.
+
+Each selector has a module of its own, whose path stored pickles name. `base` holds what they share,
+`validation` accepts the user's data, and `kernels` has the compiled loops. The package may import
+`model`, `distances` and the solvers' Python entry points, but none of the solvers' kernels.
+"""
 
 from mdpkit.selection.bdis import BDIS
 from mdpkit.selection.drop3 import DROP3

@@ -1,4 +1,4 @@
-"""How many rows to remove from each class (Ton, Aloise and Contardo 2022, section 4.3)."""
+"""How many rows to remove or keep, in all and in each class."""
 
 import math
 import warnings
@@ -8,32 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit._support.arguments import number, whole_number
+from mdpkit._support.arguments import is_integer, number, whole_number
 from mdpkit.errors import InputError
 
 
 def removals(
     y: np.ndarray, classes: np.ndarray, alpha: float, remove: Any, keep_classes: bool
 ) -> list[int]:
-    """A count for each class: those given in `remove`, or else the share `alpha`."""
+    """How many rows each class loses: as `remove` says, or else the share `alpha`.
+
+    The shares are rounded as in section 4.3 of Ton, Aloise and Contardo (2022).
+    """
     sizes = np.bincount(y).tolist()
     caps = [size - bool(keep_classes) for size in sizes]
     if remove is not None:
-        return _given(remove, classes.tolist(), caps)
+        return _given_removals(remove, classes.tolist(), sizes, caps)
+    return _apportion(exact_share(alpha), total_removed(alpha, len(y), sum(caps)), sizes, caps)
 
-    share, total = exact_share(alpha), total_removed(alpha, len(y), sum(caps))
-    rounded = [math.floor(share * size + Fraction(1, 2)) for size in sizes]
-    removed = list(map(min, rounded, caps))
-    largest_first = sorted(range(len(sizes)), key=lambda c: -sizes[c])
-    while sum(removed) != total:
-        for c in largest_first:
-            step = int(np.sign(total - sum(removed)))
-            if 0 <= removed[c] + step <= caps[c]:
-                removed[c] += step
-    return removed
+
+def kept_counts(sizes: list[int], total: int, keep_classes: bool) -> list[int]:
+    """`total` rows, shared among the classes in proportion to their `sizes`."""
+    n = sum(sizes)
+    caps = [size - bool(keep_classes) for size in sizes]
+    removed = _apportion(Fraction(n - total, n), n - total, sizes, caps)
+    return [size - count for size, count in zip(sizes, removed, strict=True)]
 
 
 def total_removed(alpha: float, n: int, most: int) -> int:
+    """ceil(alpha * n), or with a warning `most`, if that is less."""
     wanted = math.ceil(exact_share(alpha) * n)
     if wanted > most:
         message = f"removing {most:,} rows and not {wanted:,}, so that every class keeps one"
@@ -42,21 +44,78 @@ def total_removed(alpha: float, n: int, most: int) -> int:
 
 
 def exact_share(alpha: float) -> Fraction:
-    """The fraction that the user meant: 0.07 * 100 is 7, though in floating point it is more."""
+    """`alpha` as the fraction that the user meant."""
     if not 0 <= number("alpha", alpha) < 1:
         raise InputError(f"alpha is the share of rows removed, from 0 to below 1; not {alpha}")
-    return Fraction(float(alpha)).limit_denominator(10**7)
+    return _as_fraction(alpha)
 
 
-def _given(counts: Any, classes: list, caps: list[int]) -> list[int]:
-    if not isinstance(counts, Mapping):
-        if np.shape(counts) != (len(classes),):
-            raise InputError(f"remove must be a mapping, or a count for each of {classes}")
-        counts = dict(zip(classes, counts, strict=True))
-    if unknown := [label for label in counts if label not in classes]:
+def check_size(size: Any) -> None:
+    """Refuse a `size` that is neither a count of rows nor a share."""
+    if is_integer(size):
+        whole_number("size", size, 1)
+    else:
+        number("as a share, size", size, 0, 1)
+
+
+def rows_for_size(size: Any, n: int, least: int) -> int:
+    """The number of rows that `size` asks for. A share gives at least `least`."""
+    if not is_integer(size):
+        return max(least, round(float(size) * n))
+    if not least <= size <= n:
+        reason = " (a row a class)" if least > 1 else ""
+        raise InputError(f"size must be from {least}{reason} to {n:,}, not {size}")
+    return int(size)
+
+
+def _as_fraction(share: Any) -> Fraction:
+    """0.07 * 100 is 7, though in floating point it is more, and in float32 more still."""
+    digits = str(share) if isinstance(share, np.floating) else share
+    return Fraction(float(digits)).limit_denominator(10**7)
+
+
+def _rounded_half_up(value: Fraction) -> int:
+    return math.floor(value + Fraction(1, 2))
+
+
+def _apportion(share: Fraction, total: int, sizes: list[int], caps: list[int]) -> list[int]:
+    """Round each class's share, and move by one from the largest class down to reach `total`."""
+    counts = [
+        min(_rounded_half_up(share * size), cap) for size, cap in zip(sizes, caps, strict=True)
+    ]
+    largest_first = sorted(range(len(sizes)), key=lambda label: -sizes[label])
+    missing = total - sum(counts)
+    while missing:
+        for label in largest_first:
+            step = int(np.sign(missing))
+            if 0 <= counts[label] + step <= caps[label]:
+                counts[label] += step
+                missing -= step
+    return counts
+
+
+def _given_removals(remove: Any, classes: list, sizes: list[int], caps: list[int]) -> list[int]:
+    if not isinstance(remove, Mapping):
+        if np.shape(remove) != (len(classes),):
+            raise InputError(f"remove must be a mapping, or a count or share for each of {classes}")
+        remove = dict(zip(classes, remove, strict=True))
+    if unknown := [label for label in remove if label not in classes]:
         raise InputError(f"remove names the class {unknown[0]!r}; the classes are {classes}")
-    removed = [whole_number(f"the count for class {c!r}", counts.get(c, 0)) for c in classes]
-    for label, count, cap in zip(classes, removed, caps, strict=True):
-        if count > cap:
-            raise InputError(f"class {label!r} can lose at most {cap} rows, not {count}")
-    return removed
+    return [
+        _given_removal(remove.get(label, 0), label, size, cap)
+        for label, size, cap in zip(classes, sizes, caps, strict=True)
+    ]
+
+
+def _given_removal(amount: Any, label: Any, size: int, cap: int) -> int:
+    if not is_integer(amount):
+        if not 0 <= number(f"the share for class {label!r}", amount) < 1:
+            raise InputError(
+                f"remove gives class {label!r} {amount}; give a count as an int, or a share from "
+                "0 to below 1"
+            )
+        return min(_rounded_half_up(_as_fraction(amount) * size), cap)
+    count = whole_number(f"the count for class {label!r}", amount)
+    if count > cap:
+        raise InputError(f"class {label!r} can lose at most {cap} rows, not {count}")
+    return count

@@ -1,108 +1,170 @@
 """What all selectors share: checking the table, and giving it back in the form that it came in."""
 
+import inspect
+import warnings
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import _safe_indexing
 
-from mdpkit._support.arguments import whole_number
-from mdpkit._support.arrays import check_finite, numeric_array
-from mdpkit.errors import InputError
+from mdpkit._support.memory import check_memory
+from mdpkit.errors import DataWarning
+from mdpkit.selection.validation import (
+    check_n_jobs,
+    checked_features,
+    checked_labels,
+    table_shape,
+)
 
-_MAX_FEATURE = 1e100
+_USUAL_NEIGHBOURS = 3  # The k-NN that a selector without its own `k` has in mind.
+_LARGE_CLASS_ROWS = 20  # A smaller class that keeps a single row is no surprise.
 
 
-class Selector(BaseEstimator):
-    """A method implements `_check_parameters` and `_select`, and has the parameter `keep_classes`."""
+class Selector(OneToOneFeatureMixin, BaseEstimator):
+    """The base of the selectors.
+
+    A selector implements `_select`, has the parameter `keep_classes`, and extends
+    `check_parameters`. The other hooks have defaults that suit a method on dense numbers.
+    """
 
     keep_classes: bool
+    _sampling_type = "bypass"  # Tells imbalanced-learn's ensembles to set no sampling_strategy.
+    _needs_labels = True
+    _takes_sparse = False
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Choose the rows to keep, and store their sorted positions in `sample_indices_`."""
-        self._check_parameters()
-        features = checked_features(X)
-        labels, self.classes_ = checked_labels(y, len(features))
-        self.n_features_in_ = features.shape[1]
-        kept = self._select(features, labels)
+        """Choose the rows to keep, and store their sorted positions in `sample_indices_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features. They are not changed.
+        y : array-like of shape (n_rows,)
+            Each row's class: numbers, text or one-hot rows.
+
+        Returns
+        -------
+        self
+        """
+        self.check_parameters()
+        features = self._checked_features(X)
+        n, self.n_features_in_ = table_shape(X)
+        if y is None and not self._needs_labels:
+            labels = np.zeros(n, np.int32)
+            self.classes_ = np.array([None])
+        else:
+            labels, self.classes_ = checked_labels(y, n)
+        self._record_feature_names(X)
+        needed = self._working_bytes(n, self.n_features_in_)
+        check_memory(needed, f"{type(self).__name__} on {n:,} rows")
+
+        self.sample_indices_ = np.sort(self._select(features, labels)).astype(np.int64)
         if self.keep_classes:
-            kept = np.concatenate([kept, _for_lost_classes(features, labels, kept)])
-        self.sample_indices_ = np.sort(kept).astype(np.int64)
+            self._warn_of_outvoted_classes(labels)
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """The kept rows of X and y, in order. A DataFrame keeps its index and dtypes."""
+        """Choose the rows to keep, and return them.
+
+        Parameters
+        ----------
+        X, y : array-like
+            As in `fit`.
+
+        Returns
+        -------
+        X_kept, y_kept : array-like
+            The kept rows, in order and in the types that they came in. A DataFrame keeps its index.
+        """
         kept = self.fit(X, y).sample_indices_
-        return _safe_indexing(X, kept), _safe_indexing(y, kept)
+        return take_rows(X, kept), None if y is None else take_rows(y, kept)
 
-    def _check_parameters(self) -> None:
-        """Apart from the data, so that a campaign can refuse a mistake before it starts."""
+    def check_parameters(self) -> None:
+        """Raise InputError for a bad parameter. It needs no data, so a long job can ask first."""
+        check_n_jobs(getattr(self, "n_jobs", None))
 
-    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The positions to keep. X is float64 and must not be changed; y counts classes from 0."""
+    def _checked_features(self, X: Any) -> Any:
+        """The features in the form that `_select` takes."""
+        return checked_features(X)
+
+    def _working_bytes(self, n: int, columns: int) -> int:
+        """About the most memory that `_select` adds, for n rows."""
+        return 64 * n
+
+    def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
+        """The positions to keep. X must not be changed, and y counts the classes from 0."""
         raise NotImplementedError
 
+    def _rows_to_win_a_vote(self) -> int:
+        return int(getattr(self, "k", _USUAL_NEIGHBOURS)) // 2 + 1
 
-def checked_features(X: Any) -> np.ndarray:
-    names = getattr(X, "columns", None)
-    if isinstance(X, pd.DataFrame) and X.isna().any(axis=None):
-        raise _missing(X.isna().to_numpy(), names)
-    try:
-        values = numeric_array(X, "features")
-    except InputError as error:
-        remedy = "; encode or drop that column" if "real numbers" in str(error) else ""
-        raise InputError(f"{error}{remedy}") from None
-    if values.ndim != 2 or values.size == 0:
-        raise InputError(f"X must be a table with a row per instance, not of shape {values.shape}")
-    if np.isnan(values.min()):
-        raise _missing(np.isnan(values), names)
-    check_finite(values, "feature", _MAX_FEATURE)
-    return np.require(values, np.float64, ["C", "W"])
+    def _with_all_classes(self, X: np.ndarray, y: np.ndarray, kept: np.ndarray) -> np.ndarray:
+        """`kept`, and under `keep_classes` enough rows for every class to win a k-NN vote."""
+        if not self.keep_classes:
+            return kept
+        kept = _with_central_rows(X, y, kept, 1)
+        if len(kept) >= _USUAL_NEIGHBOURS:  # Two rows of two classes outvote nobody.
+            kept = _with_central_rows(X, y, kept, self._rows_to_win_a_vote())
+        return kept
 
-
-def checked_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's class, counted from 0, and the sorted classes."""
-    labels = np.asarray(y)
-    if labels.shape not in ((n,), (n, 1)):
-        raise InputError(f"y must hold one label for each of {n:,} rows, not {labels.shape}")
-    codes, classes = pd.factorize(labels.ravel(), sort=True)
-    if codes.min() < 0:
-        raise InputError(f"the label of row {codes.argmin()} is missing; drop that row")
-    if fractions := [c for c in classes.tolist() if isinstance(c, float) and not c.is_integer()]:
-        raise InputError(
-            f"the target is continuous (it holds {fractions[0]}), and instance selection needs "
-            "classes; group it into classes first"
+    def _warn_of_outvoted_classes(self, y: np.ndarray) -> None:
+        sizes = np.bincount(y)
+        kept = np.bincount(y[self.sample_indices_], minlength=len(sizes))
+        is_outvoted = (kept < np.minimum(self._rows_to_win_a_vote(), sizes)) & (
+            sizes >= _LARGE_CLASS_ROWS
         )
-    return codes.astype(np.int32), classes
+        if is_outvoted.any() and len(sizes) > 1 and kept.sum() >= _USUAL_NEIGHBOURS:
+            label = is_outvoted.argmax()
+            warnings.warn(
+                f"class {self.classes_.tolist()[label]!r} keeps only {kept[label]} of its "
+                f"{sizes[label]:,} rows, so a classifier may never predict it; keep more rows",
+                DataWarning,
+                stacklevel=3,
+            )
+
+    def _record_feature_names(self, X: Any) -> None:
+        """As scikit-learn does: only where every column is named by text."""
+        names = list(getattr(X, "columns", ()))
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release gets the defaults of the parameters added since."""
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "sampler"
+        tags.target_tags.required = self._needs_labels
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
 
 
-def generator(random_state: Any) -> np.random.Generator:
-    """From None, a whole number, or either of numpy's kinds of generator."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    if random_state is not None and not isinstance(random_state, np.random.Generator):
-        whole_number("random_state", random_state)
-    return np.random.default_rng(random_state)
+def take_rows(data: Any, rows: np.ndarray) -> Any:
+    """The given rows of an array, list, DataFrame or sparse matrix, in the same type."""
+    if sparse.issparse(data):  # Not every sparse format can be indexed.
+        return data.tocsr()[rows].asformat(data.format)
+    return _safe_indexing(data, rows)
 
 
 def class_rows(y: np.ndarray) -> list[np.ndarray]:
+    """The positions of each class's rows, in order."""
     return np.split(np.argsort(y, kind="stable"), np.cumsum(np.bincount(y))[:-1])
 
 
-def _for_lost_classes(X: np.ndarray, y: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """For each class without a kept row, the row nearest its mean."""
-    rescued = []
-    for lost in np.setdiff1d(np.arange(y.max() + 1), y[kept]):
-        rows = np.flatnonzero(y == lost)
-        rescued.append(rows[np.square(X[rows] - X[rows].mean(axis=0)).sum(axis=1).argmin()])
-    return np.array(rescued, np.int64)
-
-
-def _missing(is_missing: np.ndarray, names: Any) -> InputError:
-    row, column = np.argwhere(is_missing)[0]
-    name = column if names is None else repr(names[column])
-    return InputError(
-        f"row {row}, column {name}: the value is missing; drop such rows (dropna) or fill them in "
-        "(SimpleImputer)"
-    )
+def _with_central_rows(X: np.ndarray, y: np.ndarray, kept: np.ndarray, least: int) -> np.ndarray:
+    """Bring each class up to `least` kept rows, where it has them, with those nearest its mean."""
+    counts = np.bincount(y[kept], minlength=y.max() + 1)
+    parts = [kept]
+    for label in np.flatnonzero(counts < least):
+        rows = np.flatnonzero(y == label)
+        radii = np.square(X[rows] - X[rows].mean(axis=0)).sum(axis=1)
+        central_first = rows[np.argsort(radii, kind="stable")[:least]]
+        parts.append(central_first[~np.isin(central_first, kept)][: least - counts[label]])
+    return np.concatenate(parts)

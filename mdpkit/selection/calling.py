@@ -12,26 +12,38 @@ from mdpkit.selection.base import Selector
 
 
 def as_selector(method: Any) -> Any:
+    """The selector that `method` names, such as "bdis:k2=10", or `method` itself if it is one."""
     built = specs.build("method", method, registry.METHODS) if isinstance(method, str) else method
     if isinstance(built, type) or not hasattr(built, "fit_resample"):
         raise InputError(f"a method is a name, or an object with fit_resample; not {built!r}")
     if isinstance(built, Selector):
-        built._check_parameters()
+        built.check_parameters()
     return built
 
 
 def with_settings(estimator: Any, **settings: Any) -> Any:
-    """A copy, with those of `settings` that it has and that its user left as None."""
+    """A copy, with those of `settings` that it has and that its user left as None.
+
+    `random_state` also reaches the estimators inside it, such as the steps of a pipeline.
+    """
     copy = clone(estimator, safe=False)
     for name, value in settings.items():
         if getattr(copy, name, False) is None:
             setattr(copy, name, value)
+    if "random_state" in settings and hasattr(copy, "get_params"):
+        for key, value in copy.get_params(deep=True).items():
+            if key.endswith("__random_state") and value is None:
+                copy.set_params(**{key: settings["random_state"]})
     return copy
 
 
-def kept_rows(selector: Any, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def kept_rows(selector: Any, X: Any, y: Any) -> np.ndarray:
+    """Fit `selector`, and return the sorted positions of the rows that it keeps."""
     try:
-        selector.fit_resample(X, y)
+        if isinstance(selector, Selector):
+            selector.fit(X, y)  # Without a copy of the kept rows.
+        else:
+            selector.fit_resample(X, y)
     except ValueError as error:  # How other packages refuse data.
         raise InputError(str(error)) from None
     if not hasattr(selector, "sample_indices_"):

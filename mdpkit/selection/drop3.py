@@ -6,9 +6,10 @@ from mdpkit._support.arguments import whole_number
 from mdpkit._support.blocks import blocks
 from mdpkit.selection.base import Selector
 from mdpkit.selection.kernels import dropping
-from mdpkit.selection.kernels.neighbours import mark_right, search_all, tiled
-from mdpkit.selection.neighbours import nearest, nearest_enemies
-from mdpkit.selection.work import tracked
+from mdpkit.selection.kernels.neighbours import mark_correct, search_all, tiled
+from mdpkit.selection.neighbours import nearest, nearest_enemies, search_bytes
+from mdpkit.selection.parallel import STEPS_PER_CALL
+from mdpkit.selection.progress import with_progress
 
 
 class DROP3(Selector):
@@ -16,13 +17,21 @@ class DROP3(Selector):
 
     Rows that their k neighbours misclassify go first. The rest are tried from the farthest from an
     enemy inward, the later row first in a tie. One goes if as many of the rows that have it as a
-    neighbour are classified rightly without it. Time grows with n squared.
+    neighbour are classified correctly without it. Time grows with n squared.
 
     Parameters
     ----------
-    k : the number of neighbours that vote.
-    keep_classes : give a class that would vanish the row nearest its mean.
-    n_jobs : threads for the first neighbour searches; -1 uses all cores.
+    k : int, default 3
+        The number of neighbours that vote.
+    keep_classes : bool, default True
+        Give a class that keeps too few rows to win a vote of k the rows nearest its mean.
+    n_jobs : int, optional
+        Threads for the first neighbour searches; -1 uses all cores.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The sorted positions of the kept rows.
 
     Examples
     --------
@@ -32,31 +41,47 @@ class DROP3(Selector):
     """
 
     def __init__(self, k: int = 3, *, keep_classes: bool = True, n_jobs: int | None = None) -> None:
-        self.k, self.keep_classes, self.n_jobs = k, keep_classes, n_jobs
+        self.k = k
+        self.keep_classes = keep_classes
+        self.n_jobs = n_jobs
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
+        super().check_parameters()
         whole_number("k", self.k, 1)
+
+    def _working_bytes(self, n: int, columns: int) -> int:
+        return search_bytes(n, columns, int(self.k) + 1)
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         n = len(X)
-        k, is_kept, everyone = min(self.k, n), np.empty(n, bool), np.arange(n)
-        mark_right(nearest(X, everyone, k, self.n_jobs)[0], y, k, is_kept)
+        k = min(int(self.k), n)
+        is_kept = np.empty(n, bool)
+        mark_correct(nearest(X, np.arange(n), k, self.n_jobs)[0], y, k, is_kept)
         clean = np.flatnonzero(is_kept)
-        order = clean[np.argsort(nearest_enemies(X, y, clean, self.n_jobs), kind="stable")[::-1]]
+        enemy_distances = nearest_enemies(X, y, clean, self.n_jobs)
+        order = clean[np.argsort(enemy_distances, kind="stable")[::-1]]
 
-        # By the search that later repairs the lists, so that rounding breaks ties the same way.
-        found, squares = np.empty((n, k + 1), np.int64), np.empty((n, k + 1))
-        tiles = tiled(X[clean])
-        for rows in blocks(n, tiles.size, 1 << 28):
-            search_all(tiles, clean, X, everyone, everyone[rows], found, squares)
-        heads, links = np.full(n, -1), np.empty(found.size, np.int64)
-        dropping.chain(found, heads, links)
+        lists = _associate_lists(X, clean, k)
+        batches = list(blocks(len(order), k * X.size, 2 * STEPS_PER_CALL))
+        for batch in with_progress("dropping", batches, len(batches)):
+            kept = np.flatnonzero(is_kept)
+            slots = np.searchsorted(kept, order[batch])
+            dropping.drop(X, y, tiled(X[kept]), kept, slots, lists, is_kept)
+        return self._with_all_classes(X, y, np.flatnonzero(is_kept))
 
-        batches = list(blocks(len(order), k * X.size, 1 << 29))
-        for batch in tracked("dropping", batches, len(batches)):
-            items = np.flatnonzero(is_kept)
-            slots = np.searchsorted(items, order[batch])
-            dropping.drop(
-                X, y, tiled(X[items]), items, slots, found, squares, heads, links, is_kept
-            )
-        return np.flatnonzero(is_kept)
+
+def _associate_lists(X: np.ndarray, kept: np.ndarray, k: int) -> dropping.AssociateLists:
+    """Filled by the search that later repairs them, so that rounding breaks ties the same way."""
+    n = len(X)
+    lists = dropping.AssociateLists(
+        neighbours=np.empty((n, k + 1), np.int64),
+        squares=np.empty((n, k + 1)),
+        heads=np.full(n, -1, np.int64),
+        links=np.empty(n * (k + 1), np.int64),
+    )
+    tiles = tiled(X[kept])
+    all_rows = np.arange(n)
+    for rows in blocks(n, tiles.size, STEPS_PER_CALL):
+        search_all(tiles, kept, X, all_rows, all_rows[rows], lists.neighbours, lists.squares)
+    dropping.link_associates(lists)
+    return lists

@@ -6,8 +6,8 @@ from mdpkit._support.arguments import whole_number
 from mdpkit._support.blocks import blocks
 from mdpkit.distances.point_kernels import EUCLIDEAN, weighted_sums
 from mdpkit.selection.base import Selector
-from mdpkit.selection.neighbours import nearest
-from mdpkit.selection.work import mapped
+from mdpkit.selection.neighbours import nearest, search_bytes
+from mdpkit.selection.parallel import STEPS_PER_CALL, map_in_threads
 
 
 class EGDIS(Selector):
@@ -18,9 +18,17 @@ class EGDIS(Selector):
 
     Parameters
     ----------
-    k : the number of neighbours.
-    keep_classes : give a class that would vanish the row nearest its mean.
-    n_jobs : threads; -1 uses all cores.
+    k : int, default 3
+        The number of neighbours.
+    keep_classes : bool, default True
+        Give a class that keeps too few rows to win a vote of k the rows nearest its mean.
+    n_jobs : int, optional
+        Threads; -1 uses all cores.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The sorted positions of the kept rows.
 
     Examples
     --------
@@ -29,24 +37,37 @@ class EGDIS(Selector):
     """
 
     def __init__(self, k: int = 3, *, keep_classes: bool = True, n_jobs: int | None = None) -> None:
-        self.k, self.keep_classes, self.n_jobs = k, keep_classes, n_jobs
+        self.k = k
+        self.keep_classes = keep_classes
+        self.n_jobs = n_jobs
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
+        super().check_parameters()
         whole_number("k", self.k, 1)
 
+    def _working_bytes(self, n: int, columns: int) -> int:
+        return search_bytes(n, columns, int(self.k))
+
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        all_rows = np.arange(len(X))
+        k = min(int(self.k), len(X) - 1)
+        if k == 0:
+            return all_rows
+        density = self._density(X)
+        neighbours = nearest(X, all_rows, k, self.n_jobs)[0]
+        enemies = (y[neighbours] != y[:, None]).sum(axis=1)
+        is_densest = density * (1 - 1e-12) >= density[neighbours].max(axis=1)  # Ties count.
+        kept = np.flatnonzero((2 * enemies >= k) | ((enemies == 0) & is_densest))
+        return self._with_all_classes(X, y, kept)
+
+    def _density(self, X: np.ndarray) -> np.ndarray:
         n = len(X)
-        if (k := min(self.k, n - 1)) == 0:
-            return np.arange(n)
-        density, weights = np.empty(n), np.full(n, -1 / n)
+        density = np.empty(n)
+        weights = np.full(n, -1 / n)
 
         def measure(rows: slice) -> None:
             weighted_sums(X[rows], X, weights, EUCLIDEAN, density[rows])
 
-        mapped(
-            "measuring density", measure, blocks(n, 1, max(32, (1 << 28) // X.size)), self.n_jobs
-        )
-        neighbours = nearest(X, np.arange(n), k, self.n_jobs)[0]
-        enemies = (y[neighbours] != y[:, None]).sum(axis=1)
-        densest = density * (1 - 1e-12) >= density[neighbours].max(axis=1)
-        return np.flatnonzero((2 * enemies >= k) | ((enemies == 0) & densest))
+        parts = blocks(n, 1, max(32, STEPS_PER_CALL // X.size))
+        map_in_threads("measuring density", measure, parts, self.n_jobs)
+        return density

@@ -8,6 +8,8 @@ from mdpkit.distances.metrics import whiten
 from mdpkit.selection.allocation import exact_share, removals
 from mdpkit.selection.base import Selector, class_rows
 
+_TIED_DIGITS = 9
+
 
 class MahalanobisRemoval(Selector):
     """Remove from each class the rows farthest from its mean, by its Mahalanobis distance.
@@ -17,7 +19,13 @@ class MahalanobisRemoval(Selector):
 
     Parameters
     ----------
-    alpha, remove, keep_classes : as in `MaxDivSelec`.
+    alpha, remove, keep_classes
+        As in `MaxDivSelec`.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The sorted positions of the kept rows.
 
     Examples
     --------
@@ -28,10 +36,15 @@ class MahalanobisRemoval(Selector):
     def __init__(
         self, alpha: float = 0.25, *, remove: Any = None, keep_classes: bool = True
     ) -> None:
-        self.alpha, self.remove, self.keep_classes = alpha, remove, keep_classes
+        self.alpha = alpha
+        self.remove = remove
+        self.keep_classes = keep_classes
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         exact_share(self.alpha)
+
+    def _working_bytes(self, n: int, columns: int) -> int:
+        return n * (7 * 8 * columns + 64)  # A class's rows, and whitening's six copies of them.
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
@@ -40,8 +53,11 @@ class MahalanobisRemoval(Selector):
 
 
 def _farthest_first(points: np.ndarray) -> np.ndarray:
-    def radii(offsets: np.ndarray) -> np.ndarray:
-        squares = np.square(offsets).sum(axis=1)
-        return np.round(squares / (squares.max() or 1), 9)
+    euclidean = _rounded_radii(points - points.mean(axis=0))
+    mahalanobis = _rounded_radii(whiten(points))
+    return np.lexsort((-euclidean, -mahalanobis))
 
-    return np.lexsort((-radii(points - points.mean(axis=0)), -radii(whiten(points))))
+
+def _rounded_radii(offsets: np.ndarray) -> np.ndarray:
+    squares = np.square(offsets).sum(axis=1)
+    return np.round(squares / (squares.max() or 1), _TIED_DIGITS)

@@ -1,22 +1,26 @@
 """Instance selection by maximum diversity."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from mdpkit._support.arguments import whole_number
-from mdpkit.distances.metrics import whiten
-from mdpkit.errors import located
+from mdpkit._support.arguments import one_of, whole_number
+from mdpkit.distances.metrics import canonical, whiten
+from mdpkit.errors import DataWarning, located
 from mdpkit.model.problem import Problem
 from mdpkit.model.result import Result
 from mdpkit.selection.allocation import exact_share, removals
-from mdpkit.selection.base import Selector, class_rows, generator
-from mdpkit.selection.work import mapped
+from mdpkit.selection.base import Selector, class_rows, take_rows
+from mdpkit.selection.parallel import map_in_threads
+from mdpkit.selection.validation import as_generator, checked_features
+from mdpkit.solvers.choosing import as_solver
 from mdpkit.solvers.maxsum.greedy import farthest_pair
-from mdpkit.solvers.solve import as_solver, solve
+from mdpkit.solvers.solve import solve
 
-_LEAST_ROWS = 100  # A smaller class gets the budget of this many rows.
+_LEAST_BUDGETED_ROWS = 100  # A smaller class gets the budget of this many rows.
 
 
 class MaxDivSelec(Selector):
@@ -27,19 +31,34 @@ class MaxDivSelec(Selector):
 
     Parameters
     ----------
-    alpha : the share of rows removed, from 0 to below 1.
-    remove : in place of alpha, how many rows each class loses: a mapping, or a list by sorted class.
-    metric : as in `Problem.from_points`, measured within each class.
-    solver : as in `mdpkit.solve`. The default proves the optimum where that is cheap.
-    iterations_per_row : the solver's budget for each row of a class, of which at least 100 are
-        counted. No clock is used, so `random_state` fixes the result.
-    keep_classes : leave at least one row of every class.
-    random_state : a seed or a numpy generator.
-    n_jobs : how many classes are solved at once; -1 uses all cores.
+    alpha : float, default 0.25
+        The share of rows removed, from 0 to below 1.
+    remove : mapping or list, optional
+        In place of `alpha`, what each class loses: an int is a count, and a float a share of the
+        class. A mapping spares the classes that it leaves out. A list follows the sorted classes.
+    metric : str or callable, default "mahalanobis"
+        As in `Problem.from_points`, measured within each class. Sparse features need a metric that
+        takes them, and a table with categories or gaps needs "gower".
+    objective : {"max-sum", "max-min"}, default "max-sum"
+        The paper's sum removes the rim of each class. Max-min removes rows evenly from all over it.
+    solver : str or solver, default "auto"
+        As in `mdpkit.solve`. The default proves the optimum where that is cheap.
+    iterations_per_row : int, default 100
+        The solver's budget for each row of a class, of which at least 100 are counted. No clock is
+        used, so `random_state` fixes the result.
+    keep_classes : bool, default True
+        Leave at least one row of every class.
+    random_state : int or numpy generator, optional
+        Fixes the result.
+    n_jobs : int, optional
+        How many classes are solved at once; -1 uses all cores.
 
     Attributes
     ----------
-    results_ : each class's `Result`, whose `labels` are the removed rows' positions in X.
+    sample_indices_ : ndarray
+        The sorted positions of the kept rows.
+    results_ : dict
+        Each class's `Result`, whose `labels` are the removed rows' positions in X.
 
     Examples
     --------
@@ -55,45 +74,71 @@ class MaxDivSelec(Selector):
         *,
         remove: Any = None,
         metric: Any = "mahalanobis",
+        objective: str = "max-sum",
         solver: Any = "auto",
         iterations_per_row: int = 100,
         keep_classes: bool = True,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.remove, self.metric, self.solver = alpha, remove, metric, solver
-        self.iterations_per_row, self.keep_classes = iterations_per_row, keep_classes
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.alpha = alpha
+        self.remove = remove
+        self.metric = metric
+        self.objective = objective
+        self.solver = solver
+        self.iterations_per_row = iterations_per_row
+        self.keep_classes = keep_classes
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
+        super().check_parameters()
         exact_share(self.alpha)
+        one_of("objective", self.objective, ("max-sum", "max-min"))
         as_solver(self.solver)
         whole_number("iterations_per_row", self.iterations_per_row, 1)
 
-    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
-        seeds = generator(self.random_state).integers(1 << 31, size=len(counts)).tolist()
-        classes, members = self.classes_.tolist(), class_rows(y)
+    def _checked_features(self, X: Any) -> Any:
+        metric = canonical(self.metric)
+        if metric == "gower" or (sparse.issparse(X) and metric != "mahalanobis"):
+            return X  # Each class's problem checks its own rows.
+        return checked_features(X)
 
-        def solve_class(c: int) -> Result:
-            rows = members[c]
-            with located(f"class {classes[c]!r}"):
-                problem = self._problem(X[rows], counts[c])
-                budget = self.iterations_per_row * max(len(rows), _LEAST_ROWS)
-                result = solve(problem, self.solver, max_iterations=budget, seed=seeds[c])
+    def _working_bytes(self, n: int, columns: int) -> int:
+        copies = 7 if canonical(self.metric) == "mahalanobis" else 0  # Other metrics check theirs.
+        return n * (copies * 8 * columns + 64)
+
+    def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
+        counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
+        seeds = as_generator(self.random_state).integers(1 << 31, size=len(counts)).tolist()
+        classes = self.classes_.tolist()
+        members = class_rows(y)
+
+        def solve_class(label: int) -> Result:
+            rows = members[label]
+            budget = int(self.iterations_per_row) * max(len(rows), _LEAST_BUDGETED_ROWS)
+            with located(f"class {classes[label]!r}"):
+                problem = self._build_problem(take_rows(X, rows), counts[label])
+                result = solve(problem, self.solver, max_iterations=budget, seed=seeds[label])
             return replace(result, labels=rows[result.selected].tolist())
 
-        results = mapped("solving classes", solve_class, range(len(classes)), self.n_jobs)
+        # `solve` warns when it picks repeated rows. Here they are removed, which is welcome.
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            labels = range(len(classes))
+            results = map_in_threads("solving classes", solve_class, labels, self.n_jobs)
         self.results_ = dict(zip(classes, results, strict=True))
-        removed = [rows[result.selected] for rows, result in zip(members, results, strict=True)]
-        return np.delete(np.arange(len(y)), np.concatenate(removed))
+        return np.delete(np.arange(len(y)), [row for result in results for row in result.labels])
 
-    def _problem(self, points: np.ndarray, count: int) -> Problem:
-        metric = self.metric
+    def _build_problem(self, points: Any, count: int) -> Problem:
+        metric = canonical(self.metric)
         if metric == "mahalanobis":
-            whitened, metric = whiten(points), "euclidean"
-            points = whitened if whitened.shape[1] < len(points) - 1 else points
+            metric = "euclidean"
+            whitened = whiten(points)
+            if whitened.shape[1] < len(points) - 1:  # At full rank, all the distances are equal.
+                points = whitened
+        if count >= 2:
+            return Problem.from_points(points, count, metric, objective=self.objective)
         problem = Problem.from_points(points, count, metric)
-        if count == 1 < len(points):
+        if count == 1 < problem.n:
             return Problem.from_points(points, 1, metric, include=farthest_pair(problem)[:1])
         return problem

@@ -1,19 +1,28 @@
 """Exact Euclidean neighbours in memory linear in n. Ties go to the earlier row.
 
-A k-d tree in few dimensions, and faiss in many, are faster than brute force, but break ties their
-own way, and faiss works in float32. So they only shortlist: the order is settled in float64, and a
-row whose shortlist might have missed a neighbour gets the full search.
+A k-d tree in few dimensions, and float32 matrix products in many, are faster than brute force, but
+break ties and round in their own way. So they only shortlist: the order is settled in float64, and
+a row whose shortlist might have missed a neighbour gets the full search.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.blocks import blocks
 from mdpkit.selection.kernels import neighbours as kernels
-from mdpkit.selection.work import mapped
+from mdpkit.selection.parallel import STEPS_PER_CALL, map_in_threads
 
-_TREE_DIMENSIONS, _FAISS_DIMENSIONS = 6, 48
-_LEAST_SHORTLISTED = 2000
+_MOST_TREE_DIMENSIONS = 6
+_LEAST_PRODUCT_DIMENSIONS = 48
+_LEAST_SHORTLISTED_ROWS = 2000  # Among fewer, brute force is as fast.
 _SPARE_CANDIDATES = 6
+_PRODUCT_QUERIES = 256  # So many rows of a product at a time, which then stays in the cache.
+
+
+class _Shortlist(NamedTuple):
+    candidates: np.ndarray  # For each query.
+    horizon: np.ndarray  # A squared distance that no point off the list is within.
 
 
 def nearest(
@@ -22,60 +31,92 @@ def nearest(
     """For each of `rows` (by default all), its k nearest other rows of `among`, and their squared
     distances. Where there are too few, the rest are -1 and infinity."""
     rows = np.arange(len(X)) if rows is None else rows
-    queries, points = X[rows], X[among]
-    found, squares = np.full((len(rows), k), -1), np.full((len(rows), k), np.inf)
+    queries = X[rows]
+    points = X[among]
+    neighbours = np.full((len(rows), k), -1, np.int64)
+    squares = np.full((len(rows), k), np.inf)
     unsure = np.arange(len(rows))
-    if (
-        len(among) >= _LEAST_SHORTLISTED + k
-        and not _TREE_DIMENSIONS < X.shape[1] < _FAISS_DIMENSIONS
-    ):
-        shortlist = _by_tree if X.shape[1] <= _TREE_DIMENSIONS else _by_faiss
-        candidates, horizon = shortlist(points, queries, k + _SPARE_CANDIDATES)
-        for part in blocks(len(rows), candidates.shape[1] * X.shape[1]):
-            listed = among[candidates[part]]
+
+    if shortlist := _shortlist(points, queries, k + _SPARE_CANDIDATES, n_jobs):
+        for part in blocks(len(rows), shortlist.candidates.shape[1] * X.shape[1]):
+            listed = among[shortlist.candidates[part]]
             exact = np.square(X[listed] - queries[part, None]).sum(axis=2)
             exact[listed == rows[part, None]] = np.inf
             order = np.lexsort((listed, exact))[:, :k]
-            found[part] = np.take_along_axis(listed, order, axis=1)
+            neighbours[part] = np.take_along_axis(listed, order, axis=1)
             squares[part] = np.take_along_axis(exact, order, axis=1)
-        unsure = np.flatnonzero(squares[:, -1] >= horizon)
+        unsure = np.flatnonzero(squares[:, -1] >= shortlist.horizon)
 
     tiles = kernels.tiled(points)
 
     def search(part: slice) -> None:
-        kernels.search_all(tiles, among, queries, rows, unsure[part], found, squares)
+        kernels.search_all(tiles, among, queries, rows, unsure[part], neighbours, squares)
 
-    mapped("finding neighbours", search, blocks(len(unsure), points.size, 1 << 28), n_jobs)
-    return found, squares
+    parts = blocks(len(unsure), points.size, STEPS_PER_CALL)
+    map_in_threads("finding neighbours", search, parts, n_jobs)
+    return neighbours, squares
 
 
 def nearest_enemies(
     X: np.ndarray, y: np.ndarray, rows: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
     """For each of `rows`, the squared distance to the nearest of them in another class."""
-    squares, labels = np.empty(len(rows)), y[rows]
+    squares = np.empty(len(rows))
+    labels = y[rows]
     for label in np.unique(labels):
-        own = labels == label
-        squares[own] = nearest(X, rows[~own], 1, n_jobs, rows[own])[1][:, 0]
+        is_own = labels == label
+        squares[is_own] = nearest(X, rows[~is_own], 1, n_jobs, rows[is_own])[1][:, 0]
     return squares
 
 
-def _by_tree(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Candidates for each query, and a squared distance that no other point is within."""
+def search_bytes(n: int, columns: int, k: int) -> int:
+    """About the most memory that `nearest` needs: five copies of the table, and the lists."""
+    return n * (5 * 8 * columns + 32 * (min(k, n) + _SPARE_CANDIDATES))
+
+
+def _shortlist(
+    points: np.ndarray, queries: np.ndarray, count: int, n_jobs: int | None
+) -> _Shortlist | None:
+    """None where brute force is the fastest way."""
+    if len(points) < _LEAST_SHORTLISTED_ROWS + count or len(queries) == 0:
+        return None
+    if points.shape[1] <= _MOST_TREE_DIMENSIONS:
+        return _by_tree(points, queries, count)
+    if points.shape[1] >= _LEAST_PRODUCT_DIMENSIONS:
+        return _by_products(points, queries, count, n_jobs)
+    return None
+
+
+def _by_tree(points: np.ndarray, queries: np.ndarray, count: int) -> _Shortlist:
     from scipy.spatial import KDTree
 
     distances, candidates = KDTree(points).query(queries, count)
-    return candidates, distances[:, -1] ** 2 * (1 - 1e-12)
+    return _Shortlist(candidates, distances[:, -1] ** 2 * (1 - 1e-12))
 
 
-def _by_faiss(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    import faiss
-
+def _by_products(
+    points: np.ndarray, queries: np.ndarray, count: int, n_jobs: int | None
+) -> _Shortlist:
     centre = points.mean(axis=0)
-    points, queries = points - centre, queries - centre
+    points = points - centre
+    queries = queries - centre
     unit = max(np.abs(points).max(), np.abs(queries).max()) or 1.0
-    points, queries = (points / unit).astype(np.float32), (queries / unit).astype(np.float32)
-    squares, candidates = faiss.knn(queries, points, count)
-    sizes = np.square(queries).sum(axis=1) + np.square(points).sum(axis=1).max()
+    points = (points / unit).astype(np.float32)
+    queries = (queries / unit).astype(np.float32)
+    point_norms = np.square(points).sum(axis=1)
+    query_norms = np.square(queries).sum(axis=1)
+    candidates = np.full((len(queries), count), -1, np.int64)
+    squares = np.full((len(queries), count), np.inf, np.float32)  # Less the query's norm.
+
+    def search(part: slice) -> None:
+        doubled = -2 * queries[part]
+        for columns in blocks(len(points), _PRODUCT_QUERIES):
+            block = doubled @ points[columns].T
+            block += point_norms[columns]
+            kernels.keep_nearest(block, columns.start, candidates[part], squares[part])
+
+    map_in_threads("finding neighbours", search, blocks(len(queries), 1, _PRODUCT_QUERIES), n_jobs)
+    sizes = query_norms + point_norms.max()
     rounding = 2 * (points.shape[1] + 4) * np.finfo(np.float32).eps * sizes
-    return candidates, (squares[:, -1] - rounding).astype(np.float64) * unit**2
+    horizon = squares[:, -1].astype(np.float64) + query_norms - rounding
+    return _Shortlist(candidates, horizon * unit**2)

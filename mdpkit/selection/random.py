@@ -6,25 +6,37 @@ import numpy as np
 
 from mdpkit.errors import InputError
 from mdpkit.selection.allocation import exact_share, removals, total_removed
-from mdpkit.selection.base import Selector, class_rows, generator
+from mdpkit.selection.base import Selector, class_rows
+from mdpkit.selection.validation import as_generator
 
 
 class RandomRemoval(Selector):
-    """Remove rows at random.
+    """Remove rows at random. The features are never read, so they may hold anything.
 
     Parameters
     ----------
-    alpha, remove, keep_classes : as in `MaxDivSelec`.
-    by_class : remove the share `alpha` of each class. If false, draw from all rows alike:
-        alpha=0.9 and alpha=0.8 then give the RS10 and RS20 of Chen et al. (2022).
-    random_state : a seed or a numpy generator.
+    alpha, remove, keep_classes
+        As in `MaxDivSelec`.
+    by_class : bool, default True
+        Remove the share `alpha` of each class. If false, draw from all rows alike: alpha=0.9 and
+        alpha=0.8 then give the RS10 and RS20 of Chen et al. (2022).
+    random_state : int or numpy generator, optional
+        Fixes the result.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The sorted positions of the kept rows.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> len(RandomRemoval(0.9, by_class=False).fit_resample(*load_iris(return_X_y=True))[0])
-    15
+    >>> selector = RandomRemoval(0.8, by_class=False, random_state=0)
+    >>> len(selector.fit(*load_iris(return_X_y=True)).sample_indices_)
+    30
     """
+
+    _takes_sparse = True
 
     def __init__(
         self,
@@ -35,22 +47,30 @@ class RandomRemoval(Selector):
         keep_classes: bool = True,
         random_state: Any = None,
     ) -> None:
-        self.alpha, self.remove, self.by_class = alpha, remove, by_class
-        self.keep_classes, self.random_state = keep_classes, random_state
+        self.alpha = alpha
+        self.remove = remove
+        self.by_class = by_class
+        self.keep_classes = keep_classes
+        self.random_state = random_state
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         exact_share(self.alpha)
+        if self.remove is not None and not self.by_class:
+            raise InputError("remove is for each class, and so needs by_class=True")
 
-    def _select(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        rng = generator(self.random_state)
+    def _checked_features(self, X: Any) -> Any:
+        return X
+
+    def _select(self, X: Any, y: np.ndarray) -> np.ndarray:
+        rng = as_generator(self.random_state)
         if self.by_class:
             counts = removals(y, self.classes_, self.alpha, self.remove, self.keep_classes)
             classes = zip(class_rows(y), counts, strict=True)
             return np.concatenate([rng.permutation(rows)[count:] for rows, count in classes])
-        if self.remove is not None:
-            raise InputError("remove is for each class, and so needs by_class=True")
+
         order = rng.permutation(len(y))
-        spared = np.unique(y[order], return_index=True)[1][: None if self.keep_classes else 0]
+        first_of_each_class = np.unique(y[order], return_index=True)[1]
+        spared = first_of_each_class if self.keep_classes else first_of_each_class[:0]
         removed = total_removed(self.alpha, len(y), len(y) - len(spared))
         others = np.delete(order, spared)
         return np.concatenate([order[spared], others[: len(others) - removed]])

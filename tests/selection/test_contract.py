@@ -1,6 +1,8 @@
 """What every selector promises."""
 
 import pickle
+import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -8,14 +10,17 @@ import pytest
 from imblearn.pipeline import Pipeline
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_diabetes, load_iris, make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from mdpkit import InputError
+from mdpkit._support import memory
+from mdpkit.errors import DataWarning
 from mdpkit.registry import METHODS
-from mdpkit.selection import MaxDivSelec
+from mdpkit.selection import MaxDivSelec, RandomRemoval
 from mdpkit.selection.calling import as_selector, with_settings
+from tests.ugly_data import POINT_KINDS, ugly_points
 
 VARIANTS = [
     *METHODS,
@@ -25,6 +30,7 @@ VARIANTS = [
     "random:by_class=false",
     "prototype-search:size=0.2",
 ]
+TAKE_SPARSE = ("GuidedSelection", "Representatives")
 X, Y = make_classification(240, 5, n_informative=3, n_classes=3, flip_y=0.05, random_state=0)
 RNG = np.random.default_rng(0)
 AWKWARD = {
@@ -91,21 +97,95 @@ def test_awkward_data_loses_no_class_and_prints_nothing(selector, case, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.filterwarnings("ignore:removing")
 @pytest.mark.parametrize(
-    ("features", "labels", "message"),
+    ("features", "message"),
     [
-        (pd.DataFrame({"a": [1, None]}), [0, 1], "row 1, column 'a'.*dropna"),
-        ([[1, 2], [np.nan, 3]], [0, 1], "row 1, column 0.*missing"),
-        (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), [0, 1], "row 0, column 'b' is 'x'; encode"),
-        (sparse.eye(2), [0, 1], "sparse"),
-        ([[1], [2]], [0.5, 1.5], "continuous"),
-        ([[1], [2]], ["a", None], "label of row 1"),
-        ([[1], [2]], [0], "each of 2 rows"),
+        (pd.DataFrame({"a": [1, None]}), "row 1, column 'a'.*dropna"),
+        ([[1, 2], [np.nan, 3]], "row 1, column 0.*missing"),
+        (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), "row 0, column 'b' is 'x'; encode"),
+        (sparse.eye(2), "sparse"),
     ],
 )
-def test_bad_input(selector, features, labels, message):
+def test_bad_features(selector, features, message):
+    is_taken = isinstance(selector, RandomRemoval) or (
+        message == "sparse" and type(selector).__name__ in TAKE_SPARSE
+    )
+    with nullcontext() if is_taken else pytest.raises(InputError, match=message):
+        assert set(selector.fit_resample(features, [0, 1])[1]) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([0.5, 1.5], "continuous"),
+        (["a", None], "label of row 1"),
+        (["a", np.nan], "label of row 1"),
+        (pd.Series([pd.NA, "a"], dtype="string"), "label of row 0"),
+        ([0], "each of 2 rows"),
+        ([[1, 0], [1, 1]], "row 1 does not mark exactly one class"),
+    ],
+)
+def test_bad_labels(selector, labels, message):
     with pytest.raises(InputError, match=message):
-        selector.fit_resample(features, labels)
+        selector.fit_resample([[1], [2]], labels)
+
+
+def test_a_quantity_is_not_silently_taken_for_classes():
+    features, progression = load_diabetes(return_X_y=True)
+    with pytest.warns(DataWarning, match="214 different numbers in 442 rows"):
+        RandomRemoval().fit(features, progression)
+    with warnings.catch_warnings(action="error"):
+        RandomRemoval().fit(np.zeros((1000, 1)), np.arange(1000) % 200)
+
+
+@pytest.mark.filterwarnings("ignore:class .* keeps only")
+@pytest.mark.parametrize("kind", POINT_KINDS)
+def test_ugly_data_loses_no_class(selector, kind):
+    rng = np.random.default_rng(0)
+    features = ugly_points(kind, 60, rng) / 10
+    labels = (features[:, 0] > np.median(features[:, 0])) + 2 * (rng.random(60) < 0.2)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        warnings.filterwarnings("error", "(?!class )", DataWarning)
+        kept = selector.fit(features, labels).sample_indices_
+    assert (np.diff(kept) > 0).all()
+    assert set(labels[kept]) == set(labels)
+
+
+@pytest.mark.parametrize("power", [-300, 300])
+def test_the_unit_changes_nothing(selector, power):
+    kept = selector.fit(X[:90], Y[:90]).sample_indices_.tolist()
+    assert selector.fit(np.ldexp(X[:90], power), Y[:90]).sample_indices_.tolist() == kept
+
+
+def test_no_large_class_is_outvoted_in_silence(selector):
+    features, labels = load_iris(return_X_y=True)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        kept = selector.fit(features, labels).sample_indices_
+    assert (np.bincount(labels[kept]).min() < 2) == bool(caught)
+
+
+def test_a_size_that_leaves_a_class_outvoted_is_warned_of():
+    with pytest.warns(DataWarning, match="class 'rare' keeps only 1 of its 20 rows"):
+        RandomRemoval(0.95).fit(np.zeros((120, 1)), ["common"] * 100 + ["rare"] * 20)
+
+
+def test_numpy_scalars_do_for_numbers(selector):
+    def as_numpy(value):
+        return {int: np.int32, float: np.float32, bool: np.bool_}[type(value)](value)
+
+    selector = with_settings(selector, n_jobs=2)
+    kept = selector.fit(X[:100], Y[:100]).sample_indices_.tolist()
+    settings = selector.get_params(deep=False).items()
+    selector.set_params(**{k: as_numpy(v) for k, v in settings if isinstance(v, int | float)})
+    assert selector.fit(X[:100], Y[:100]).sample_indices_.tolist() == kept
+
+
+def test_it_is_refused_past_the_memory(selector, monkeypatch):
+    monkeypatch.setattr(memory, "fits_in_memory", lambda needed: needed < 10_000)
+    with pytest.raises(InputError, match=r"240 (rows|points) needs"):
+        selector.fit(X, Y)
 
 
 @pytest.mark.parametrize("alpha", [-0.1, 1, 25, float("nan"), "half"])

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
-from sklearn.datasets import make_circles
+from sklearn.datasets import load_iris, make_circles
+from sklearn.neighbors import KNeighborsClassifier
 
+from mdpkit import InputError
 from mdpkit._native.random_streams import random_bits
 from mdpkit.selection import (
     BDIS,
@@ -23,7 +25,7 @@ from mdpkit.selection import (
     RandomRemoval,
     bdis,
 )
-from mdpkit.selection.allocation import removals
+from mdpkit.selection.allocation import kept_counts, removals
 from mdpkit.selection.kernels import splitting
 from mdpkit.selection.neighbours import nearest
 
@@ -77,6 +79,27 @@ def test_allocations_add_up_and_spare_a_row(sizes, percent):
     assert all(0 <= count < size for count, size in zip(counts, sizes, strict=True))
 
 
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=8), st.floats(0, 1))
+def test_kept_counts_add_up_and_leave_no_class_empty(sizes, share):
+    total = max(len(sizes), int(share * sum(sizes)))
+    counts = kept_counts(sizes, total, keep_classes=True)
+    assert sum(counts) == total
+    assert all(1 <= count <= size for count, size in zip(counts, sizes, strict=True))
+
+
+def test_remove_takes_counts_and_shares():
+    X, y = np.zeros((130, 1)), np.repeat(["a", "b", "c"], [100, 20, 10])
+
+    def sizes(remove):
+        kept = RandomRemoval(remove=remove).fit_resample(X, y)[1]
+        return np.unique(kept, return_counts=True)[1].tolist()
+
+    assert sizes({"a": 0.07, "c": 3}) == [93, 20, 7]
+    assert sizes(np.array([0.5, 0.125, 0.99], np.float32)) == [50, 17, 1]
+    with pytest.raises(InputError, match="count as an int, or a share"):
+        sizes({"a": 30.0})
+
+
 def test_random_removal_is_even_within_and_across_classes():
     X, y = np.zeros((40, 1)), np.repeat([0, 1], [10, 30])
     for by_class in (True, False):
@@ -111,6 +134,18 @@ def test_maxdiv_and_mahalanobis(seed, solver):
     assert (
         kept_by(MahalanobisRemoval(remove=counts), X, y) == np.delete(range(42), outliers).tolist()
     )
+
+
+def test_a_metrics_spelling_changes_nothing():
+    X, y = np.diag([1.0, 9, 2, 7, 3]), np.zeros(5)
+    assert kept_by(MaxDivSelec(0.4, metric=" Mahalanobis"), X, y) == [0, 2, 4]
+
+
+@pytest.mark.parametrize("selector", [BDIS(random_state=0), RIS(), DROP3(), EGDIS()], ids=repr)
+def test_a_class_that_lies_apart_can_still_be_predicted(selector):
+    X, y = load_iris(return_X_y=True)
+    classifier = KNeighborsClassifier(3).fit(*selector.fit_resample(X, y))
+    assert np.mean(classifier.predict(X[y == 0]) == 0) > 0.9
 
 
 def test_where_all_mahalanobis_distances_tie_euclidean_distance_decides():
@@ -251,6 +286,7 @@ def test_prototype_search_ends_where_no_single_move_pays(seed):
     assert max(right(other) - 1.3 * len(other) for other in moves) <= right(kept) - 1.3 * len(kept)
 
 
+@pytest.mark.filterwarnings("ignore:class 0 keeps only")
 @pytest.mark.parametrize(("size", "count"), [(3, 3), (20, 20), (90, 90), (0.5, 45)])
 def test_prototype_search_keeps_the_wanted_size(size, count):
     assert len(kept_by(PrototypeSearch(size=size, random_state=0), *table(0))) == count

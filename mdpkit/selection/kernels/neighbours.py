@@ -13,24 +13,41 @@ from mdpkit.distances.point_kernels import EUCLIDEAN, SQEUCLIDEAN, tile_distance
 
 
 def tiled(points: np.ndarray, capacity: int = 0) -> np.ndarray:
-    lanes = np.full(
-        (simd.padded(max(len(points), capacity)), points.shape[1]), np.inf, points.dtype
-    )
+    """`points` as a row per tile, with room for at least `capacity` of them."""
+    length = simd.padded(max(len(points), capacity))
+    lanes = np.full((length, points.shape[1]), np.inf, points.dtype)
     lanes[: len(points)] = points
     tiles = lanes.reshape(-1, LANES, points.shape[1]).transpose(0, 2, 1)
     return np.ascontiguousarray(tiles).reshape(len(tiles), LANES * points.shape[1])
 
 
 @kernel
-def insert(found: np.ndarray, squares: np.ndarray, row: int, item: int, square: float) -> None:
+def insert(neighbours: np.ndarray, squares: np.ndarray, row: int, item: int, square: float) -> None:
     """Put `item` in its place in a row's list, if it has one."""
-    rank = found.shape[1]
-    while rank and (square, item) < (squares[row, rank - 1], found[row, rank - 1]):
-        if rank < found.shape[1]:
-            found[row, rank], squares[row, rank] = found[row, rank - 1], squares[row, rank - 1]
+    rank = neighbours.shape[1]
+    while rank and (square, item) < (squares[row, rank - 1], neighbours[row, rank - 1]):
+        if rank < neighbours.shape[1]:
+            neighbours[row, rank] = neighbours[row, rank - 1]
+            squares[row, rank] = squares[row, rank - 1]
         rank -= 1
-    if rank < found.shape[1]:
-        found[row, rank], squares[row, rank] = item, square
+    if rank < neighbours.shape[1]:
+        neighbours[row, rank] = item
+        squares[row, rank] = square
+
+
+@kernel
+def keep_nearest(
+    block: np.ndarray, first_item: int, neighbours: np.ndarray, squares: np.ndarray
+) -> None:
+    """Merge each row of `block`, its distances to the items from `first_item` on, into its list."""
+    last = neighbours.shape[1] - 1
+    for row in range(len(block)):
+        distances = block[row]
+        limit = squares[row, last]
+        for column in range(len(distances)):
+            if distances[column] < limit:
+                insert(neighbours, squares, row, first_item + column, distances[column])
+                limit = squares[row, last]
 
 
 @kernel
@@ -39,15 +56,16 @@ def search(
     items: np.ndarray,
     query: np.ndarray,
     skipped: int,
-    found: np.ndarray,
+    neighbours: np.ndarray,
     squares: np.ndarray,
     row: int,
     lanes: np.ndarray,
 ) -> None:
     """Fill a row's list from the tiled `items`, leaving out the item `skipped`."""
-    last = found.shape[1] - 1
+    last = neighbours.shape[1] - 1
     for rank in range(last + 1):
-        found[row, rank], squares[row, rank] = -1, np.inf
+        neighbours[row, rank] = -1
+        squares[row, rank] = np.inf
     for tile in range(-(-len(items) // LANES)):
         square = tile_distances(tiles[tile], query, SQEUCLIDEAN)
         mask = simd.at_least(splat(squares[row, last], lanes), square)
@@ -57,7 +75,7 @@ def search(
             lane = simd.lowest_bit(mask)
             mask &= mask - 1
             if lanes[lane] < np.inf and items[tile * LANES + lane] != skipped:
-                insert(found, squares, row, items[tile * LANES + lane], lanes[lane])
+                insert(neighbours, squares, row, items[tile * LANES + lane], lanes[lane])
 
 
 @allocating_kernel
@@ -67,23 +85,25 @@ def search_all(
     points: np.ndarray,
     skipped: np.ndarray,
     rows: np.ndarray,
-    found: np.ndarray,
+    neighbours: np.ndarray,
     squares: np.ndarray,
 ) -> None:
+    """Fill the lists of `rows`. Row r is the point `points[r]`, and leaves out `skipped[r]`."""
     lanes = np.empty(LANES, tiles.dtype)
     for row in rows:
-        search(tiles, items, points[row], skipped[row], found, squares, row, lanes)
+        search(tiles, items, points[row], skipped[row], neighbours, squares, row, lanes)
 
 
 @kernel
 def distances_from(tiles: np.ndarray, queries: np.ndarray, out: np.ndarray) -> None:
+    """out[q, i] = the Euclidean distance from query q to the tiled point i."""
     for tile in range(len(tiles)):
         for row in range(len(queries)):
             store(out[row], tile * LANES, tile_distances(tiles[tile], queries[row], EUCLIDEAN))
 
 
 @kernel
-def wins(votes: np.ndarray, count: int, label: int) -> bool:
+def wins_vote(votes: np.ndarray, count: int, label: int) -> bool:
     """Whether `label` has the most of the first `count` votes. As in scikit-learn, a tie goes to
     the lowest class."""
     own = 0
@@ -101,21 +121,22 @@ def wins(votes: np.ndarray, count: int, label: int) -> bool:
 
 
 @kernel
-def is_right(
-    found: np.ndarray, labels: np.ndarray, row: int, without: int, votes: np.ndarray
+def is_correct(
+    neighbours: np.ndarray, labels: np.ndarray, row: int, without: int, votes: np.ndarray
 ) -> bool:
     """Whether a row's `len(votes)` nearest, other than `without`, give it its own label."""
     count = 0
-    for rank in range(found.shape[1]):
-        item = found[row, rank]
+    for rank in range(neighbours.shape[1]):
+        item = neighbours[row, rank]
         if item >= 0 and item != without and count < len(votes):
             votes[count] = labels[item]
             count += 1
-    return wins(votes, count, labels[row])
+    return wins_vote(votes, count, labels[row])
 
 
 @allocating_kernel
-def mark_right(found: np.ndarray, labels: np.ndarray, k: int, right: np.ndarray) -> None:
+def mark_correct(neighbours: np.ndarray, labels: np.ndarray, k: int, correct: np.ndarray) -> None:
+    """Set `correct` to whether each row's first k neighbours give it its own label."""
     votes = np.empty(k, labels.dtype)
-    for row in range(len(found)):
-        right[row] = is_right(found, labels, row, -1, votes)
+    for row in range(len(neighbours)):
+        correct[row] = is_correct(neighbours, labels, row, -1, votes)

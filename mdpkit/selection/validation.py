@@ -1,0 +1,128 @@
+"""Accepting a user's features, labels and seeds, or saying what is wrong with them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mdpkit._support.arguments import is_integer, whole_number
+from mdpkit._support.arrays import check_finite, numeric_array
+from mdpkit._support.memory import check_memory
+from mdpkit.errors import DataWarning, InputError
+
+_MAX_FEATURE = 1e100
+
+
+def table_shape(X: Any) -> tuple[int, int]:
+    """The numbers of rows and columns, whatever they hold. A list of texts is one column."""
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X, object).shape
+    if len(shape) == 0 or 0 in shape:
+        raise _not_a_table(shape)
+    return shape[0], shape[1] if len(shape) > 1 else 1
+
+
+def checked_features(X: Any) -> np.ndarray:
+    """Dense, finite features as a contiguous float64 array, which may be the user's own."""
+    if sparse.issparse(X):
+        raise InputError(
+            "this method cannot take sparse features; pass a dense array from .toarray(), or use "
+            "guided, representatives or random"
+        )
+    names = getattr(X, "columns", None)
+    if isinstance(X, pd.DataFrame) and X.isna().any(axis=None):
+        raise _missing_value(X.isna().to_numpy(), names)
+    try:
+        values = numeric_array(X, "features")
+    except InputError as error:
+        remedy = "; encode or drop that column" if "real numbers" in str(error) else ""
+        raise InputError(f"{error}{remedy}") from None
+    if values.ndim != 2 or values.size == 0:
+        raise _not_a_table(values.shape)
+    if np.isnan(values.min()):
+        raise _missing_value(np.isnan(values), names)
+    check_finite(values, "feature", _MAX_FEATURE)
+    if values.dtype != np.float64 or not values.flags.carray:
+        check_memory(8 * values.size, f"a float64 copy of {len(values):,} rows")
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def checked_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's class, counted from 0, and the sorted classes. `y` may be one-hot encoded."""
+    if y is None:
+        raise InputError("this method needs class labels, y; representatives needs none")
+    labels = np.asarray(y)
+    if labels.ndim == 2 and len(labels) == n and labels.shape[1] > 1:
+        labels = _from_one_hot(labels)
+    if labels.shape not in ((n,), (n, 1)):
+        raise InputError(f"y must hold one label for each of {n:,} rows, not {labels.shape}")
+
+    # From a list of texts, numpy makes a NaN the text "nan".
+    is_converted_text = labels.dtype.kind in "US" and not isinstance(y, np.ndarray)
+    is_missing = pd.isna(np.asarray(y, object) if is_converted_text else labels)
+    if is_missing.any():
+        raise InputError(f"the label of row {is_missing.argmax()} is missing; drop that row")
+
+    codes, classes = pd.factorize(labels.ravel(), sort=True)
+    if fractions := [c for c in classes.tolist() if isinstance(c, float) and not c.is_integer()]:
+        raise InputError(
+            f"the target is continuous (it holds {fractions[0]}), and instance selection needs "
+            "classes; group it into classes first"
+        )
+    if classes.dtype.kind in "iuf" and _looks_like_a_quantity(np.bincount(codes)):
+        warnings.warn(
+            f"the target holds {len(classes):,} different numbers in {n:,} rows, and each counts "
+            "as a class; if it is a quantity, group it into classes first (pandas.qcut)",
+            DataWarning,
+            stacklevel=2,
+        )
+    return codes.astype(np.int32), classes
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    """Refuse anything but None and a whole number other than 0."""
+    if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a number of threads, or -1 for all; not {n_jobs!r}")
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """A generator from None, a whole number, or either of numpy's kinds of generator."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        whole_number("random_state", random_state)
+    return np.random.default_rng(random_state)
+
+
+def _from_one_hot(indicators: np.ndarray) -> np.ndarray:
+    ones = (indicators == 1).sum(axis=1)
+    zeros = (indicators == 0).sum(axis=1)
+    is_one_hot = (ones == 1) & (zeros == indicators.shape[1] - 1)
+    if not is_one_hot.all():
+        raise InputError(
+            f"y has {indicators.shape[1]} columns, and row {is_one_hot.argmin()} does not mark "
+            "exactly one class; multilabel and multioutput targets are not supported"
+        )
+    return indicators.argmax(axis=1)
+
+
+def _looks_like_a_quantity(class_sizes: np.ndarray) -> bool:
+    """Prices and ages have many values, and rare ones at their ends. Classes seldom have both."""
+    rare_share = np.mean(class_sizes <= 2)
+    if len(class_sizes) > 50:
+        return bool(rare_share >= 0.1)
+    return bool(len(class_sizes) > 20 and rare_share >= 0.75)
+
+
+def _not_a_table(shape: tuple[int, ...]) -> InputError:
+    return InputError(f"X must be a table with a row per instance, not of shape {shape}")
+
+
+def _missing_value(is_missing: np.ndarray, names: Any) -> InputError:
+    row, column = np.argwhere(is_missing)[0]
+    name = column if names is None else repr(names[column])
+    return InputError(
+        f"row {row}, column {name}: the value is missing; drop such rows (dropna) or fill them in "
+        "(SimpleImputer)"
+    )
