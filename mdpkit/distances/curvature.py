@@ -8,52 +8,74 @@ from collections.abc import Generator
 
 import numpy as np
 
+from mdpkit._native.jit import allocating_kernel
 from mdpkit._support.blocks import blocks
 
-EIGEN_MARGIN = 2e-14  # Times n * max|D|: a hundred times what rounding does to an eigenvalue.
+_EIGEN_MARGIN = 2e-14  # Times n * max|D|: a hundred times what rounding does to an eigenvalue.
 _LANCZOS_STEPS = 80
 _FACTOR_ENTRIES = 1 << 19
 
 
 def concave_shift(matrix: np.ndarray) -> float:
-    """The largest safe shift, from a full eigendecomposition."""
-    size = len(matrix) * float(np.abs(matrix).max())
-    return -float(np.linalg.eigvalsh(_projected(matrix, size))[-1]) - EIGEN_MARGIN * size
+    """The largest safe shift for a symmetric matrix, from a full eigendecomposition."""
+    return concave_shift_kernel(np.require(matrix, np.float64, ["C", "W"]))
+
+
+@allocating_kernel
+def concave_shift_kernel(matrix: np.ndarray) -> float:
+    """`concave_shift` for a contiguous float64 matrix, which other kernels can call."""
+    projected = np.empty(matrix.shape)
+    norm = _project(matrix, projected)
+    return -np.linalg.eigvalsh(projected)[-1] - _EIGEN_MARGIN * norm
 
 
 def certified_shift(matrix: np.ndarray) -> Generator[float, None, float]:
-    """A safe shift for a large matrix, in short steps that each yield their cost in seconds.
+    """A safe shift for a large float64 matrix, in short steps that each yield their seconds.
 
     Lanczos guesses the eigenvalue, and a Cholesky factorisation proves that it is no larger.
     """
     n = len(matrix)
-    size = n * float(max(matrix.max(), -matrix.min()))
     estimate, width = yield from _lanczos(matrix)
+    negated = np.empty((n, n))
     # Metric data has eigenvalues crowded just under zero, where Lanczos stops short.
     for allowance in (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1):
         guess = estimate + allowance * width + max(0.003 * estimate, 0)
         yield 4e-9 * n * n
-        negated = _projected(matrix, size)
+        norm = _project(matrix, negated)
         negated *= -1
         negated.flat[:: n + 1] += guess
         if (yield from _is_positive_definite(negated)):
-            return -guess - EIGEN_MARGIN * size
-        del negated
-    return -size
+            return -guess - _EIGEN_MARGIN * norm
+    return -norm
 
 
-def _projected(matrix: np.ndarray, size: float) -> np.ndarray:
-    """Doubly centred, with the false zero eigenvalue that this leaves moved down to -size."""
-    means = matrix.mean(axis=1)
-    projected = matrix - means
-    projected -= (means - means.mean() + size / len(matrix))[:, None]
-    return projected
+@allocating_kernel
+def _project(matrix: np.ndarray, out: np.ndarray) -> float:
+    """Centre the rows and columns into `out`, and return a bound on the matrix's norm.
+
+    Centring leaves a false zero eigenvalue, which is moved down to minus that bound.
+    """
+    n = len(matrix)
+    row_means = np.zeros(n)
+    mean = 0.0
+    largest = 0.0
+    for i in range(n):
+        for j in range(n):
+            row_means[i] += matrix[i, j]
+            largest = max(largest, abs(matrix[i, j]))
+        row_means[i] /= n
+        mean += row_means[i] / n
+    for i in range(n):
+        for j in range(n):
+            out[i, j] = matrix[i, j] - row_means[i] - row_means[j] + mean - largest
+    return n * largest
 
 
 def _lanczos(matrix: np.ndarray) -> Generator[float, None, tuple[float, float]]:
     """An estimate of the largest eigenvalue, and of the spectrum's width."""
     n = len(matrix)
-    basis, images = np.zeros((2, min(_LANCZOS_STEPS, n - 1), n))
+    basis = np.zeros((min(_LANCZOS_STEPS, n - 1), n))
+    images = np.zeros_like(basis)
     vector = np.random.default_rng(0).normal(size=n)
     for step in range(len(basis)):
         yield 3e-10 * n * n
@@ -72,7 +94,8 @@ def _is_positive_definite(matrix: np.ndarray) -> Generator[float, None, bool]:
 
     n = len(matrix)
     for panel in blocks(n, n, _FACTOR_ENTRIES):
-        start, stop = panel.start, panel.stop
+        start = panel.start
+        stop = panel.stop
         yield 5e-11 * (n - start) * stop * (stop - start)
         columns = matrix[start:, panel] - matrix[start:, :start] @ matrix[panel, :start].T
         try:
@@ -89,7 +112,8 @@ def item_shifts(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
     This follows the barrier path of a small semidefinite program. It is only advice: whoever
     applies it must measure the curvature again.
     """
-    n, span = len(matrix), float(matrix.max()) or 1.0
+    n = len(matrix)
+    span = float(matrix.max()) or 1.0
     basis = np.linalg.qr(np.ones((n, 1)), mode="complete")[0][:, 1:]
     shifts = np.full(n, concave_shift(matrix) - 0.1 * span)
     for softness in span * weights.mean() * np.geomspace(0.1, 3e-4, 6):

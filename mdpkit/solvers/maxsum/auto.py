@@ -3,9 +3,9 @@
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.anneal import Anneal
-from mdpkit.solvers.maxsum.exact import quick
-from mdpkit.solvers.maxsum.exact.proof import run_until_finished
-from mdpkit.solvers.maxsum.exact.sieve import sieve
+from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
+from mdpkit.solvers.maxsum.exact.screening import screen_points
+from mdpkit.solvers.maxsum.exact.steps import run_until_finished
 from mdpkit.solvers.maxsum.exact.turns import Prover
 from mdpkit.solvers.maxsum.parts import search_by_parts
 from mdpkit.solvers.scheduling import SearchPool
@@ -14,8 +14,8 @@ _MOST_SURVIVING_POINTS = 5000
 
 
 def solve(problem: Problem, run: Run) -> None:
-    quick.start(problem, run)
-    survivors = run_until_finished(sieve(problem, run, search=True), run)
+    submit_first_bound(problem, run)
+    survivors = run_until_finished(screen_points(problem, run, search=True), run)
     is_matrix = problem.oracle.is_stored
     if not is_matrix and len(survivors.free) > _MOST_SURVIVING_POINTS:
         return search_by_parts(problem, run)

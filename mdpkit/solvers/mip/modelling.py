@@ -12,7 +12,7 @@ from mdpkit.errors import SolverError
 from mdpkit.model.problem import Problem, assemble
 from mdpkit.model.restriction import without_decided_items
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.exact import quick
+from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.tabu.search import warm_start
 from mdpkit.solvers.scheduling import first_set
@@ -40,7 +40,7 @@ def whole_core(problem: Problem, run: Run, search: bool) -> Iterator[Core]:
         yield core
     finally:
         if run.bound == np.inf:
-            quick.start(problem, run)
+            submit_first_bound(problem, run)
 
 
 def follow(

@@ -9,7 +9,7 @@ from mdpkit import Problem
 from mdpkit.mdplib import generate
 from mdpkit.solvers import BranchAndBound
 from mdpkit.solvers.maxsum import parts
-from mdpkit.solvers.maxsum.exact import root, sieve
+from mdpkit.solvers.maxsum.exact import root, screening
 from tests.oracles import BruteForce, awkward_problem
 
 COLD = BranchAndBound(warm_start=False)
@@ -27,8 +27,8 @@ def test_equals_brute_force_from_the_worst_set(thorough):
 
 
 def test_the_paths_for_large_problems_equal_brute_force(thorough, monkeypatch):
-    monkeypatch.setattr(sieve, "FEW_POINTS", 2)
-    monkeypatch.setattr(root, "_MOST_DECOMPOSED_ITEMS", 3)
+    monkeypatch.setattr(screening.PARAMETERS, "few_points", 2)
+    monkeypatch.setattr(root.PARAMETERS, "most_decomposed_items", 3)
     for seed in range(2000 if thorough else 200):
         problem = awkward_problem(seed, largest=16)
         oracle = BruteForce(problem)
@@ -108,7 +108,7 @@ def test_too_many_points_name_the_solver_that_fits(solver):
 
 
 def test_a_core_of_whole_numbers_does_not_round_away_a_small_gain(monkeypatch):
-    monkeypatch.setattr(sieve, "FEW_POINTS", 3)
+    monkeypatch.setattr(screening.PARAMETERS, "few_points", 3)
     problem = Problem.from_points([0, 1, 1, 0.999], 2)
     assert mdpkit.solve(problem, COLD, initial=[0, 3]).objective == 1
 
@@ -127,7 +127,7 @@ def test_huge_scores_hide_no_small_difference(solver, size):
         assert result.selected.tolist() == oracle.best.tolist()
 
 
-def test_leaving_a_huge_penalty_behind_costs_the_sieve_no_digits():
+def test_leaving_a_huge_penalty_behind_costs_the_screening_no_digits():
     points, scores = np.random.default_rng(1).random((2000, 5)), np.zeros(2000)
     scores[0] = -3e17
     penalised = mdpkit.solve(

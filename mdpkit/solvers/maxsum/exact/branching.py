@@ -1,95 +1,103 @@
 """Branch and bound on a core, in passes that each lower the proven bound.
 
 A pass prunes whatever cannot beat a floor that lies between the incumbent and the root's bound.
-Finishing it proves the floor a bound, and the passes' growing cost foretells that of the last one,
-whose floor is the incumbent. So the bound falls steadily, and `auto` knows what is within reach.
+Finishing it proves the floor a bound. So the bound falls steadily, and the growth in cost from
+pass to pass predicts the cost of the last one, whose floor is the incumbent.
 """
 
 import math
+from dataclasses import dataclass
 
-import numpy as np
+from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.maxsum.exact import incumbents
+from mdpkit.solvers.maxsum.exact.depth_first import STEP_SECONDS, DepthFirst
+from mdpkit.solvers.maxsum.exact.root import Root
 
-from mdpkit.distances.curvature import EIGEN_MARGIN
-from mdpkit.solvers.maxsum.exact import tree as kernel
-from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.quick import Steps
 
-MOST_ITEMS = 3000
-_EFFORT_PER_STEP = 4e6  # A unit of effort takes about a nanosecond.
-_TELLING_NODES = 100  # A shorter pass says little about growth.
-_LONGEST_STRIDE = 0.15
-_GROWTH_PER_PASS = 6
+@dataclass
+class PassParameters:
+    """The tuning of the passes.
+
+    Attributes
+    ----------
+    first_stride : float
+        The first pass lowers the bound by this share of the gap.
+    growth : float
+        Each pass should cost about so many times as much as the one before.
+    telling_nodes : int
+        A pass with fewer nodes says little about the growth.
+    steps_per_rounding : int
+        The steps between two tries to improve the incumbent from the present node.
+    dive_share : float
+        Under rules, this share of a pass's cost goes to a search without a floor, which finds sets.
+    """
+
+    first_stride: float = 0.15
+    growth: float = 6
+    telling_nodes: int = 100
+    steps_per_rounding: int = 16
+    dive_share: float = 0.1
+
+
+PARAMETERS = PassParameters()
 
 
 class Branching:
-    """`seconds_to_go` estimates the rest of the search, and is infinite while unknown."""
+    """A `TreeSearch` with the compiled tree's cheap bounds."""
 
-    def __init__(self, core: Core, x: np.ndarray, recorded_points: int = 0) -> None:
-        self.core, self._x, self.seconds_to_go = core, x, math.inf
-        n, depth = core.n, core.k + 2
-        nearest_last = -core.matrix
-        np.fill_diagonal(nearest_last, np.inf)
-        self._tree = kernel.Tree(
-            matrix=core.matrix,
-            order=nearest_last.argsort(axis=1).astype(np.uint16),
-            nodes=np.zeros((depth, 5)),
-            items=np.zeros((depth, n), np.int64),
-            gains=np.zeros((depth, n)),
-            relaxed=np.zeros((depth, n)),
-            path=np.zeros(core.k, np.int64),
-            best=np.zeros(core.k, np.int64),
-            status=np.zeros(9),
-            contests=np.zeros((core.k + 1, 3), np.int64),
-            points=np.zeros((recorded_points, n)),
-            local=np.zeros(n * n),
-            slopes=np.zeros(n),
-            top=np.zeros(n + 1),
-            verdicts=np.zeros(n, np.int8),
-            is_free=np.zeros(n, np.uint8),
-        )
-        self._tree.status[[kernel.SLACK, kernel.MARGIN]] = core.slack(), EIGEN_MARGIN
+    def __init__(self, root: Root, *, search: bool, counts_iterations: bool) -> None:
+        self.bound = root.bound
+        self.seconds_to_go = math.inf
+        self._core = root.core
+        self._search = search
+        self._tree = DepthFirst(root.core, root.point, counts_iterations=counts_iterations)
 
-    @property
-    def points(self) -> np.ndarray:
-        return self._tree.points[: int(self._tree.status[kernel.RECORDED])]
+    def steps(self) -> Steps[None]:
+        core = self._core
+        tree = self._tree
+        stride = 0.0
+        last_cost = 0.0
+        expected_cost = final_cost = math.inf
+        while not core.submit_bound(self.bound):
+            if core.rules is not None and (yield from self._dive(last_cost)):
+                self.bound = core.incumbent()
+                continue
+            gap = self.bound - core.incumbent()
+            stride = stride or PARAMETERS.first_stride * gap
+            is_last = gap < 1.3 * stride
+            floor = -math.inf if is_last else self.bound - stride
+            first_node = tree.node_count
+            began = tree.seconds
+            for step, seconds in enumerate(tree.explore(floor), 1):
+                spent = tree.seconds - began
+                is_on_course = spent < 4 * expected_cost
+                self.seconds_to_go = (
+                    max(final_cost - spent, spent / 2) if is_on_course else math.inf
+                )
+                yield seconds
+                if step % PARAMETERS.steps_per_rounding == 0:
+                    incumbents.improve_rounded(core, tree.rounded(), self._search)
+            self.bound = max(floor, core.incumbent())
 
-    def prove(self, bound: float, counting: bool) -> Steps:
-        """With `counting`, each node is one of the run's iterations."""
-        status = self._tree.status
-        floor, stride, last_effort, expected, total = bound, 0.0, math.inf, math.inf, math.inf
-        while not self.core.submit_bound(floor):
-            gap = floor - self.core.incumbent()
-            stride = stride or _LONGEST_STRIDE * gap
-            floor = -math.inf if gap < 1.3 * stride else floor - stride
-            nodes, effort = status[kernel.NODES], status[kernel.EFFORT]
-            for cost in self.explore(floor, counting):
-                spent = status[kernel.EFFORT] - effort
-                on_course = spent < 4 * expected
-                self.seconds_to_go = 1e-9 * max(total - spent, spent / 2) if on_course else math.inf
-                yield cost
-            nodes, effort = status[kernel.NODES] - nodes, status[kernel.EFFORT] - effort
-            if nodes >= _TELLING_NODES and effort > last_effort and floor > -math.inf:
-                gap, rate = max(0.0, gap - stride), math.log(effort / last_effort) / stride
-                total = effort * math.exp(min(rate * gap, 100))
-                near = total < 4 * _GROWTH_PER_PASS * effort
-                stride = gap if near else min(math.log(_GROWTH_PER_PASS) / rate, 2 * stride)
-                expected = total if near else _GROWTH_PER_PASS * effort
-            last_effort = effort
+            cost = tree.seconds - began
+            if tree.node_count - first_node >= PARAMETERS.telling_nodes and cost > last_cost > 0:
+                gap = max(0.0, gap - stride)
+                rate = math.log(cost / last_cost) / stride
+                final_cost = cost * math.exp(min(rate * gap, 100))
+                if final_cost < 4 * PARAMETERS.growth * cost:
+                    stride = gap
+                    expected_cost = final_cost
+                else:
+                    stride = min(math.log(PARAMETERS.growth) / rate, 2 * stride)
+                    expected_cost = PARAMETERS.growth * cost
+            last_cost = cost
 
-    def explore(self, floor: float = -math.inf, counting: bool = False) -> Steps:
-        """One pass. When it ends, no set beats both `floor` and the incumbent."""
-        core, tree, status, run = self.core, self._tree, self._tree.status, self.core.run
-        tree.nodes[0] = core.n, core.k, 0, core.shift, core.n
-        tree.items[0], tree.gains[0], tree.relaxed[0] = np.arange(core.n), core.linear, self._x
-        status[[kernel.DEPTH, kernel.FLOOR]] = 0, floor
-        known = None
-        while status[kernel.DEPTH] >= 0:
-            yield 1e-9 * _EFFORT_PER_STEP
-            if known is not run.best:
-                known, status[kernel.BEST] = run.best, core.incumbent()
-            nodes, allowed = status[kernel.NODES], run.iterations_left if counting else math.inf
-            kernel.explore(tree, nodes + allowed, status[kernel.EFFORT] + _EFFORT_PER_STEP)
-            run.count(int(status[kernel.NODES] - nodes) if counting else 0)
-            if status[kernel.IMPROVED]:
-                status[kernel.IMPROVED] = 0
-                core.submit(tree.best)
+    def _dive(self, last_cost: float) -> Steps[bool]:
+        """Search without a floor for a while, and until there is a set. Says whether that ended."""
+        tree = self._tree
+        stop = tree.seconds + max(STEP_SECONDS, PARAMETERS.dive_share * last_cost)
+        for seconds in tree.explore():
+            if tree.seconds >= stop and self._core.run.best is not None:
+                return False
+            yield seconds
+        return True

@@ -5,104 +5,204 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdpkit._support.arrays import all_integers, highest, off_diagonal
+from mdpkit._support.arrays import all_integers, highest
+from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
-from mdpkit.model.problem import improvement
-from mdpkit.model.restriction import Restriction, lifted
+from mdpkit.model.problem import Problem, improvement
+from mdpkit.model.restriction import Restriction, lifted, restrict
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds.scores import capped_scores
+from mdpkit.solvers.maxsum.bounds import tolerance as tolerances
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
+from mdpkit.solvers.maxsum.bounds.capping import cap_decisive
+from mdpkit.solvers.maxsum.bounds.dense_rules import DenseRules, whole_limits
 
 TOLERANCE = 1e-12  # Of the spread: about a thousand times what rounding does to a bound.
-_OBJECTIVE_ROUNDING = 1e-14
-
-
-def submit_excess(run: Run, excess: float) -> None:
-    """Submit the bound that lies `excess` above the incumbent. Rounding must not make it a proof."""
-    padded = run.objective + excess + _OBJECTIVE_ROUNDING * abs(run.objective)
-    run.submit_bound(math.nextafter(padded, math.inf))
+_LEAST_TOLERANCE = 2e-14  # For data whose outliers widen the spread.
+_BELOW_ALL_SETS = -1.0  # A core's values start at 0.
+_LARGEST_WHOLE_SPREAD = 1e11  # Past it, the tolerance could hide a difference of 1.
 
 
 @dataclass(frozen=True)
 class Core:
-    """Choose `k` of `items`, given the `chosen` ones, both positions in the run's problem.
+    """Choose `k` of `items`, given the `chosen` ones. Both are positions in the run's problem.
 
-    Distances and linear terms start at 0, and are in multiples of `unit`, a power of two.
-    Every set that beats the incumbent lies in the core; the incumbent itself may not.
+    Every set that beats the incumbent lies in the core; the incumbent itself may not. A method
+    that takes a `tolerance`, as a share of the spread, uses the core's own by default.
+
+    Attributes
+    ----------
+    matrix, linear : ndarray
+        The distances and each item's own value, capped as by `cap_decisive`, divided by `unit`.
+    forced_by_score : ndarray
+        From `cap_decisive`.
+    rules : DenseRules or None
+    may_exchange : bool
+        Whether every set of k items is known to be feasible.
+    unit : float
+        A power of two.
+    spread : float
+        No two sets differ by more.
+    deciding_spread : float
+        The same without outliers; see `tolerance.deciding_spread`.
+    integral : bool
+        Whether sets differ by whole numbers in the user's units.
+    shift : float
+        A shift that makes the relaxation concave, or minus infinity if none is known.
+    reference, reference_value : ndarray, float
+        Some set of the run's problem, and its value in the core's terms.
     """
 
     run: Run
     matrix: np.ndarray
     linear: np.ndarray
-    verdicts: np.ndarray  # From `capped_scores`. A set that ignores one is valued too highly.
+    forced_by_score: np.ndarray
+    rules: DenseRules | None
+    may_exchange: bool
     k: int
     items: np.ndarray
     chosen: np.ndarray
     unit: float
-    spread: float  # No two sets differ by more.
+    spread: float
+    deciding_spread: float
     integral: bool
-    shift: float  # Known to make the form concave, or minus infinity.
+    shift: float
+    reference: np.ndarray
+    reference_value: float
 
     @classmethod
-    def of(cls, part: Restriction, run: Run) -> "Core":
+    def of(cls, part: Restriction, run: Run, exchanges: bool = True) -> "Core":
+        """The core of a part of the run's problem that leaves a choice, 0 < m < n.
+
+        With `exchanges` false, sets may be infeasible for reasons that the problem does not show.
+        """
         problem = part.problem
+        k = problem.m
         check_memory(24 * problem.n**2, f"a proof on {problem.n:,} items", "use the solver auto")
-        given, k = problem.oracle.matrix(run), problem.m
-        low = float(off_diagonal(given).min())
-        matrix = np.subtract(given, low, dtype=np.float64)
-        np.fill_diagonal(matrix, 0)
+        given = problem.oracle.matrix(run)
+        incumbent = _projected_incumbent(part, run)
+        may_exchange = exchanges and not problem.rules
+        capped = cap_decisive(given, problem.scores, k, incumbent, may_exchange=may_exchange)
+        matrix = capped.matrix
         span = float(matrix.max())
-        linear, verdicts = capped_scores(problem.scores, k, span)
-        linear_span = float(linear.max())
+        linear_span = float(capped.scores.max())
         unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
-        spread = span * k * (k - 1) / 2 + linear_span * k
+        spread = span * math.comb(k, 2) + linear_span * k
+
+        sample = tolerances.sample_positions(problem.n)
+        sampled = np.maximum(given[np.ix_(sample, sample)], np.float64(capped.lowest_distance))
+        deciding_spread = tolerances.deciding_spread(sampled, capped.scores, k)
         # Whole steps inside a part say nothing of an incumbent that lies outside it.
-        integral = problem.n == run.problem.n and spread < 1e11
-        integral = integral and all_integers(linear[None]) and all_integers(matrix)
-        # Points are of negative type: a shift of 0 is safe before `low` is subtracted.
-        shift = -low / unit - 1e-13 if problem.oracle.is_negative_type else -math.inf
+        integral = (incumbent is not None or run.best is None) and spread < _LARGEST_WHOLE_SPREAD
+        integral = integral and all_integers(capped.scores[None]) and all_integers(matrix)
+        shift = -math.inf
+        if problem.oracle.is_negative_type and not capped.has_raised_pairs:
+            # A shift of 0 was safe before the lowest distance was subtracted.
+            shift = -capped.lowest_distance / unit - 1e-13
+
         matrix /= unit
-        sizes = (unit, spread / unit, integral, shift)
-        return cls(run, matrix, linear / unit, verdicts, k, part.free, part.chosen, *sizes)
+        linear = capped.scores / unit
+        reference = _nearest(capped.forced_by_score, part.free, k, run)
+        return cls(
+            run=run,
+            matrix=matrix,
+            linear=linear,
+            forced_by_score=capped.forced_by_score,
+            rules=_dense_rules(problem),
+            may_exchange=may_exchange,
+            k=k,
+            items=part.free,
+            chosen=part.chosen,
+            unit=unit,
+            spread=spread / unit,
+            deciding_spread=deciding_spread / unit,
+            integral=integral,
+            shift=shift,
+            reference=part.lift(reference),
+            reference_value=_value(matrix, linear, reference),
+        )
 
     @property
     def n(self) -> int:
+        """The number of undecided items."""
         return len(self.items)
 
-    def slack(self, tolerance: float = TOLERANCE) -> float:
+    @property
+    def has_choice(self) -> bool:
+        """Whether the core has several sets. With k above n it has none."""
+        return 0 < self.k < self.n
+
+    def margin(self, tolerance: float | None = None) -> float:
+        """How far a bound may be off."""
+        if tolerance is not None:
+            return tolerance * self.spread
+        wanted = min(TOLERANCE * self.spread, tolerances.LOOSEST_PROOF * self.deciding_spread)
+        return max(wanted, _LEAST_TOLERANCE * self.spread)
+
+    def can_prove(self, tolerance: float | None = None) -> bool:
+        """Whether a bound within the `slack` of the incumbent is a proof in the user's terms."""
+        margin = self.margin(tolerance)
+        is_exact = self.integral and margin * self.unit < 0.5
+        return is_exact or tolerances.is_tight(margin, self.deciding_spread)
+
+    def slack(self, tolerance: float | None = None) -> float:
         """By how much a set must beat the incumbent to count as better."""
-        margin = tolerance * self.spread
+        margin = self.margin(tolerance)
         return max(margin, 1 / self.unit - margin) if self.integral else margin
 
+    def incumbent(self) -> float:
+        """The incumbent's value in the core's terms. Without one, a value below every set's."""
+        if self.run.best is None:
+            return _BELOW_ALL_SETS * (1 + self.slack())
+        gain = improvement(self.run.problem, self.reference, self.run.best)
+        return self.reference_value + gain / self.unit
+
     def lift(self, selected: np.ndarray) -> np.ndarray:
+        """The run's set for a set of the core."""
         return lifted(self.chosen, self.items, selected)
 
-    def submit(self, selected: np.ndarray) -> None:
-        self.run.submit(self.lift(selected))
+    def restriction(self) -> Restriction:
+        """The core in the user's own values. It lacks items that conflict with chosen ones."""
+        return restrict(self.run.problem, np.sort(self.chosen), self.items, self.run)
 
     def nearest(self) -> np.ndarray:
-        """A set of the core that heeds the verdicts, with as much of the incumbent as it can have."""
-        assert self.run.best is not None
-        return highest(2 * self.verdicts + np.isin(self.items, self.run.best), self.k)
+        """A set that heeds `forced_by_score`, with as much of the incumbent as it can have."""
+        return _nearest(self.forced_by_score, self.items, self.k, self.run)
 
-    def incumbent(self) -> float:
-        """The incumbent's value in the core's units, measured from a set of the core."""
-        assert self.run.best is not None
-        anchor = self.nearest()
-        value = self.linear[anchor].sum() + self.matrix[anchor[:, None], anchor].sum() / 2
-        return value + improvement(self.run.problem, self.lift(anchor), self.run.best) / self.unit
+    def submit(self, selected: np.ndarray) -> bool:
+        """Submit a set of the core if it is feasible, and say whether it is."""
+        whole = self.lift(selected)
+        is_feasible = self.may_exchange or self.run.problem.is_feasible(whole)
+        if is_feasible:
+            self.run.submit(whole)
+        return is_feasible
 
-    def submit_bound(self, bound: float, tolerance: float = TOLERANCE) -> bool:
-        """Submit a bound on the core's sets, and say whether it proves the incumbent optimal."""
+    def submit_only_set(self) -> None:
+        """Submit the set, if any, of a core that has no choice."""
+        if self.k in (0, self.n):
+            self.submit(np.arange(self.k))
+
+    def submit_bound(self, bound: float, tolerance: float | None = None) -> bool:
+        """Submit a bound on the core's sets, and say whether it leaves nothing to search for.
+
+        That is a proof, of optimality or of infeasibility, unless the tolerance is too wide.
+        """
+        run = self.run
+        margin = self.margin(tolerance)
         excess = bound - self.incumbent()
-        if excess <= self.slack(tolerance):
-            self.run.submit_bound(self.run.objective)
-            return True
-        excess = (excess + tolerance * self.spread) * self.unit
-        if self.integral and self.run.objective.is_integer() and abs(self.run.objective) < 1e15:
-            self.run.submit_bound(self.run.objective + max(1, math.floor(excess)))
+        is_closed = excess <= self.slack(tolerance)
+        if run.best is None:
+            above_reference = (bound + margin - self.reference_value) * self.unit
+            if is_closed:
+                run.submit_bound(-math.inf)
+            else:
+                tolerances.submit_above(run, run.problem.objective(self.reference), above_reference)
+        elif is_closed and (self.can_prove(tolerance) or excess <= -margin):
+            run.submit_bound(run.objective)
+        elif self.integral and run.objective.is_integer() and abs(run.objective) < 1e15:
+            run.submit_bound(run.objective + max(1, np.floor((excess + margin) * self.unit)))
         else:
-            submit_excess(self.run, excess)
-        return False
+            tolerances.submit_above(run, run.objective, (excess + margin) * self.unit)
+        return is_closed
 
     def reshaped(self, shifts: np.ndarray) -> "Core":
         """The same values for all sets of k, but a concave form with a shift for each item."""
@@ -111,21 +211,76 @@ class Core:
         linear = self.linear + (self.k - 1) * shifts / 2
         return replace(self, matrix=matrix, linear=linear, shift=-math.inf)
 
-    def fixed(self, bound: float, slopes: np.ndarray) -> tuple["Core", np.ndarray]:
-        """Without the items whose other choice would leave no better set, and which are kept."""
-        room = bound - self.incumbent() - self.slack()
-        first_out, last_in = np.sort(slopes)[self.n - self.k - 1 :][:2]
-        must, kept = slopes - first_out >= room, last_in - slopes < room
-        kept &= ~must
-        if kept.all():
-            return self, kept
+    def fixed(self, bound: LinearBound, keeps_ties: bool = False) -> tuple["Core", np.ndarray]:
+        """Without the items whose other choice would leave no better set, and which are kept.
+
+        With `keeps_ties`, or too wide a tolerance, only sets that are surely worse are lost.
+        """
+        is_cautious = keeps_ties or not self.can_prove()
+        cutoff = self.incumbent() + (-self.margin() if is_cautious else self.slack())
+        return self.decided(*bound.decisions(cutoff)) if bound.value > cutoff else self.emptied()
+
+    def decided(self, is_chosen: np.ndarray, is_free: np.ndarray) -> tuple["Core", np.ndarray]:
+        """With the items of one mask chosen and those of another left free, and which stay free.
+
+        Items that conflict with a chosen one do not.
+        """
+        if is_free.all():
+            return self, is_free
+        k = self.k - int(is_chosen.sum())
+        rules = self.rules
+        if rules is not None:
+            is_conflicting = rules.conflicting_with(is_chosen)
+            if k < 0 or (is_conflicting & is_chosen).any():
+                return self.emptied()
+            is_free = is_free & ~is_conflicting
+            rules = rules.restricted(is_chosen, is_free, k) if 0 < k < is_free.sum() else None
+        chosen = np.flatnonzero(is_chosen)
         smaller = replace(
             self,
-            matrix=self.matrix[np.ix_(kept, kept)],
-            linear=(self.linear + self.matrix[must].sum(axis=0))[kept],
-            verdicts=self.verdicts[kept],
-            k=self.k - int(must.sum()),
-            items=self.items[kept],
-            chosen=np.concatenate([self.chosen, self.items[must]]),
+            matrix=self.matrix[np.ix_(is_free, is_free)],
+            linear=(self.linear + self.matrix[chosen].sum(axis=0))[is_free],
+            forced_by_score=self.forced_by_score[is_free],
+            rules=rules,
+            k=k,
+            items=self.items[is_free],
+            chosen=np.concatenate([self.chosen, self.items[chosen]]),
+            reference_value=self.reference_value - _value(self.matrix, self.linear, chosen),
         )
-        return smaller, kept
+        return smaller, is_free
+
+    def emptied(self) -> tuple["Core", np.ndarray]:
+        """As `decided`, for a core that is found to have no set worth a search."""
+        nothing = np.zeros(self.n, bool)
+        return replace(self.decided(nothing, nothing)[0], k=1), nothing
+
+
+def _value(matrix: np.ndarray, linear: np.ndarray, selected: np.ndarray) -> float:
+    return float(linear[selected].sum() + matrix[np.ix_(selected, selected)].sum() / 2)
+
+
+def _nearest(forced_by_score: np.ndarray, items: np.ndarray, k: int, run: Run) -> np.ndarray:
+    is_in_incumbent = np.isin(items, [] if run.best is None else run.best)
+    return highest(2 * forced_by_score + is_in_incumbent, k)
+
+
+def _projected_incumbent(part: Restriction, run: Run) -> np.ndarray | None:
+    """The incumbent as a set of the part, if it is one."""
+    if run.best is None:
+        return None
+    projected = part.project(run.best)
+    return projected if np.array_equal(part.lift(projected), run.best) else None
+
+
+def _dense_rules(problem: Problem) -> DenseRules | None:
+    rules = problem.rules
+    if not rules:
+        return None
+    conflicts = None
+    if rules.has_conflicts:
+        conflicts = np.empty((problem.n, problem.n), bool)
+        for rows in blocks(problem.n, problem.n):  # Only `block` has the digits that define them.
+            conflicts[rows] = rules.conflicts(problem.oracle.block(rows, slice(None)))
+        np.fill_diagonal(conflicts, False)
+    lower, upper = whole_limits(rules.matrix, rules.lower, rules.upper)
+    return DenseRules.of(rules.matrix, lower, upper, problem.m, conflicts=conflicts)

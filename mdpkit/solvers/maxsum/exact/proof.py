@@ -1,60 +1,70 @@
 """A whole native proof, as a sequence of short steps."""
 
 import math
-from collections.abc import Generator
-from typing import TypeVar
 
-import numpy as np
-
-from mdpkit._support.threads import blas_threads
-from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.exact import branching, quick
+from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.maxsum.exact import depth_first
+from mdpkit.solvers.maxsum.exact.branching import Branching
 from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.root import shrink
+from mdpkit.solvers.maxsum.exact.narrowing import narrowing_steps, open_core
+from mdpkit.solvers.maxsum.exact.root import Root, shrink
 
 MOST_CORE_ITEMS = 10_000
-_Outcome = TypeVar("_Outcome")
 
 
 class Proof:
-    """Proves the incumbent optimal on `part`, improving it on the way."""
+    """Proves the incumbent optimal on a part of the run's problem, improving it on the way.
 
-    def __init__(self, part: Restriction, run: Run) -> None:
-        self._part, self._run = part, run
-        self._branching: branching.Branching | None = None
+    Parameters
+    ----------
+    part : Restriction
+        It must hold every set that beats the incumbent.
+    run : Run
+    search : bool
+        Whether short tabu searches may improve the incumbent.
+    """
+
+    def __init__(self, part: Restriction, run: Run, search: bool) -> None:
+        self._part = part
+        self._run = run
+        self._search = search
+        self._wide_core: Core | None = None  # A core whose tolerance is too wide for a proof.
+        self._tree_search: Branching | None = None
 
     @property
     def seconds_to_go(self) -> float:
-        return math.inf if self._branching is None else self._branching.seconds_to_go
+        """An estimate of the rest of the proof's work. It is infinite while unknown."""
+        return math.inf if self._tree_search is None else self._tree_search.seconds_to_go
 
-    def root(self, search: bool) -> Generator[float, None, tuple[Core, np.ndarray, float] | None]:
-        problem = self._part.problem
-        if problem.m in (0, problem.n):
-            self._run.submit(self._part.lift(np.arange(problem.m)))
-            self._run.submit_bound(self._run.objective)
+    def root(self) -> Steps[Root | None]:
+        """All that comes before branching. Gives None if that leaves nothing to branch on."""
+        yield 8e-9 * self._part.problem.n**2
+        core = open_core(self._part, self._run)
+        if core is not None and not core.can_prove():
+            core = (yield from narrowing_steps(core)) or core
+        if core is None or self._run.stop_reason == "proof":
             return None
-        yield 8e-9 * problem.n**2
-        return (yield from shrink(Core.of(self._part, self._run), search))
+        return (yield from self._shrink(core))
 
-    def steps(self, search: bool, counting: bool) -> quick.Steps:
-        """With `counting`, each node of the tree is one of the run's iterations."""
-        if (outcome := (yield from self.root(search))) is None:
-            return
-        core, x, bound = outcome
-        if core.n <= branching.MOST_ITEMS:
-            yield 2e-8 * core.n**2
-            self._branching = branching.Branching(core, x)
-            yield from self._branching.prove(bound, counting)
+    def branch(self, root: Root | None, counts_iterations: bool) -> Steps[None]:
+        """The rest, after `root`. With `counts_iterations`, each node is one of the run's."""
+        while True:
+            if root is not None and root.core.n <= depth_first.MOST_ITEMS:
+                yield 2e-8 * root.core.n**2
+                self._tree_search = Branching(
+                    root, search=self._search, counts_iterations=counts_iterations
+                )
+                yield from self._tree_search.steps()
+            if self._wide_core is None or self._run.stop_reason == "proof":
+                return
+            # The incumbent is now right in its huge terms, so that they may be taken out.
+            core = yield from narrowing_steps(self._wide_core)
+            if core is None:
+                return
+            root = yield from self._shrink(core)
 
-
-def run_until_finished(steps: Generator[float, None, _Outcome], run: Run) -> _Outcome:
-    """Take all the steps, unless the run stops first."""
-    try:
-        with blas_threads(1):  # Threads only slow down such small factorisations.
-            while not run.should_stop():
-                next(steps)
-    except StopIteration as end:
-        return end.value
-    raise BudgetSpent
+    def _shrink(self, core: Core) -> Steps[Root | None]:
+        self._wide_core = None if core.can_prove() else core
+        return (yield from shrink(core, self._search))

@@ -4,28 +4,40 @@ from mdpkit.errors import InputError
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.exact import quick
-from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof, run_until_finished
-from mdpkit.solvers.maxsum.exact.sieve import sieve
+from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound, submit_row_bound
+from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof
+from mdpkit.solvers.maxsum.exact.screening import screen_points
+from mdpkit.solvers.maxsum.exact.steps import run_until_finished
 
 
 def solve(problem: Problem, run: Run, warm_start: bool) -> None:
-    proof = prepared_proof(problem, run, warm_start)
-    run_until_finished(proof.steps(warm_start, counting=True), run)
+    """Spend the whole run on a proof. With `warm_start`, tabu searches help at the root."""
+    given = run.best
+    try:
+        proof = prepared_proof(problem, run, warm_start)
+        root = run_until_finished(proof.root(), run)
+    finally:
+        if warm_start and run.best is not given:
+            run.note_start("tabu")
+        if run.proved:
+            run.submit_root_bound(run.bound)
+    run.submit_root_bound(run.bound)
+    run_until_finished(proof.branch(root, counts_iterations=True), run)
 
 
 def prepared_proof(problem: Problem, run: Run, search: bool) -> Proof:
-    """A proof on the items that the quick bounds and the sieve leave open."""
+    """A proof on the items that the simple bounds and the screening leave open."""
     is_matrix = problem.oracle.is_stored
     if is_matrix and problem.n > MOST_CORE_ITEMS:
         raise InputError(
             f"a proof takes a matrix of at most {MOST_CORE_ITEMS:,} items, not {problem.n:,}; "
             "use the solver auto, or give the points"
         )
-    quick.start(problem, run)
+    submit_first_bound(problem, run)
     if is_matrix:
-        run_until_finished(quick.sorted_rows(problem, run), run)
-    survivors = run_until_finished(sieve(problem, run, search), run)
+        run_until_finished(submit_row_bound(problem, run), run)
+    survivors = run_until_finished(screen_points(problem, run, search), run)
     if len(survivors.free) > MOST_CORE_ITEMS:
+        run.submit_root_bound(run.bound)
         raise BudgetSpent
-    return Proof(survivors.restriction(problem), run)
+    return Proof(survivors.restriction(problem, run), run, search)

@@ -1,79 +1,114 @@
 """The root of a proof: bound a dense core and fix its items, for as long as that shrinks it."""
 
 import math
-from collections.abc import Generator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
 from mdpkit.distances.curvature import certified_shift, concave_shift
-from mdpkit.solvers.maxsum.bounds import kernels as bounds
+from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.solvers.maxsum.bounds.concave import ConcaveRelaxation, rebalance
+from mdpkit.solvers.maxsum.bounds.priced import PricedRelaxation
+from mdpkit.solvers.maxsum.exact import incumbents
 from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.tabu.search import warm_start
-
-_MOST_DECOMPOSED_ITEMS = 1500  # Past this, one eigendecomposition would delay Ctrl-C.
-_MOST_ROUNDS = 200
 
 
-def shrink(
-    core: Core, search: bool
-) -> Generator[float, None, tuple[Core, np.ndarray, float] | None]:
-    """The final core, its relaxed point and its bound, or None once the incumbent is proved.
+@dataclass
+class RootParameters:
+    """The tuning of the root.
+
+    Attributes
+    ----------
+    most_decomposed_items : int
+        Past this, one eigendecomposition would delay Ctrl-C, so the shift is certified in steps.
+    quick_shrinking : float
+        While a round leaves less than this share of the items, go on without a new shift.
+    worth_measuring : float
+        Measure the shift again once this share is left of the items that it was measured on.
+    """
+
+    most_decomposed_items: int = 1500
+    quick_shrinking: float = 0.8
+    worth_measuring: float = 0.97
+
+
+PARAMETERS = RootParameters()
+
+
+class Root(NamedTuple):
+    """A core that fixing shrinks no further, its relaxed point, and its bound."""
+
+    core: Core
+    point: np.ndarray
+    bound: float
+
+
+def shrink(core: Core, search: bool) -> Steps[Root | None]:
+    """Bound and fix in turn. Gives None if that leaves nothing to search for.
 
     With `search`, each relaxed point is rounded and improved by a short tabu search.
     """
-    x = np.zeros(core.n)
-    x[core.nearest()] = 1
+    point = np.zeros(core.n)
+    point[core.nearest()] = 1
     measured_at = math.inf
     while True:
-        if core.k in (0, core.n):
-            core.submit(np.arange(core.k))
+        core, is_kept = without_impossible_items(core)
+        point = point[is_kept]
+        if not core.has_choice:
+            core.submit_only_set()
             core.submit_bound(-math.inf)
             return None
         if core.shift == -math.inf:
-            core, measured_at = (yield from _measured(core)), core.n
-        bound, slopes = yield from _relax(core, x)
+            core = yield from with_measured_shift(core)
+            measured_at = core.n
+        core, bound = yield from relaxed(core, point)
         if search:
             yield 4e-9 * core.n**2 + 2e-3
-            core.submit(warm_start(core.matrix, core.linear, highest(x, core.k), core.run))
-        if core.submit_bound(bound):
+            incumbents.search_core(core, highest(point, core.k))
+        if core.submit_bound(bound.value):
             return None
 
         before = core.n
-        core, kept = core.fixed(bound, slopes)
-        x = x[kept]
-        if core.n < 0.8 * before:
+        core, is_kept = core.fixed(bound)
+        point = point[is_kept]
+        if core.n < PARAMETERS.quick_shrinking * before or not core.has_choice:
             continue
-        if core.n > min(0.97 * measured_at, _MOST_DECOMPOSED_ITEMS):
-            bounds.rebalance(x, core.k)
-            if core.n == before:
-                return core, x, bound
-        else:
-            core, measured_at = (yield from _measured(core)), core.n
+        if core.n <= min(
+            PARAMETERS.worth_measuring * measured_at, PARAMETERS.most_decomposed_items
+        ):
+            core = yield from with_measured_shift(core)
+            measured_at = core.n
+        elif core.n == before:
+            rebalance(point, core.k)
+            return Root(core, point, bound.value)
 
 
-def _measured(core: Core) -> Generator[float, None, Core]:
-    if core.n > _MOST_DECOMPOSED_ITEMS:
+def without_impossible_items(core: Core) -> tuple[Core, np.ndarray]:
+    """The core without the items that some row decides by itself, and which are kept."""
+    if core.rules is None:
+        return core, np.ones(core.n, bool)
+    decisions = core.rules.decisions(core.k)
+    return core.emptied() if decisions is None else core.decided(*decisions)
+
+
+def with_measured_shift(core: Core) -> Steps[Core]:
+    """The core with the largest shift that its own items allow."""
+    if core.n > PARAMETERS.most_decomposed_items:
         shift = yield from certified_shift(core.matrix)
     else:
         yield core.n**2 * (3e-8 + 6e-11 * core.n)
-        shift = concave_shift(core.matrix) if core.n > 1 else core.shift
+        shift = concave_shift(core.matrix)
     return replace(core, shift=max(core.shift, shift))
 
 
-def _relax(core: Core, x: np.ndarray) -> Generator[float, None, tuple[float, np.ndarray]]:
-    """Improve x in place. Returns the concave bound there, and its slopes."""
-    slopes, cutoff = np.empty(core.n), core.incumbent() + core.slack()
-    steps = min(core.n + 20, (1 << 24) // core.n)
-    for rounds_left in range(_MOST_ROUNDS, -1, -1):
-        yield 2e-9 * core.n * steps + 2e-10 * core.n**2
-        bounds.rebalance(x, core.k)
-        base = bounds.concave_slopes(core.matrix, core.linear, core.shift, x, slopes)
-        bound = base + slopes[highest(slopes, core.k)].sum()
-        converged = bound - (base + x @ slopes) < 0.01 * (bound - cutoff)
-        if bound <= cutoff or converged or not rounds_left:
-            break
-        if bounds.ascend(core.matrix, core.shift, x, slopes, steps) == 0:
-            break
-    return bound, slopes
+def relaxed(core: Core, point: np.ndarray) -> Steps[tuple[Core, LinearBound]]:
+    """Improve `point` in place. Gives the core with any new clique rows, and the concave bound."""
+    cutoff = core.incumbent() + core.slack()
+    if core.rules is None:
+        plain = ConcaveRelaxation(core.matrix, core.linear, core.k, core.shift, point)
+        return core, (yield from plain.tighten(cutoff))
+    priced = PricedRelaxation(core.matrix, core.linear, core.k, core.shift, point, core.rules)
+    bound = yield from priced.tighten(cutoff)
+    return replace(core, rules=priced.rules), bound

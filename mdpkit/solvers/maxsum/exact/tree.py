@@ -1,249 +1,273 @@
-"""Depth-first branch and bound, resumable between calls.
+"""Depth-first branch and bound with the concave and sorted-row bounds, resumable between calls.
 
-A node is a row of the stack: its free items, their gains from the items already chosen, and a
-relaxed point. Branching pushes a copy that chooses an item, and drops the item from the node
-itself, so the stack is at most m + 1 deep. `path` lists the chosen items of the top node.
-
-Invariant: every set worth more than the cutoff lies in some node on the stack, or has a twin that
-does. A shift that is safe for a node is safe for its children.
+Invariant: every feasible set worth more than the cutoff lies in some node on the stack, or has a
+twin that does. A shift that is safe for a node is safe for its children.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._native.jit import kernel
 from mdpkit._native.rows import gather
-from mdpkit.solvers.maxsum.bounds import kernels as bounds
+from mdpkit.distances.curvature import concave_shift_kernel
+from mdpkit.solvers.maxsum.bounds import concave, priced
+from mdpkit.solvers.maxsum.bounds.dense_rules import ROW_MARGIN
+from mdpkit.solvers.maxsum.bounds.priced import PricedRows
+from mdpkit.solvers.maxsum.bounds.sorted_rows import row_slopes
+from mdpkit.solvers.maxsum.exact.nodes import (
+    BEST,
+    CHOOSE,
+    CLOSED,
+    COUNT,
+    DEPTH,
+    DROP,
+    EFFORT,
+    FOUND,
+    LIMIT_ROWS,
+    MEASURED_AT,
+    NODES,
+    SHIFT,
+    SHRUNK,
+    VALUE,
+    K,
+    Tree,
+    branch,
+    cutoff,
+    decide,
+    fix,
+    record,
+    top_slopes,
+)
 
-COUNT, K, VALUE, SHIFT, MEASURED_AT = range(5)  # The columns of `Tree.nodes`.
-DEPTH, NODES, EFFORT, BEST, FLOOR, SLACK, MARGIN, RECORDED, IMPROVED = range(9)  # `Tree.status`.
-_IN, _FREE, _OUT = 1, 0, -1
-_CLOSED, _SHRUNK = -1, -2
-_MOST_MEASURED_ITEMS = 700
-
-
-class Tree(NamedTuple):
-    matrix: np.ndarray
-    order: np.ndarray
-    nodes: np.ndarray
-    items: np.ndarray
-    gains: np.ndarray
-    relaxed: np.ndarray
-    path: np.ndarray
-    best: np.ndarray
-    status: np.ndarray
-    contests: (
-        np.ndarray
-    )  # For each k: the visits, and how often the concave bound was tried and won.
-    points: np.ndarray  # If it has rows: keep one shift, and record the relaxed points here.
-    local: np.ndarray  # Scratch, from here on.
-    slopes: np.ndarray
-    top: np.ndarray
-    verdicts: np.ndarray
-    is_free: np.ndarray
-
-
-@kernel
-def _cutoff(status: np.ndarray) -> float:
-    return max(status[BEST] + status[SLACK], status[FLOOR])
-
-
-@kernel
-def _decide(tree: Tree, depth: int) -> None:
-    """Apply `tree.verdicts` to a node."""
-    node, items, gains, x = (
-        tree.nodes[depth],
-        tree.items[depth],
-        tree.gains[depth],
-        tree.relaxed[depth],
-    )
-    count, verdicts, kept = int(node[COUNT]), tree.verdicts, 0
-    for i in range(count):
-        if verdicts[i] == _IN:
-            tree.path[len(tree.path) - int(node[K])] = items[i]
-            node[K] -= 1
-            node[VALUE] += gains[i]
-            row = tree.matrix[items[i]]
-            for j in range(count):
-                gains[j] += row[np.uint64(items[j])]
-    for i in range(count):
-        items[kept], gains[kept], x[kept] = items[i], gains[i], x[i]
-        kept += verdicts[i] == _FREE
-    node[COUNT] = kept
-
-
-@kernel
-def _record(tree: Tree, depth: int) -> None:
-    """Keep the relaxed point of a node that it is about to close or shrink."""
-    if tree.status[RECORDED] < len(tree.points):
-        point = tree.points[int(tree.status[RECORDED])]
-        for j in range(len(tree.path) - int(tree.nodes[depth, K])):
-            point[tree.path[j]] = 1
-        for i in range(int(tree.nodes[depth, COUNT])):
-            point[tree.items[depth, i]] = tree.relaxed[depth, i]
-        tree.status[RECORDED] += 1
-
-
-@kernel
-def _judge(tree: Tree, depth: int, bound: float) -> int:
-    """Close the node, or fix the items whose other choice would fall to the cutoff. Otherwise
-    return the item with the highest slope."""
-    count, k = int(tree.nodes[depth, COUNT]), int(tree.nodes[depth, K])
-    room, fixed, highest = bound - _cutoff(tree.status), False, 0
-    if room <= 0:
-        _record(tree, depth)
-        return _CLOSED
-    slopes, last_in, first_out = tree.slopes, tree.top[k - 1], tree.top[k]
-    for i in range(count):
-        tree.verdicts[i] = int(slopes[i] - first_out >= room) - int(last_in - slopes[i] >= room)
-        fixed |= tree.verdicts[i] != _FREE
-        highest = i if slopes[i] == tree.top[0] else highest
-    if fixed:
-        _record(tree, depth)
-        _decide(tree, depth)
-    return _SHRUNK if fixed else highest
+# Kernels can only read constants, so their tuning is not in a parameter class.
+_MOST_MEASURED_ITEMS = 700  # Past this, a node keeps its parent's shift.
+_WORTH_MEASURING = 0.85  # Measure again once this share is left of the items last measured.
+_MOST_ROUNDS = 100
+_CONVERGED = 0.1  # The share of a node's room that further rounds could still close.
+_PATIENCE = 3  # Under rules: the rounds in a row that may close less than
+_PROGRESS = 0.05  # this share of the room.
+_FIRST_COMPARISONS = 8  # Both bounds are computed at the first nodes of each k,
+_COMPARISON_INTERVAL = 256  # and then at one node in so many.
 
 
 @kernel
 def _relax(tree: Tree, depth: int, local: np.ndarray) -> float:
     """The concave bound, improved until it closes the node or has little left to give."""
-    node, status = tree.nodes[depth], tree.status
-    count, k = int(node[COUNT]), int(node[K])
-    x, gains, slopes = tree.relaxed[depth, :count], tree.gains[depth, :count], tree.slopes[:count]
-    bounds.rebalance(x, k)
+    node = tree.nodes[depth]
+    count = int(node[COUNT])
+    k = int(node[K])
+    x = tree.relaxed[depth, :count]
+    gains = tree.gains[depth, :count]
+    slopes = tree.slopes[:count]
+    concave.rebalance(x, k)
     bound = np.inf
-    for rounds_left in range(100, -1, -1):
-        base = node[VALUE] + bounds.concave_slopes(local, gains, node[SHIFT], x, slopes)
-        bound = base + bounds.top_slopes(slopes, k, tree.top)
+    for rounds_left in range(_MOST_ROUNDS, -1, -1):
+        base = node[VALUE] + concave.tangent(local, gains, node[SHIFT], x, slopes)
+        bound = base + top_slopes(slopes, k, tree.top)
         reached = base
         for i in range(count):
             reached += x[i] * slopes[i]
-        status[EFFORT] += count * count
-        if bound <= _cutoff(status) or bound - reached < 0.1 * (bound - _cutoff(status)):
+        tree.status[EFFORT] += count * count
+        room = bound - cutoff(tree.status)
+        if room <= 0 or bound - reached < _CONVERGED * room or not rounds_left:
             break
-        if not rounds_left or bounds.ascend(local, node[SHIFT], x, slopes, count // 3 + 4) == 0:
+        if concave.ascend(local, node[SHIFT], x, slopes, count // 3 + 4) == 0:
             break
     return bound
 
 
 @kernel
-def _concave_bound(tree: Tree, depth: int) -> float:
+def _relax_priced(tree: Tree, rows: PricedRows, depth: int, local: np.ndarray) -> float:
+    """The same under rules, where the bound does not fall at every round."""
+    node = tree.nodes[depth]
+    count = int(node[COUNT])
+    k = int(node[K])
+    x = tree.relaxed[depth, :count]
+    items = tree.items[depth, :count]
+    multipliers = tree.multipliers[depth]
+    slopes = tree.slopes[:count]
+    steps = k + 8
+    concave.rebalance(x, k)
+    best = np.inf
+    idle_rounds = 0
+    for _ in range(_MOST_ROUNDS):
+        bound = node[VALUE] + concave.tangent(local, tree.gains[depth], node[SHIFT], x, slopes)
+        bound += priced.price_tangent(rows, items, x, k, multipliers, slopes)
+        bound += top_slopes(slopes, k, tree.top)
+        room = bound - cutoff(tree.status)
+        idle_rounds = 0 if best - bound > _PROGRESS * room else idle_rounds + 1
+        if bound < best:
+            best = bound
+            for i in range(count):
+                tree.best_slopes[i] = slopes[i]
+        if room <= 0 or idle_rounds == _PATIENCE:
+            break
+        priced.ascend(local, node[SHIFT], rows, items, x, multipliers, slopes, steps)
+        tree.status[EFFORT] += steps * (200 + 4 * count) + 2 * len(rows.row_values)
+    for i in range(count):
+        slopes[i] = tree.best_slopes[i]
+    top_slopes(slopes, k, tree.top)
+    return best
+
+
+@kernel
+def _concave_bound(tree: Tree, rows: PricedRows, depth: int) -> float:
     node = tree.nodes[depth]
     count = int(node[COUNT])
     local = tree.local[: count * count].reshape((count, count))
     gather(tree.matrix, tree.items[depth, :count], local)
-    bound = _relax(tree, depth, local)
-    # Fewer items allow a larger shift, which is most of the bound's strength.
-    worth_measuring = count <= min(0.85 * node[MEASURED_AT], _MOST_MEASURED_ITEMS)
-    if bound > _cutoff(tree.status) and worth_measuring and len(tree.points) == 0:
-        node[SHIFT] = max(node[SHIFT], bounds.safe_shift(local, count, tree.status[MARGIN]))
+    while True:
+        if len(rows.lower):
+            tree.status[EFFORT] += count * count
+            bound = _relax_priced(tree, rows, depth, local)
+        else:
+            bound = _relax(tree, depth, local)
+        worth_measuring = count <= min(_WORTH_MEASURING * node[MEASURED_AT], _MOST_MEASURED_ITEMS)
+        if bound <= cutoff(tree.status) or not worth_measuring or len(tree.points):
+            return bound
+        # Fewer items allow a larger shift, which is most of the bound's strength.
+        node[SHIFT] = max(node[SHIFT], concave_shift_kernel(local))
         node[MEASURED_AT] = count
         tree.status[EFFORT] += count * count * (30 + count / 14)
-        bound = _relax(tree, depth, local)
-    return bound
 
 
 @kernel
-def _finish(tree: Tree, depth: int) -> None:
+def _enter(tree: Tree, rows: PricedRows, depth: int) -> None:
+    """Tell the rows which items a node has chosen, and which are free."""
+    for item in range(len(rows.position)):
+        rows.position[item] = -1
+    for i in range(int(tree.nodes[depth, COUNT])):
+        rows.position[tree.items[depth, i]] = i
+    for row in range(len(rows.used)):
+        rows.used[row] = 0
+    for item in tree.path[: len(tree.path) - int(tree.nodes[depth, K])]:
+        priced.add_item(rows, item, 1.0, rows.used)
+
+
+@kernel
+def _propagate(tree: Tree, rows: PricedRows, depth: int) -> int:
+    """`fix` by each limit of each row in turn. Gives 0 if none closes or shrinks the node."""
+    count = int(tree.nodes[depth, COUNT])
+    slopes = tree.slopes[:count]
+    for row in range(int(tree.status[LIMIT_ROWS])):
+        for sign, limit in ((1.0, rows.lower[row]), (-1.0, rows.upper[row])):
+            needed = sign * (limit - rows.used[row]) - ROW_MARGIN * len(tree.path)
+            if needed == -np.inf:
+                continue
+            for i in range(count):
+                slopes[i] = 0
+            priced.add_row(rows, row, sign, slopes)
+            tree.status[EFFORT] += 4 * count
+            room = top_slopes(slopes, int(tree.nodes[depth, K]), tree.top) - needed
+            outcome = fix(tree, depth, room)
+            if outcome < 0:
+                return outcome
+    return 0
+
+
+@kernel
+def _finish(tree: Tree, rows: PricedRows, depth: int) -> None:
     """Complete a node that has no real choice left: k is 0, 1 or the count of free items."""
     node = tree.nodes[depth]
-    count, best = int(node[COUNT]), 0
+    count = int(node[COUNT])
+    best = 0
     for i in range(count):
-        tree.verdicts[i] = _IN if node[K] == count else _OUT
+        tree.decisions[i] = CHOOSE if node[K] == count else DROP
         best = i if tree.gains[depth, i] > tree.gains[depth, best] else best
     if node[K] == 1:
-        tree.verdicts[best] = _IN
-    _decide(tree, depth)
-    _record(tree, depth)
-    if node[VALUE] > tree.status[BEST]:
-        tree.status[BEST], tree.status[IMPROVED] = node[VALUE], 1
-        for j in range(len(tree.path)):
-            tree.best[j] = tree.path[j]
+        tree.decisions[best] = CHOOSE
+    decide(tree, depth)
+    if node[COUNT] < 0:
+        return
+    record(tree, depth)
+    if node[VALUE] <= tree.status[BEST]:
+        return
+    if tree.status[LIMIT_ROWS] < 0:
+        tree.status[BEST] = node[VALUE]
+    else:  # The caller raises BEST, once the problem has accepted the set.
+        _enter(tree, rows, depth)
+        margin = ROW_MARGIN * len(tree.path)
+        for row in range(int(tree.status[LIMIT_ROWS])):
+            if not rows.lower[row] - margin <= rows.used[row] <= rows.upper[row] + margin:
+                return
+    tree.status[FOUND] = node[VALUE]
+    for j in range(len(tree.path)):
+        tree.best[j] = tree.path[j]
 
 
 @kernel
-def _examine(tree: Tree, depth: int) -> int:
-    """_CLOSED, _SHRUNK, or the position of the item to branch on."""
+def _examine(tree: Tree, rows: PricedRows, depth: int) -> int:
+    """CLOSED, SHRUNK, or the position of the item to branch on."""
     node = tree.nodes[depth]
-    count, k = int(node[COUNT]), int(node[K])
+    count = int(node[COUNT])
+    k = int(node[K])
     if k > count:
-        return _CLOSED
-    recording = len(tree.points) > 0
-    if k in (0, count) or (k == 1 and not recording):
-        _finish(tree, depth)
-        return _CLOSED
+        return CLOSED
+    is_recording = len(tree.points) > 0
+    has_rules = tree.status[LIMIT_ROWS] >= 0
+    if k in (0, count) or (k == 1 and not is_recording and not has_rules):
+        _finish(tree, rows, depth)
+        return CLOSED
+    if has_rules:
+        _enter(tree, rows, depth)
+        outcome = _propagate(tree, rows, depth)
+        if outcome < 0:
+            return outcome
 
     # For each k, use the bound that has been the stronger, and now and then compare again.
-    contest = tree.contests[k]
-    contest[0] += 1
-    comparing = contest[1] < 8 or contest[0] % 256 == 0
-    by_rows, verdict = np.inf, _CLOSED
-    if not recording and (comparing or contest[2] < 0.98 * contest[1]):
-        items, slopes = tree.items[depth, :count], tree.slopes[:count]
-        tree.status[EFFORT] += 8 * count + bounds.row_slopes(
+    visits, comparisons, concave_wins = tree.contests[k]
+    tree.contests[k, 0] += 1
+    is_comparing = comparisons < _FIRST_COMPARISONS or (visits + 1) % _COMPARISON_INTERVAL == 0
+    by_rows = np.inf
+    outcome = CLOSED
+    if not is_recording and (is_comparing or concave_wins < 0.98 * comparisons):
+        items = tree.items[depth, :count]
+        slopes = tree.slopes[:count]
+        reads = row_slopes(
             tree.matrix, tree.order, items, tree.gains[depth], k, tree.is_free, slopes
         )
-        by_rows = node[VALUE] + bounds.top_slopes(slopes, k, tree.top)
-        verdict = _judge(tree, depth, by_rows)
-        if verdict < 0 or not (comparing or (contest[2] > 0.9 * contest[1] and k > 5)):
-            return verdict
+        tree.status[EFFORT] += 8 * count + reads
+        by_rows = node[VALUE] + top_slopes(slopes, k, tree.top)
+        outcome = fix(tree, depth, by_rows - cutoff(tree.status))
+        concave_may_pay = concave_wins > 0.9 * comparisons and k > 5
+        if has_rules:  # Only the concave bound sees them.
+            concave_may_pay = concave_wins > 0.5 * comparisons
+        if outcome < 0 or not (is_comparing or concave_may_pay):
+            return outcome
 
-    by_concavity = _concave_bound(tree, depth)
+    by_concavity = _concave_bound(tree, rows, depth)
     if by_rows < np.inf:
-        contest[1] += 1
-        contest[2] += by_concavity < by_rows
-    other_verdict = _judge(tree, depth, by_concavity)
-    if other_verdict < 0:
-        return other_verdict
+        tree.contests[k, 1] += 1
+        tree.contests[k, 2] += by_concavity < by_rows
+    concave_outcome = fix(tree, depth, by_concavity - cutoff(tree.status))
+    if concave_outcome < 0:
+        return concave_outcome
     if by_rows < by_concavity:
-        return verdict
-    x, verdict = tree.relaxed[depth], 0
+        return outcome
+    x = tree.relaxed[depth]
+    ideal = 0.7 if has_rules else 0.5  # A likely item's conflicts and costs prune the most.
+    pick = 0
     for i in range(count):
-        verdict = i if abs(x[i] - 0.5) < abs(x[verdict] - 0.5) else verdict
-    return verdict
+        pick = i if abs(x[i] - ideal) < abs(x[pick] - ideal) else pick
+    return pick
 
 
 @kernel
-def _are_twins(tree: Tree, depth: int, a: int, b: int) -> bool:
-    items = tree.items[depth]
-    for j in range(int(tree.nodes[depth, COUNT])):
-        if j != a and j != b and tree.matrix[items[a], items[j]] != tree.matrix[items[b], items[j]]:
-            return False
-    return True
+def explore(tree: Tree, rows: PricedRows, last_node: float, last_effort: float) -> None:
+    """Search until the stack is empty (a depth of -1), or a count in `status` reaches its limit.
 
-
-@kernel
-def _branch(tree: Tree, depth: int, pick: int) -> None:
-    """A set with a twin of the item, but not the item, has an equal set that chooses the item."""
-    count, gains = int(tree.nodes[depth, COUNT]), tree.gains[depth]
-    for i in range(count):
-        tree.items[depth + 1, i] = tree.items[depth, i]
-        tree.gains[depth + 1, i] = gains[i]
-        tree.relaxed[depth + 1, i] = tree.relaxed[depth, i]
-        tree.verdicts[i] = _IN if i == pick else _FREE
-    for column in range(tree.nodes.shape[1]):
-        tree.nodes[depth + 1, column] = tree.nodes[depth, column]
-    _decide(tree, depth + 1)
-    tree.verdicts[pick] = _OUT
-    for i in range(count if len(tree.points) == 0 else 0):
-        if gains[i] == gains[pick] and i != pick and _are_twins(tree, depth, i, pick):
-            tree.verdicts[i] = _OUT
-    _decide(tree, depth)
-
-
-@kernel
-def explore(tree: Tree, last_node: float, last_effort: float) -> None:
-    """Until the stack is empty (a depth of -1), or a count in `status` reaches its limit."""
+    Under rules it also stops at each set that beats the best one.
+    """
     status = tree.status
     depth = int(status[DEPTH])
     while depth >= 0 and status[NODES] < last_node and status[EFFORT] < last_effort:
-        verdict = _examine(tree, depth)
+        outcome = _examine(tree, rows, depth)
         status[EFFORT] += 100
-        status[NODES] += verdict != _SHRUNK
-        if verdict == _CLOSED:
+        status[NODES] += outcome != SHRUNK
+        if outcome == CLOSED:
             depth -= 1
-        elif verdict >= 0:
-            _branch(tree, depth, verdict)
+        elif outcome >= 0:
+            branch(tree, depth, outcome)
             depth += 1
+        if status[FOUND] > status[BEST]:
+            break
     status[DEPTH] = depth

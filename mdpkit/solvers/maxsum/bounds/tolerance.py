@@ -1,0 +1,69 @@
+"""When a bound that is only known to within a tolerance counts as a proof.
+
+Rounding grows with the largest values in the data, but the user cares about the values that tell
+good sets apart. Next to a penalty of 1e12 those may be a trillion times smaller.
+"""
+
+import math
+
+import numpy as np
+
+from mdpkit.model.run import Run
+
+LOOSEST_PROOF = 1e-6  # Of the deciding spread.
+_OBJECTIVE_ROUNDING = 1e-14  # Relative to an objective.
+_SIGNIFICANT_BITS = 46  # Values that agree in so many bits are one value, rounded differently.
+_SAMPLED_ITEMS = 64
+
+
+def sample_positions(n: int) -> np.ndarray:
+    """A few evenly spaced positions out of n."""
+    return np.linspace(0, n - 1, min(n, _SAMPLED_ITEMS)).astype(np.int64)
+
+
+def deciding_spread(matrix: np.ndarray, scores: np.ndarray, m: int) -> float:
+    """How far the values of sets can differ, without the data's outliers and jumps.
+
+    The range of the data is taken to be the median gap between neighbouring values, times the
+    number of gaps. For evenly spread values that is about their range. For values near 0 and
+    near 1e12 it is about the width of the two groups, however many values each of them has.
+
+    Parameters
+    ----------
+    matrix : ndarray
+        The distances, or a square block of them.
+    scores : ndarray
+    m : int
+
+    Returns
+    -------
+    float
+        That range times the number of terms in the objective. It is infinite if all sets tie.
+    """
+    sample = sample_positions(len(matrix))
+    first, second = np.triu_indices(len(sample), 1)
+    pairs = matrix[sample[first], sample[second]].astype(np.float64)
+    # Scores hold the distances to included items, and with them their rounding.
+    noise = 2.0**-_SIGNIFICANT_BITS * np.median(np.abs(pairs)) if pairs.size else 0.0
+    score_gaps = _gaps(scores[sample_positions(len(scores))])
+    gaps = np.sort(np.concatenate([_gaps(pairs), score_gaps[score_gaps > noise]]))
+    if gaps.size == 0:
+        return math.inf
+    return float(gaps[(len(gaps) - 1) // 2]) * len(gaps) * m * (m + 1) / 2
+
+
+def is_tight(tolerance: float, deciding: float) -> bool:
+    """Whether an absolute `tolerance` is small enough for a proof, given the `deciding_spread`."""
+    return tolerance <= LOOSEST_PROOF * deciding
+
+
+def submit_above(run: Run, objective: float, excess: float, source: str = "solver") -> None:
+    """Submit the bound that lies `excess` above a set's `objective`, and never make it a proof."""
+    padded = objective + excess + _OBJECTIVE_ROUNDING * abs(objective)
+    run.submit_bound(math.nextafter(padded, math.inf), source=source)
+
+
+def _gaps(values: np.ndarray) -> np.ndarray:
+    mantissas, exponents = np.frexp(values)
+    rounded = np.ldexp(np.rint(mantissas * 2.0**_SIGNIFICANT_BITS), exponents - _SIGNIFICANT_BITS)
+    return np.diff(np.unique(rounded))

@@ -1,0 +1,160 @@
+"""The Python side of the compiled tree search: its arrays, its steps and its sets."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from mdpkit._support.arrays import highest
+from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE, DenseRules
+from mdpkit.solvers.maxsum.bounds.priced import PricedRows, new_cliques
+from mdpkit.solvers.maxsum.bounds.sorted_rows import farthest_first_order
+from mdpkit.solvers.maxsum.exact import nodes
+from mdpkit.solvers.maxsum.exact.core import Core
+from mdpkit.solvers.maxsum.exact.tree import explore
+
+MOST_ITEMS = 3000
+STEP_SECONDS = 4e-3
+_SECONDS_PER_EFFORT = 1e-9
+_MOST_CLIQUES_PER_ITEM = 3
+
+
+class DepthFirst:
+    """Passes over the sets of a core.
+
+    Parameters
+    ----------
+    core : Core
+        It must have a shift.
+    point : ndarray
+        A relaxed point to start from.
+    counts_iterations : bool
+        Whether each node is one of the run's iterations.
+    recorded_points : int
+        Keep the core's shift throughout, and record so many of the relaxed points.
+    """
+
+    def __init__(
+        self,
+        core: Core,
+        point: np.ndarray,
+        *,
+        counts_iterations: bool = False,
+        recorded_points: int = 0,
+    ) -> None:
+        self.core = core
+        self._point = point
+        self._counts_iterations = counts_iterations
+        n = core.n
+        depth = core.k + 2
+        no_limits = np.empty(0)
+        self._rules = core.rules or DenseRules.of(sparse.csr_array((0, n)), no_limits, no_limits, 1)
+        self._rows = PricedRows.of(self._rules)
+        self._tree = nodes.Tree(
+            matrix=core.matrix,
+            order=farthest_first_order(core.matrix),
+            conflicts=self._rules.conflicts,
+            kinds=np.zeros(n, np.int64) if core.rules is None else core.rules.item_kinds(),
+            nodes=np.zeros((depth, 5)),
+            items=np.zeros((depth, n), np.int64),
+            gains=np.zeros((depth, n)),
+            relaxed=np.zeros((depth, n)),
+            multipliers=np.zeros((depth, len(self._rules.prices))),
+            path=np.zeros(core.k, np.int64),
+            best=np.zeros(core.k, np.int64),
+            status=np.zeros(9),
+            contests=np.zeros((core.k + 1, 3), np.int64),
+            points=np.zeros((recorded_points, n)),
+            local=np.zeros(n * n),
+            slopes=np.zeros(n),
+            best_slopes=np.zeros(n),
+            top=np.zeros(n + 1),
+            decisions=np.zeros(n, np.int8),
+            is_free=np.zeros(n, np.uint8),
+            twins=np.zeros(n, np.int64),
+        )
+        status = self._tree.status
+        status[nodes.SLACK] = core.slack()
+        status[nodes.FOUND] = -math.inf
+        status[nodes.LIMIT_ROWS] = (self._rules.origin != CLIQUE).sum() if core.rules else -1
+
+    @property
+    def node_count(self) -> int:
+        """The nodes of all passes so far."""
+        return int(self._tree.status[nodes.NODES])
+
+    @property
+    def seconds(self) -> float:
+        """The work of all passes so far, as an estimate of its seconds."""
+        return _SECONDS_PER_EFFORT * self._tree.status[nodes.EFFORT]
+
+    @property
+    def points(self) -> np.ndarray:
+        """The recorded points."""
+        return self._tree.points[: int(self._tree.status[nodes.RECORDED])]
+
+    def explore(self, floor: float = -math.inf) -> Steps[None]:
+        """One pass. When it ends, no set beats both `floor` and the incumbent."""
+        core = self.core
+        run = core.run
+        status = self._tree.status
+        self._push_root(floor)
+        known = run.best
+        while status[nodes.DEPTH] >= 0:
+            yield STEP_SECONDS
+            if known is not run.best:
+                known = run.best
+                status[nodes.BEST] = core.incumbent()
+            last_effort = status[nodes.EFFORT] + STEP_SECONDS / _SECONDS_PER_EFFORT
+            before = self.node_count
+            last_node = before + (run.iterations_left if self._counts_iterations else math.inf)
+            explore(self._tree, self._rows, float(last_node), last_effort)
+            if len(self._tree.points) == 0:  # Otherwise the run's nodes are a model's.
+                run.count_nodes(self.node_count - before)
+            run.count(self.node_count - before if self._counts_iterations else 0)
+            if status[nodes.FOUND] > -math.inf and core.submit(self._tree.best):
+                status[nodes.BEST] = status[nodes.FOUND]
+            status[nodes.FOUND] = -math.inf
+            if self._rules.conflicts.size and status[nodes.DEPTH] >= 0:
+                self._add_cliques()
+
+    def rounded(self) -> np.ndarray:
+        """A set near the node that the present pass has reached. It may break rules."""
+        point, gains = self._top_node()
+        return highest(point + 1e-3 * gains / (1 + gains.max()), self.core.k)
+
+    def _push_root(self, floor: float) -> None:
+        core = self.core
+        tree = self._tree
+        tree.nodes[0] = core.n, core.k, 0, core.shift, core.n
+        tree.items[0] = np.arange(core.n)
+        tree.gains[0] = core.linear
+        tree.relaxed[0] = self._point
+        tree.multipliers[0] = self._rules.prices
+        tree.status[nodes.DEPTH] = 0
+        tree.status[nodes.FLOOR] = floor
+        tree.status[nodes.BEST] = core.incumbent()
+
+    def _top_node(self) -> tuple[np.ndarray, np.ndarray]:
+        """The relaxed point and the gains of the node on top of the stack, for all items."""
+        tree = self._tree
+        depth = max(0, int(tree.status[nodes.DEPTH]))
+        count = max(0, int(tree.nodes[depth, nodes.COUNT]))
+        point = np.zeros(self.core.n)
+        gains = np.zeros(self.core.n)
+        point[tree.items[depth, :count]] = tree.relaxed[depth, :count]
+        gains[tree.items[depth, :count]] = tree.gains[depth, :count]
+        point[tree.path[: self.core.k - int(tree.nodes[depth, nodes.K])]] = 1
+        return point, gains
+
+    def _add_cliques(self) -> None:
+        """A clique that one node breaks holds at every node, and its neighbours break it too."""
+        if (self._rules.origin == CLIQUE).sum() >= _MOST_CLIQUES_PER_ITEM * self.core.n:
+            return
+        cliques = new_cliques(self._rules, *self._top_node())
+        if len(cliques):
+            self._rules = self._rules.with_cliques(cliques)
+            self._rows = PricedRows.of(self._rules)
+            multipliers = np.pad(self._tree.multipliers, ((0, 0), (0, len(cliques))))
+            self._tree = self._tree._replace(multipliers=multipliers)
