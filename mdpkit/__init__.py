@@ -10,7 +10,7 @@ from mdpkit._support import lazy
 from mdpkit.errors import DataWarning, InfeasibleError, InputError, NoSolutionError, SolverError
 
 if TYPE_CHECKING:
-    from mdpkit.io import read, write
+    from mdpkit.io import read, write, write_rows
     from mdpkit.mdplib import load
     from mdpkit.model.constraints import Distinct, Quota, Separation, Total
     from mdpkit.model.problem import Problem
@@ -39,6 +39,7 @@ __all__ = [
     "read",
     "solve",
     "write",
+    "write_rows",
 ]
 
 # Imported on first use, so that `import mdpkit` and `mdpkit --help` are instant.
@@ -58,5 +59,6 @@ _HOMES = {
     "read": "io",
     "solve": "solvers",
     "write": "io",
+    "write_rows": "io",
 }
 __getattr__ = lazy.exports(__name__, _HOMES | {name: name for name in _PACKAGES})

@@ -12,7 +12,7 @@ from sklearn import datasets as builtin
 from mdpkit._support.arguments import one_of, whole_number
 from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
-from mdpkit.io.labelled import read_labelled
+from mdpkit.io.tables.labelled import read_labelled
 from mdpkit.selection.validation import checked_features, checked_labels
 
 

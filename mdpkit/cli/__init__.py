@@ -1,8 +1,15 @@
-"""The command line. Each command imports its heavy parts as it runs, so `--help` is quick."""
+"""The command line: a module for each command, and the only package that prints.
+
+`options` and `reading` define the options that commands share, and `output` and `summary` what they
+print. It may import any other package, but does so only as a command runs, so `--help` is quick.
+"""
 
 import io
+import logging
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -10,11 +17,14 @@ import typer
 from mdpkit import __version__
 from mdpkit.cli import catalogue, compare, evaluate, export, generate, report, select, solve, verify
 from mdpkit.cli.output import notice
-from mdpkit.errors import InputError, SolverError
+from mdpkit.cli.solver_help import WithSolverHelp
+from mdpkit.errors import InfeasibleError, InputError, NoSolutionError, SolverError
+
+_EXIT_CODES = {SolverError: 1, InputError: 2, InfeasibleError: 3, NoSolutionError: 4}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command("solve")(solve.command)
-app.command("compare")(compare.command)
+app.command("solve", cls=WithSolverHelp)(solve.command)
+app.command("compare", cls=WithSolverHelp)(compare.command)
 app.command("select")(select.command)
 app.command("evaluate")(evaluate.command)
 app.command("report")(report.command)
@@ -36,26 +46,52 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Choose the m of n items whose pairwise distances have the largest sum."""
+    """Choose the m of n items that are most diverse: by the sum of their distances, or the smallest."""
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 2 on bad input, 1 on a failed solver or check, and 130 on Ctrl-C."""
+    """Run a command, and exit.
+
+    The exit code is 1 for a failed solver or check, 2 for bad input, 3 if no set can keep the
+    constraints, 4 if none was found in time, and 130 on Ctrl-C.
+    """
     if "" not in sys.path:
         sys.path.append("")  # Lets --solver name a class in the current folder.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For ids that the terminal cannot show.
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
+    with _tidy_notices():
         try:
             sys.exit(app(arguments, prog_name="mdpkit", standalone_mode=False) or 0)
         except typer.TyperException as error:
             if message := error.format_message():
                 notice(f"error: {message}")
             sys.exit(2)
-        except (InputError, SolverError) as error:
+        except tuple(_EXIT_CODES) as error:
             notice(f"error: {error}")
-            sys.exit(2 if isinstance(error, InputError) else 1)
+            sys.exit(next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)))
         except MemoryError:
             notice("error: there is not enough memory for this")
             sys.exit(2)
+
+
+class _FirstNotice(logging.Handler):
+    """Prints the first record, and no other."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
+        self.setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def _tidy_notices() -> Iterator[None]:
+    """Show each warning as one line, and say once that kernels are being compiled."""
+    compilation = logging.getLogger("mdpkit.compilation")
+    compilation.setLevel(logging.INFO)
+    handler = _FirstNotice()
+    compilation.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
+            yield
+    finally:
+        compilation.removeHandler(handler)

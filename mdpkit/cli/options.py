@@ -1,4 +1,4 @@
-"""Options that several commands share, and the problem that they describe."""
+"""Options that several commands share. Those that describe a problem are in `reading`."""
 
 import csv
 from pathlib import Path
@@ -11,50 +11,36 @@ from mdpkit.errors import InputError
 from mdpkit.registry import METHODS
 
 if TYPE_CHECKING:
-    from mdpkit.io.labelled import Labelled
-    from mdpkit.io.tables import Table
+    from mdpkit.io.tables.base import Table
+    from mdpkit.io.tables.labelled import Labelled
+
+INPUT_PANEL = "The input"
 
 
-def _option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:
+def option(*names: str, help: str, panel: str, metavar: str | None = None) -> Any:
+    """An option that the help shows in `panel`."""
     return Option(*names, help=help, rich_help_panel=panel, metavar=metavar, show_default=False)
 
 
 def _input(*names: str, help: str, metavar: str | None = None) -> Any:
-    return _option(*names, help=help, panel="The input", metavar=metavar)
+    return option(*names, help=help, panel=INPUT_PANEL, metavar=metavar)
 
 
 def _limit(*names: str, help: str, metavar: str) -> Any:
-    return _option(*names, help=help, panel="When to stop", metavar=metavar)
+    return option(*names, help=help, panel="When to stop", metavar=metavar)
 
 
 Source = Annotated[str, Argument(help="A file, or an MDPLIB name such as MDG-a_21.")]
 M = Annotated[
     int | None, _input("-m", help="How many to choose. Overrides the file's.", metavar="M")
 ]
-Format = Annotated[
-    str | None, _input(help="mdplib, orlib, qsc0, qsc1, matrix or points.", metavar="NAME")
-]
-Metric = Annotated[
-    str | None,
-    _input(
-        help="For points: euclidean (the default), sqeuclidean, manhattan, cosine, mahalanobis, "
-        "hamming, jaccard, or another of scipy's.",
-        metavar="NAME",
-    ),
-]
-PointScale = Annotated[
-    str | None, _input(help="For columns in different units: standard or minmax.", metavar="NAME")
-]
-Id = Annotated[str | None, _input("--id", help="The column that names the rows.", metavar="COLUMN")]
-Columns = Annotated[str | None, _input(help="The coordinates. Default: the rest.", metavar="A,B")]
-Scores = Annotated[str | None, _input(help="A column to add to the objective.", metavar="COLUMN")]
 Header = Annotated[
     bool | None, _input("--header/--no-header", help="Whether the first row names the columns.")
 ]
-Include = Annotated[
-    str | None, _input(help="Ids, or positions from 0, that must be chosen.", metavar="A,B")
+Encoding = Annotated[
+    str | None, _input(help="Of a text file that is not UTF-8, such as cp1252.", metavar="NAME")
 ]
-Exclude = Annotated[str | None, _input(help="Those that must not be chosen.", metavar="A,B")]
+Sheet = Annotated[str | None, _input(help="The sheet of an .xlsx workbook.", metavar="NAME")]
 TimeLimit = Annotated[float | None, _limit(help="Seconds. With no limit given, 10.", metavar="S")]
 MaxIterations = Annotated[
     int | None, _limit(help="In the solver's own unit. Makes a run repeatable.", metavar="N")
@@ -64,7 +50,7 @@ Seed = Annotated[int, Option(help="The random seed.", metavar="N")]
 Threads = Annotated[int, Option(help="Threads for one solve.", metavar="N")]
 
 METHOD_HELP = f"{', '.join(METHODS)}. Parameters follow a colon: bdis:k2=10."
-LABEL_HELP = "The column of classes: a name, a number from 1, or last."
+LABEL_HELP = "The column of classes: a name, a number from 1, or last. Or a .npy file of them."
 Label = Annotated[str, Option(help=LABEL_HELP, metavar="COLUMN")]
 Alpha = Annotated[
     float | None,
@@ -87,6 +73,7 @@ def listed(text: str | None) -> list[str]:
 
 
 def parsed_target(text: str | None) -> float | str | None:
+    """What `--target` asks for: a number, or "best-known"."""
     if text is None or text.lower() == "best-known":
         return text and text.lower()
     try:
@@ -95,18 +82,28 @@ def parsed_target(text: str | None) -> float | str | None:
         raise InputError(f"--target must be a number or best-known, not {text!r}") from None
 
 
-def note_missing_header(table: "Table | None", header: bool | None) -> None:
-    if table is not None and not table.has_header and header is None:
+def note_missing_header(table: "Table | None") -> None:
+    """Say so where the first row was taken for data by a guess."""
+    if table is not None and table.may_hide_header:
         notice("note: the first row is read as data; if it names the columns, add --header")
 
 
 def open_labelled(
-    path: Path, label: str, ignore: str | None, header: bool | None, drop_missing: bool
+    path: Path,
+    label: str | None,
+    ignore: str | None,
+    header: bool | None,
+    drop_missing: bool,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> "Labelled":
-    from mdpkit.io.labelled import read_labelled
+    """Read a training set as the options say, and tell the user what was assumed or left out."""
+    from mdpkit.io.tables.labelled import read_labelled
 
-    data = read_labelled(path, label, listed(ignore), header, drop_missing)
-    note_missing_header(data.table, header)
+    data = read_labelled(
+        path, label, listed(ignore), header, drop_missing, encoding=encoding, sheet=sheet
+    )
+    note_missing_header(data.table)
     if data.dropped:
         notice(f"{path}: left out {data.dropped:,} rows with missing values")
     return data

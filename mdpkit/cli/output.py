@@ -12,20 +12,24 @@ from mdpkit.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
-_FOREIGN_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".feather")
+_TABLE_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".feather"}  # Written only from their like.
 
 
 def notice(message: str) -> None:
     """One line on standard error."""
-    sys.stderr.write(" ".join(message.splitlines()) + "\n")
+    sys.stderr.write(" ".join(filter(None, map(str.strip, message.splitlines()))) + "\n")
+
+
+def is_terminal(stderr: bool = False) -> bool:
+    """Whether a person is watching the stream."""
+    return (sys.stderr if stderr else sys.stdout).isatty()
 
 
 def console(stderr: bool = False) -> "Console":
     """Users' text is never read as markup."""
     from rich.console import Console
 
-    piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    width = 10_000 if piped else None
+    width = None if is_terminal(stderr) else 10_000
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
@@ -54,11 +58,15 @@ def progress_bar(stage: str) -> Iterator[Callable[[str, int, int], None]]:
 
 
 def print_fields(fields: dict[str, str]) -> None:
+    """Names on the left, and values, of one line or more, on the right."""
     width = max(map(len, fields))
-    sys.stdout.writelines(f"{name:<{width}}  {value}\n" for name, value in fields.items())
+    for name, value in fields.items():
+        lines = value.replace("\n", "\n" + " " * (width + 2))
+        sys.stdout.write(f"{name:<{width}}  {lines}\n")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table whose columns of numbers are aligned on the right."""
     from rich import box
     from rich.table import Table
 
@@ -75,13 +83,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:
     """Refuse, before any work, what could not be written or would overwrite an input."""
     paths = [path for path in outputs if path is not None]
+    inputs = list(inputs)
+    input_suffixes = {Path(given).suffix.lower().replace("xlsm", "xlsx") for given in inputs}
     for k, path in enumerate(paths):
         if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
             raise InputError(f"{path} is the input, and would be overwritten; choose another name")
         if path.resolve() in (other.resolve() for other in paths[:k]):
             raise InputError(f"{path} is given for two outputs")
-        if path.suffix.lower() in _FOREIGN_SUFFIXES:
-            raise InputError(f"cannot write {path}: rows are written as text; use a .csv name")
+        if path.suffix.lower() in _TABLE_SUFFIXES - input_suffixes:
+            raise InputError(f"cannot write {path}: use the input's own ending, or a .csv name")
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):

@@ -4,30 +4,66 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from mdpkit.cli import options as opt
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
+    from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
-    from mdpkit.io.reader import Contents
     from mdpkit.model.problem import Problem
 
+
+def _option(kind: Any, panel: str, metavar: str | None, help: str, *names: str) -> Any:
+    return Annotated[kind | None, opt.option(*names, help=help, panel=panel, metavar=metavar)]
+
+
+def _input(metavar: str, help: str, *names: str) -> Any:
+    return _option(str, opt.INPUT_PANEL, metavar, help, *names)
+
+
+def _column_rule(metavar: str, help: str) -> Any:
+    return _option(list[str], _CONSTRAINTS, metavar, help)
+
+
+_OBJECTIVE = "The objective"
+_CONSTRAINTS = "Constraints (those on columns may be repeated)"
 # Each is a field of ReadOptions, and a keyword of `mdpkit.read`.
 _OPTIONS = {
-    "metric": opt.Metric,
-    "scale": opt.PointScale,
-    "format": opt.Format,
-    "id": opt.Id,
-    "columns": opt.Columns,
+    "objective": _option(
+        str, _OBJECTIVE, "NAME", "max-sum (the default), or max-min for the smallest distance."
+    ),
+    "scores": _option(str, _OBJECTIVE, "COLUMN", "A column to add to the sum."),
+    "score_weight": _option(float, _OBJECTIVE, "W", "The scores' weight. Default: 1."),
+    "metric": _input(
+        "NAME",
+        "For points: euclidean (the default), sqeuclidean, manhattan, cosine, mahalanobis, "
+        "haversine (latitude and longitude), gower (mixed columns), hamming, jaccard, tanimoto, "
+        "or another of scipy's.",
+    ),
+    "scale": _input("NAME", "For columns in different units: standard or minmax."),
+    "format": _input("NAME", "mdplib, orlib, qsc0, qsc1, tsplib, pmed, matrix or points."),
+    "id": _input("COLUMN", "The column that names the rows.", "--id"),
+    "columns": _input("A,B", "The coordinates; 3-8 and age:hours are ranges. Default: the rest."),
     "ignore": opt.Ignore,
-    "scores": opt.Scores,
     "header": opt.Header,
-    "include": opt.Include,
-    "exclude": opt.Exclude,
+    "encoding": opt.Encoding,
+    "sheet": opt.Sheet,
+    "packed_bits": _option(
+        bool, opt.INPUT_PANEL, None, "Each number is a byte of eight bits.", "--packed-bits"
+    ),
+    "include": _option(str, _CONSTRAINTS, "A,B", "Ids, or positions from 0, that must be chosen."),
+    "exclude": _option(str, _CONSTRAINTS, "A,B", "Those that must not be chosen."),
+    "min_per": _column_rule("COLUMN[:GROUP]=N", "At least N from each group, or from one."),
+    "max_per": _column_rule("COLUMN[:GROUP]=N", "At most N from each group, or from one."),
+    "min_total": _column_rule("COLUMN=V", "The chosen rows add up to at least V."),
+    "max_total": _column_rule("COLUMN=V", "The chosen rows add up to at most V."),
+    "min_distance": _option(float, _CONSTRAINTS, "D", "Chosen items are at least D apart."),
+    "distinct": _option(bool, _CONSTRAINTS, None, "No two are at distance 0.", "--distinct"),
 }
-_PARSERS = dict.fromkeys(["columns", "ignore", "include", "exclude"], opt.listed)
+_LISTS = ("columns", "ignore", "include", "exclude")
+_LIMIT_TYPES = {"min_per": int, "max_per": int, "min_total": float, "max_total": float}
 
 
 def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
@@ -37,10 +73,8 @@ def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
     def with_options(**arguments: Any) -> None:
         from mdpkit.io.options import ReadOptions
 
-        typed = {name: arguments.pop(name) for name in _OPTIONS}
-        given = {name: value for name, value in typed.items() if value is not None}
-        given |= {name: parse(given[name]) for name, parse in _PARSERS.items() if name in given}
-        command(**arguments, reading=ReadOptions(**given))
+        given = {name: _parsed(name, arguments.pop(name)) for name in _OPTIONS}
+        command(**arguments, reading=ReadOptions.of(**given))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [
@@ -67,13 +101,62 @@ def open_source(source: str, reading: "ReadOptions") -> "Contents":
     from mdpkit.io.reader import read_contents
     from mdpkit.mdplib import catalogue
 
-    if Path(source).exists() or Path(source).suffix or "/" in source:
-        return read_contents(Path(source), reading)
+    is_known = not Path(source).is_file() and catalogue.find(source) is not None
+    if not is_known and (Path(source).exists() or Path(source).suffix or "/" in source):
+        contents = read_contents(Path(source), reading)
+        opt.note_missing_header(contents.table)
+        return contents
+    if is_known and reading.file_options:
+        raise InputError(
+            f"{source} is an MDPLIB instance, and takes no {_flag(reading.file_options[0])}"
+        )
     try:
-        contents = catalogue.load_contents(source)
+        return catalogue.load_contents(source)
     except InputError as error:
-        is_known = catalogue.find(source) is not None
         raise error if is_known else InputError(f"there is no such file, and {error}") from None
-    if reading.describes_file:
-        raise InputError(f"{source} is an MDPLIB instance, and takes no format, metric or columns")
-    return contents
+
+
+def as_flags(reading: "ReadOptions") -> str:
+    """The options as they would be typed."""
+    import shlex
+
+    words = []
+    for name, value in reading.given().items():
+        if isinstance(value, bool):
+            words.append(_flag(name if value else f"no_{name}"))
+        elif name in _LIMIT_TYPES:
+            for key, limit in value.items():
+                words += [_flag(name), f"{key}={limit}".removesuffix(".0")]
+        else:
+            words += [_flag(name), ",".join(map(str, value)) if name in _LISTS else str(value)]
+    return shlex.join(words)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _parsed(name: str, typed: Any) -> Any:
+    if typed is None:
+        return None
+    if name in _LISTS:
+        return opt.listed(typed)
+    return _limits(name, typed) if name in _LIMIT_TYPES else typed
+
+
+def _limits(name: str, rules: list[str]) -> dict[str, float]:
+    """From `COLUMN=NUMBER` for each use of an option."""
+    kind = _LIMIT_TYPES[name]
+    limits: dict[str, float] = {}
+    for rule in rules:
+        key, _, number = map(str.strip, rule.rpartition("="))
+        try:
+            limit = kind(number)
+        except ValueError:
+            key = ""
+        if not key:
+            form = "COLUMN=N or COLUMN:GROUP=N, with a whole N" if kind is int else "COLUMN=NUMBER"
+            raise InputError(f"{_flag(name)} takes {form}, not {rule!r}")
+        if limits.setdefault(key, limit) != limit:
+            raise InputError(f"{_flag(name)} is given twice for {key}")
+    return limits

@@ -47,7 +47,7 @@ def command(
     X = scaling.fit_transform(data.X)
     with located(table), progress_bar("selecting") as show, reporting_to(show):
         kept = kept_rows(selector, X, data.y)
-    data.table.write(kept, output)
+    data.write(kept, output)
 
     counts = [(c, (data.y == c).sum(), (data.y[kept] == c).sum()) for c in np.unique(data.y)]
     counts.append(("all", len(X), len(kept)))

@@ -3,27 +3,28 @@
 import gc
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mdpkit.cli import options as opt
-from mdpkit.cli.output import check_outputs, console, print_fields
+from mdpkit.cli.output import check_outputs, console, is_terminal, notice, print_fields
 from mdpkit.cli.reading import open_source, reads_problem
 from mdpkit.errors import InputError, located
 from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
+    from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
-    from mdpkit.io.reader import Contents
     from mdpkit.mdplib import Reference
     from mdpkit.model.problem import Problem
     from mdpkit.model.result import Progress, Result
 
-_SOLVER_HELP = f"{', '.join(SOLVERS)}. Parameters follow a colon: obma:population=20."
+_SOLVER_HELP = f"{', '.join(SOLVERS)}. Their parameters are listed below."
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."
+_TOP_HELP = "List the K best distinct sets, all within the time limit."
 
 
 @reads_problem
@@ -38,12 +39,13 @@ def command(
     threads: opt.Threads = 1,
     *,
     reading: "ReadOptions",
+    top: Annotated[int | None, typer.Option(help=_TOP_HELP, metavar="K", min=1)] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     output: Annotated[Path | None, typer.Option(help=_OUTPUT_HELP, metavar="FILE")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the search.", metavar="FILE")] = None,
 ) -> None:
     """Solve one instance, distance matrix or table of points."""
-    from mdpkit.cli.summary import distance_fields, result_fields
+    from mdpkit.cli.summary import Summary
     from mdpkit.mdplib.catalogue import reference, target_value
 
     check_outputs([output, plot], [source])
@@ -54,92 +56,117 @@ def command(
     contents = open_source(source, reading)
     with located(source):
         problem = contents.problem(m, reading)
-    opt.note_missing_header(contents.table if contents.points is not None else None, reading.header)
-    if output is not None and output.suffix.lower() == ".npy" and contents.points is None:
-        raise InputError(f"{output}: this problem has no points to write; use a .json name")
+    write = None if output is None else _writer(contents, output)
     known = reference(problem)
-    goal = target_value(opt.parsed_target(target), problem, known)
 
-    from mdpkit.benchmark.program import solver_or_program
-    from mdpkit.solvers import solve
+    with _live_progress(known) as show:
+        results = _search(
+            problem,
+            solver,
+            top,
+            time_limit=time_limit,
+            max_iterations=max_iterations,
+            target=target_value(opt.parsed_target(target), problem, known),
+            seed=seed,
+            threads=threads,
+            callback=show,
+        )
+
+    summary = Summary(problem, contents, known)
+    record = summary.record(results, solver, seed, is_ranking=top is not None)
+    record["reading"] = reading.given()
+    if as_json:
+        typer.echo(json.dumps(record))
+    else:
+        print_fields(summary.of_solve(results, solver))
+    if write is not None:
+        write(results[0], record)
+    if plot is not None:
+        _draw(problem, contents, results[0], known, plot)
+    if results[0].stop_reason == "interrupt":
+        raise typer.Exit(130)
+    if top is not None and len(results) < top:
+        notice(f"note: only {len(results):,} of {top:,} sets exist, or were found in time")
+
+
+def _search(problem: "Problem", solver: str, top: int | None, **options: Any) -> list["Result"]:
+    """The best sets, or on Ctrl-C the best one so far."""
+    from dataclasses import replace
+
+    from mdpkit.solvers import best_sets, solve
 
     # Collecting the libraries' objects, above all at exit, is an eighth of a small solve. A user's
     # solver loads after this, so its files still close.
     gc.freeze()
-    algorithm = solver_or_program(solver)
-    try:
-        with _live_progress(known) as show:
-            result = solve(
-                problem, algorithm, time_limit, max_iterations, goal, seed, threads, None, show
-            )
-    except KeyboardInterrupt as interrupt:
-        if not hasattr(interrupt, "result"):
-            raise
-        result = interrupt.result
+    algorithm: Any = solver
+    if solver.startswith("command"):
+        from mdpkit.benchmark.program import solver_or_program
 
-    best_known = None if known is None else known.value
-    run = {"name": problem.name, "n": problem.n, "m": problem.m, "solver": solver, "seed": seed}
-    fields = run | result.to_dict() | {"best_known": best_known}
-    fields["best_known_verified"] = None if known is None else known.verified
-    if as_json:
-        typer.echo(json.dumps(fields))
-    else:
-        title = {"problem": f"{problem.name} (n = {problem.n:,}, m = {problem.m:,})"}
-        print_fields(
-            title
-            | distance_fields(contents, reading)
-            | {"solver": solver}
-            | result_fields(result, known)
-        )
-    if output is not None:
-        _write(contents, result, fields, output)
-    if plot is not None:
-        _draw(problem, result, best_known, plot)
-    if result.stop_reason == "interrupt":
-        raise typer.Exit(130)
+        algorithm = solver_or_program(solver)
+    try:
+        if top is None:
+            return [solve(problem, algorithm, **options)]
+        return best_sets(problem, top, algorithm, **options)
+    except KeyboardInterrupt as interrupt:
+        if (result := getattr(interrupt, "result", None)) is None:
+            raise
+        return [replace(result, stop_reason="interrupt")]
 
 
 @contextmanager
-def _live_progress(known: "Reference | None") -> Iterator[Callable[["Progress"], None]]:
+def _live_progress(known: "Reference | None") -> Iterator[Callable[["Progress"], None] | None]:
+    """A callback that keeps one line of a terminal up to date."""
     from mdpkit.cli.summary import progress_line
 
-    screen, announced = console(stderr=True), False
-    with screen.status("starting") if screen.is_terminal else nullcontext() as status:
+    import logging
+    from contextlib import nullcontext
+
+    shown = console(stderr=True).status("starting") if is_terminal(stderr=True) else nullcontext()
+    with shown as status:
 
         def show(progress: "Progress") -> None:
-            nonlocal announced
-            if progress.compiling and not announced:
-                announced = True
-                screen.print("Compiling for this machine. This happens once, and is not timed.")
+            if progress.compiling:
+                logging.getLogger("mdpkit.compilation").info("Compiling for this machine.")
             if status is not None:
                 status.update(progress_line(progress, known))
 
         yield show
 
 
-def _write(contents: "Contents", result: "Result", fields: dict[str, Any], path: Path) -> None:
+def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, Any]], None]:
+    """What `--output` writes depends on the input and the name. A mismatch is refused at once."""
     import numpy as np
 
-    from mdpkit.io.files import replacing
     from mdpkit.io.solutions import write_solution
+    from mdpkit.io.tables.arrays import ArrayTable
 
-    if path.suffix.lower() == ".npy" and contents.points is not None:
-        with replacing(path) as scratch, scratch.open("wb") as stream:
-            np.save(stream, contents.points[result.selected])
-    elif contents.table and contents.points is not None and path.suffix.lower() != ".json":
-        contents.table.write(result.selected, path)
-    else:
-        write_solution({key: value for key, value in fields.items() if key != "trace"}, path)
+    suffix = path.suffix.lower()
+    table = contents.table
+    if isinstance(table, ArrayTable):
+        table = table if suffix in (".npy", ".npz") else None
+    elif suffix == ".npy" and isinstance(contents.points, np.ndarray):
+        table = ArrayTable(contents.points)
+    if table is not None and suffix != ".json":
+        table.check_output(path)
+        return lambda result, _: table.write(result.selected, path)
+    if suffix in (".npy", ".npz", ".xlsx", ".parquet"):
+        raise InputError(f"{path}: this problem has no points to write; use a .json name")
+    return lambda _, record: write_solution(record, path)
 
 
-def _draw(problem: "Problem", result: "Result", best_known: float | None, path: Path) -> None:
+def _draw(
+    problem: "Problem",
+    contents: "Contents",
+    result: "Result",
+    known: "Reference | None",
+    path: Path,
+) -> None:
     from mdpkit.plots import plot_convergence, plot_points, style
 
     figure, axes = style.panels(1, 1 if problem.points is None else 2)
-    plot_convergence(result, best_known, axes[0])
+    plot_convergence(result, None if known is None else known.value, axes[0])
     if problem.points is not None:
         plot_points(problem.points, result.selected, ax=axes[1])
-    figure.suptitle(
-        style.literal(f"{problem.name}: {problem.m:,} of {problem.n:,}, {result.status}")
-    )
+    title = f"{problem.name}: {len(result.selected):,} of {problem.n:,}, {result.status}"
+    figure.suptitle(style.literal(title))
     style.save(figure, path)

@@ -1,14 +1,21 @@
-"""Solutions in words."""
+"""Solutions in words, and as records for JSON."""
 
+import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from mdpkit.io.options import ReadOptions
-from mdpkit.io.reader import Contents
+import numpy as np
+
+from mdpkit.io import solutions
+from mdpkit.io.contents import Contents
 from mdpkit.mdplib import Reference
-from mdpkit.model.budget import reaches
+from mdpkit.model.constraints.base import Usage, limits_in_words
+from mdpkit.model.problem import Problem
 from mdpkit.model.result import Progress, Result
 
-_MOST_LISTED, _MOST_COLUMNS_LISTED = 50, 12
+_MOST_ITEMS_LISTED = 50
+_MOST_LIMITS_LISTED = 30
 _ENDINGS = {
     "proof": "proved",
     "time": "reached the time limit",
@@ -19,36 +26,83 @@ _ENDINGS = {
 }
 
 
-def distance_fields(contents: Contents, options: ReadOptions) -> dict[str, str]:
-    """What was measured, so that a column taken by mistake shows."""
-    if contents.points is None:
-        return {}
-    count = contents.points.shape[1]
-    named = 0 < len(contents.columns) <= _MOST_COLUMNS_LISTED
-    columns = ", ".join(contents.columns) if named else f"{count:,} columns"
-    scale = f" (scale: {options.scale})" if options.scale else ""
-    return {"distance": f"{options.metric_or_default} on {columns}{scale}"}
+@dataclass(frozen=True)
+class Summary:
+    """Describes the sets of one problem. In words, the objective always comes last."""
 
+    problem: Problem
+    contents: Contents
+    known: Reference | None
 
-def result_fields(result: Result, known: Reference | None) -> dict[str, str]:
-    fields = {"selected": _listing(result.labels), "status": result.status}
-    if result.status != "optimal" and result.bound is not None:
-        fields["status"] += (
-            f"; no set exceeds {result.bound:.12g} (gap {100 * (result.gap or 0):.3g}%)"
-        )
-    fields["time"] = (
-        f"{_ENDINGS[result.stop_reason]} after {result.seconds:.3g} s and "
-        f"{result.iterations:,} iterations; best found at {result.time_to_best:.3g} s"
-    )
-    return fields | objective_fields(result.objective, known)
+    def of_problem(self) -> dict[str, str]:
+        """What was solved."""
+        problem = self.problem
+        size = "any size" if problem.m is None else f"m = {problem.m:,}"
+        criterion = "" if problem.criterion == "max-sum" else f", {problem.criterion}"
+        fields = {"problem": f"{problem.name} (n = {problem.n:,}, {size}{criterion})"}
+        return fields | ({"distance": self.contents.measure} if self.contents.measure else {})
 
+    def of_solve(self, results: Sequence[Result], solver: str) -> dict[str, str]:
+        """The problem, the search and the best set, with the ranking if there are several."""
+        best = results[0]
+        fields = self.of_problem() | {"solver": solver, "selected": _listing(best.labels)}
+        if self.problem.m is None:
+            fields["size"] = f"{len(best.selected):,}"
+        fields |= _search_fields(best)
+        if len(results) > 1:
+            fields["best sets"] = self._ranking(results)
+        return fields | self.of_set(best.selected, best.objective)
 
-def objective_fields(objective: float, known: Reference | None) -> dict[str, str]:
-    fields = {} if known is None else {"best known": _comparison(objective, known)}
-    return fields | {"objective": f"{objective:.12g}"}
+    def of_set(self, selected: np.ndarray, objective: float) -> dict[str, str]:
+        """How a set stands against its limits and the published value, and what it is worth."""
+        fields = {}
+        if usage := self.problem.usage(selected):
+            fields["constraints"] = _usage_lines(usage)
+        if parts := self._parts(selected):
+            fields["diversity"] = f"{parts['diversity']:.12g}"
+            fields["score"] = f"{parts['score']:.12g} (weight {self.problem.score_weight:g})"
+        if self.known is not None:
+            fields["best known"] = _comparison(objective, self.known)
+        return fields | {"objective": f"{objective:.12g}"}
+
+    def record(
+        self, results: Sequence[Result], solver: str, seed: int, is_ranking: bool
+    ) -> dict[str, Any]:
+        """What `--json` prints, and a solution file keeps."""
+        sets = [
+            solutions.result_fields(self.problem, result) | self._parts(result.selected)
+            for result in results
+        ]
+        record = solutions.problem_fields(self.problem) | {"solver": solver, "seed": seed} | sets[0]
+        record["best_known"] = None if self.known is None else self.known.value
+        record["best_known_verified"] = None if self.known is None else self.known.verified
+        if is_ranking:
+            record["top"] = [{k: v for k, v in each.items() if k != "trace"} for each in sets]
+        return record
+
+    def _parts(self, selected: np.ndarray) -> dict[str, float]:
+        """The two terms of an objective that has scores. The score is before its weight."""
+        if self.contents.scores is None:
+            return {}
+        return {
+            "diversity": self.problem.diversity(selected),
+            "score": math.fsum(self.contents.scores[selected]),
+            "score_weight": self.problem.score_weight,
+        }
+
+    def _ranking(self, results: Sequence[Result]) -> str:
+        rows = []
+        for rank, result in enumerate(results, 1):
+            row = [f"{rank}.", f"{result.objective:.12g}"]
+            if parts := self._parts(result.selected):
+                row += [f"diversity {parts['diversity']:.8g}", f"score {parts['score']:.8g}"]
+            proof = "proved" if result.status == "optimal" else "not proved"
+            rows.append([*row, proof, _listing(result.labels)])
+        return _aligned(rows)
 
 
 def progress_line(progress: Progress, known: Reference | None) -> str:
+    """The state of a running search."""
     parts = [f"{progress.seconds:.1f} s", f"{progress.iterations:,} iterations"]
     if progress.objective is not None:
         parts.append(f"best {progress.objective:.10g}")
@@ -59,20 +113,58 @@ def progress_line(progress: Progress, known: Reference | None) -> str:
     return "compiling" if progress.compiling else "   ".join(parts)
 
 
+def _search_fields(result: Result) -> dict[str, str]:
+    fields: dict[str, str] = {"status": result.status}
+    if result.status != "optimal" and result.bound is not None:
+        gap = f"gap {100 * (result.gap or 0):.3g}%"
+        source = "" if result.bound_source in (None, "solver") else f"; {result.bound_source} bound"
+        fields["status"] += f"; no set exceeds {result.bound:.12g} ({gap}{source})"
+    fields["time"] = (
+        f"{_ENDINGS[result.stop_reason]} after {result.seconds:.3g} s and "
+        f"{result.iterations:,} iterations; best found at {result.time_to_best:.3g} s"
+    )
+    if (start := result.start) is not None:
+        fields["start"] = f"{start.objective:.12g} from {start.method}, at {start.seconds:.3g} s"
+    if result.root_bound is not None:
+        fields["root bound"] = f"{result.root_bound:.12g}"
+        if result.objective:
+            excess = (result.root_bound - result.objective) / abs(result.objective)
+            fields["root bound"] += f" (gap {100 * max(0.0, excess):.3g}%)"
+    if result.nodes is not None:
+        fields["nodes"] = f"{result.nodes:,}"
+    return fields
+
+
+def _usage_lines(usage: Sequence[Usage]) -> str:
+    rows = [
+        [use.name, f"{use.value:.12g}", f"({limits_in_words(use.lower, use.upper)})"]
+        for use in usage[:_MOST_LIMITS_LISTED]
+    ]
+    more = f"\n... ({len(usage):,} in all; see --json)" if len(usage) > len(rows) else ""
+    return _aligned(rows) + more
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
 def _comparison(objective: float, known: Reference) -> str:
-    if not reaches(objective, known.value):
+    if not known.is_reached_by(objective):
         short = known.value - objective
         verdict = f"{short:.6g} below it (gap {100 * short / abs(known.value):.3g}%)"
     else:
-        verdict = "matched (gap 0%)" if reaches(known.value, objective) else "beaten"
+        verdict = "beaten" if known.is_beaten_by(objective) else "matched (gap 0%)"
     remarks = [known.source] if known.status == "best-known" else [known.status, known.source]
-    remarks += [] if known.verified else ["unverified: only the name matches"]
+    if known.upper_bound is not None:
+        remarks.append(f"at most {known.upper_bound:.12g}")
+    if not known.verified:
+        remarks.append("unverified: only the name matches")
     return f"{known.value:.12g} ({'; '.join(remarks)}): {verdict}"
 
 
 def _listing(labels: Sequence[Hashable]) -> str:
-    if len(labels) <= _MOST_LISTED:
+    if len(labels) <= _MOST_ITEMS_LISTED:
         return ", ".join(map(str, labels)) or "nothing"
-    return (
-        ", ".join(map(str, labels[:8])) + f", ... ({len(labels):,} in all; see --output or --json)"
-    )
+    first = ", ".join(map(str, labels[:8]))
+    return f"{first}, ... ({len(labels):,} in all; see --output or --json)"

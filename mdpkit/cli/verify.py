@@ -7,11 +7,16 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import notice, print_fields
-from mdpkit.cli.reading import open_source, reads_problem
+from mdpkit.cli.reading import as_flags, open_source, reads_problem
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
+    import numpy as np
+
+    from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
+    from mdpkit.io.solutions import Solution
+    from mdpkit.model.problem import Problem
 
 
 @reads_problem
@@ -23,32 +28,58 @@ def command(
     *,
     reading: "ReadOptions",
 ) -> None:
-    """Rescore a solution. Exits with 1 if the file claims another objective."""
-    from mdpkit.cli.summary import objective_fields
+    """Check a solution's constraints and rescore it. Exits with 1 if it claims another objective.
+
+    The instance is read as the solution file remembers it, but for any options given here.
+    """
+    from mdpkit.cli.summary import Summary
     from mdpkit.io.solutions import read_solution
     from mdpkit.mdplib import reference
     from mdpkit.model.budget import reaches
-    from mdpkit.model.problem import feasible
 
     given = read_solution(solution)
+    if given.reading is not None:
+        reading = given.reading.overridden_by(reading)
     contents = open_source(source, reading)
-    if m is None and (given.n is not None or contents.m is None):
-        m = len(given.selected)
     with located(source):
-        problem = contents.problem(m, reading)
+        problem = contents.problem(_size(given, contents, reading) if m is None else m, reading)
+    claims = [given, *given.others]
     with located(solution):
-        if given.n not in (None, problem.n):
-            raise InputError(f"it solves a problem of {given.n} items, and this has {problem.n}")
-        if not one_based and problem.n in given.selected and 0 not in given.selected:
-            raise InputError(f"it holds {problem.n}; if its indices start at 1, add --one-based")
-        indices = [index - 1 for index in given.selected] if one_based else given.selected
-        objective = problem.objective(feasible(problem, indices, "the solution"))
+        sets = [_checked_set(problem, claim, one_based) for claim in claims]
+    objectives = [problem.objective(selected) for selected in sets]
 
-    title = {"problem": f"{problem.name} (n = {problem.n:,}, m = {problem.m:,})"}
-    print_fields(title | {"solution": "feasible"} | objective_fields(objective, reference(problem)))
-    claim = given.objective
-    if claim is not None and not (reaches(objective, claim) and reaches(claim, objective)):
-        notice(f"error: {solution} claims {claim:.12g}, but its set is worth {objective:.12g}")
-        if contents.points is not None:
-            notice("give the --metric, --scale, --columns and --scores that it was solved with")
-        raise typer.Exit(1)
+    summary = Summary(problem, contents, reference(problem))
+    fields = summary.of_problem()
+    if flags := as_flags(reading):
+        fields["options"] = flags
+    fields["solution"] = "feasible" if len(sets) == 1 else f"all {len(sets):,} sets are feasible"
+    print_fields(fields | summary.of_set(sets[0], objectives[0]))
+
+    checked = {use.name for use in problem.usage(sets[0])}
+    if unchecked := [name for name in given.constraints if name not in checked]:
+        notice(f"warning: it was also solved under a limit on {unchecked[0]}, which is not checked")
+    for claim, objective in zip((each.objective for each in claims), objectives, strict=True):
+        if claim is not None and not (reaches(objective, claim) and reaches(claim, objective)):
+            notice(f"error: {solution} claims {claim:.12g}, but its set is worth {objective:.12g}")
+            if given.reading is None and contents.points is not None:
+                notice("give the --metric, --scale, --columns and --scores that it was solved with")
+            raise typer.Exit(1)
+
+
+def _size(given: "Solution", contents: "Contents", reading: "ReadOptions") -> int | None:
+    """m, where the user gives none. None leaves it to the instance."""
+    is_plain_list = given.n is None
+    if given.has_free_size or (is_plain_list and not contents.needs_m(reading)):
+        return None
+    return len(given.selected) if given.m is None else given.m
+
+
+def _checked_set(problem: "Problem", given: "Solution", one_based: bool) -> "np.ndarray":
+    from mdpkit.model.problem import feasible
+
+    if given.n not in (None, problem.n):
+        raise InputError(f"it solves a problem of {given.n} items, and this has {problem.n}")
+    if not one_based and problem.n in given.selected and 0 not in given.selected:
+        raise InputError(f"it holds {problem.n}; if its indices start at 1, add --one-based")
+    indices = [i - 1 if one_based and isinstance(i, int) else i for i in given.selected]
+    return feasible(problem, indices, "the solution")

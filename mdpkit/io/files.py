@@ -24,25 +24,50 @@ def uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _OPENERS else path
 
 
+def problem_name(path: Path) -> str:
+    """The file's name without its endings. Bytes that are not text are spelled out."""
+    name = uncompressed(path).name
+    if Path(name).suffix[1:2].isalpha():
+        name = name.rpartition(".")[0]
+    return name.encode(errors="backslashreplace").decode()
+
+
 @contextmanager
-def reading(path: Path) -> Iterator[TextIO]:
-    """Open `path` as text. Whatever goes wrong becomes an InputError that names the file."""
+def opening(path: Path) -> Iterator[None]:
+    """Whatever goes wrong while `path` is read becomes an InputError that names it."""
     with located(path):
         try:
-            with _open(path, "rt", "utf-8-sig") as stream:
-                yield stream
-        except UnicodeDecodeError:
-            raise InputError("this is not UTF-8 text; save it as UTF-8 text or CSV") from None
+            yield
         except EOFError:
             raise InputError("the compressed file is truncated") from None
         except (OSError, lzma.LZMAError, zlib.error, csv.Error) as error:
             raise InputError(getattr(error, "strerror", None) or str(error)) from None
 
 
-def byte_order_mark(stream: TextIO) -> str:
-    """The mark that `reading` skips, to be written back: without it, Excel garbles accents."""
-    marked = stream.buffer.peek(3).startswith(codecs.BOM_UTF8)  # type: ignore[attr-defined]
-    return "\N{BYTE ORDER MARK}" * marked
+@contextmanager
+def reading(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
+    """Open `path` as text, in UTF-8 unless `encoding` names another. Errors are as in `opening`."""
+    codec = _codec(encoding)
+    with opening(path):
+        try:
+            with _open(path, "rt", "utf-8-sig" if codec == "utf-8" else codec) as stream:
+                yield stream
+        except UnicodeError:
+            raise InputError(
+                f"this is not {encoding or 'UTF-8'} text; name its encoding with --encoding "
+                "(such as cp1252 or utf-16), or save it as UTF-8"
+            ) from None
+
+
+def encoding_of(stream: TextIO) -> str:
+    """How to write text like that of a stream which is still at its start.
+
+    A byte-order mark is kept: without it, Excel garbles accents.
+    """
+    if stream.encoding != "utf-8-sig":
+        return stream.encoding
+    is_marked = stream.buffer.peek(3).startswith(codecs.BOM_UTF8)  # type: ignore[attr-defined]
+    return "utf-8-sig" if is_marked else "utf-8"
 
 
 @contextmanager
@@ -63,10 +88,20 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[TextIO]:
-    with replacing(path) as scratch, _open(scratch, "wt", "utf-8") as stream:
+def writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Open `path` for text, which appears there once the block succeeds."""
+    with replacing(path) as scratch, _open(scratch, "wt", encoding, "backslashreplace") as stream:
         yield stream
 
 
-def _open(path: Path, mode: str, encoding: str) -> TextIO:
-    return _OPENERS.get(path.suffix.lower(), open)(path, mode, encoding=encoding, newline="")
+def _codec(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")  # Also refuses codecs that are not for text, such as hex.
+        return codecs.lookup(encoding or "utf-8").name
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"unknown encoding {encoding!r}; try cp1252, latin-1 or utf-16") from None
+
+
+def _open(path: Path, mode: str, encoding: str, errors: str = "strict") -> TextIO:
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    return opener(path, mode, encoding=encoding, errors=errors, newline="")

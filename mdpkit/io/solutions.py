@@ -1,34 +1,83 @@
-"""Solution files: our versioned JSON, or a plain list of indices."""
+"""Solution files: our versioned JSON, or a plain list of indices.
+
+Version 2 adds the objective's name, the constraints' use, further sets, and how the instance was read.
+"""
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mdpkit._support.arguments import number
 from mdpkit.errors import InputError
 from mdpkit.io import files
+from mdpkit.io.options import ReadOptions
+from mdpkit.model.problem import Problem
+from mdpkit.model.result import Result
 
-_FORMAT, _VERSION = "mdpkit-solution", 1
+_FORMAT = "mdpkit-solution"
+_VERSION = 2
+_READABLE_VERSIONS = (1, 2)
 
 
 @dataclass(frozen=True)
 class Solution:
+    """What a solution file says. A plain list says only `selected`.
+
+    Attributes
+    ----------
+    objective : the value that is claimed.
+    n, m : the sizes of the problem that was solved.
+    has_free_size : whether that problem left the size to its constraints.
+    reading : how its instance was read, or None where the file is too old to say.
+    constraints : the names of the limits that the set was under.
+    others : the next best sets.
+    """
+
     selected: list[int]
-    objective: float | None = None  # What the file claims.
+    objective: float | None = None
     n: int | None = None
+    m: int | None = None
+    has_free_size: bool = False
+    reading: ReadOptions | None = None
+    constraints: list[str] = field(default_factory=list)
+    others: list["Solution"] = field(default_factory=list)
+
+
+def problem_fields(problem: Problem) -> dict[str, Any]:
+    """What identifies a problem, as plain values for JSON."""
+    return {"name": problem.name, "n": problem.n, "m": problem.m, "criterion": problem.criterion}
+
+
+def result_fields(problem: Problem, result: Result) -> dict[str, Any]:
+    """A result and its use of each limit, as plain values for JSON."""
+    usage = [use._asdict() for use in problem.usage(result.selected)]
+    return result.to_dict() | {"constraints": usage}
+
+
+def write_result(
+    problem: Problem, result: Result, path: files.PathLike, reading: Mapping[str, Any] | None = None
+) -> None:
+    """Write a solution file. `reading` holds the keywords with which `read` gave the problem."""
+    remembered = {"objective": problem.criterion} | dict(reading or {})
+    fields = problem_fields(problem) | result_fields(problem, result) | {"reading": remembered}
+    write_solution(fields, Path(path))
 
 
 def write_solution(fields: dict[str, Any], path: Path) -> None:
+    """Write `fields` but the trace, one on a line."""
     record = {"format": _FORMAT, "version": _VERSION} | fields
+    record.pop("trace", None)
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
     with files.writing(path) as stream:
         stream.write("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read_solution(path: Path) -> Solution:
-    with files.reading(path) as stream:
+def read_solution(path: Path, encoding: str | None = None) -> Solution:
+    """Read a solution file of any version, or a plain list."""
+    with files.reading(path, encoding) as stream:
         text = stream.read()
         if not text.lstrip().startswith("{"):
             return Solution(parse_indices(text))
@@ -36,13 +85,9 @@ def read_solution(path: Path) -> Solution:
             record = json.loads(text)
         except json.JSONDecodeError as error:
             raise InputError(f"line {error.lineno}: not valid JSON ({error.msg})") from None
-        if record.get("version", _VERSION) != _VERSION:
+        if record.get("version", _VERSION) not in _READABLE_VERSIONS:
             raise InputError(f"solution format {record['version']!r} needs a newer mdpkit")
-        if not isinstance(record.get("selected"), list):
-            raise InputError('the solution has no list named "selected"')
-        claim = record.get("objective")
-        claim = None if claim is None else number("the objective", claim)
-        return Solution(record["selected"], claim, record.get("n"))
+        return _solution(record)
 
 
 def parse_indices(text: str) -> list[int]:
@@ -54,3 +99,29 @@ def parse_indices(text: str) -> list[int]:
                 raise InputError(f"line {position}: {word[:40]!r} is not an index")
             indices.append(int(word.partition(".")[0]))
     return indices
+
+
+def _solution(record: dict[str, Any]) -> Solution:
+    if not isinstance(record.get("selected"), list):
+        raise InputError('the solution has no list named "selected"')
+    reading = record.get("reading")
+    if not isinstance(reading, dict | None):
+        raise InputError('its "reading" must map options to their values')
+    claim = record.get("objective")
+    return Solution(
+        selected=record["selected"],
+        objective=None if claim is None else number("the objective", claim),
+        n=record.get("n"),
+        m=record.get("m"),
+        has_free_size="m" in record and record["m"] is None,
+        reading=None if reading is None else ReadOptions.of(**reading),
+        constraints=[str(use.get("name")) for use in _objects(record, "constraints")],
+        others=[_solution(other) for other in _objects(record, "top")[1:]],
+    )
+
+
+def _objects(record: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    entries = record.get(key, [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError(f'its "{key}" must be a list of objects')
+    return entries

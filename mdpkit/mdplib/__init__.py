@@ -1,4 +1,10 @@
-"""MDPLIB, the benchmark library of Martí and colleagues: instances by name, and their values."""
+"""Benchmark instances by name, with their published values: MDPLIB (Martí and colleagues), and the
+sets of the max-min literature.
+
+`catalogue` finds instances and their values, which the .jsonl files list, one for each objective.
+`large` rebuilds MDPLIB's large sets, and `families` makes new instances like them. This package may
+import `io` and the layers below it.
+"""
 
 from mdpkit.mdplib.catalogue import Reference, load, names, reference
 from mdpkit.mdplib.families import generate

@@ -1,41 +1,60 @@
-"""MDPLIB's instances by name, and their reference values by content."""
+"""Benchmark instances by name, and their reference values by content."""
 
-import difflib
-import hashlib
-import json
-import os
-import re
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files as package_files
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mdpkit._support.arguments import one_of
 from mdpkit._support.arrays import read_only
-from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_dense
 from mdpkit.distances.matrix import Matrix
 from mdpkit.errors import InputError, located
-from mdpkit.io import files
+from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.reader import Contents, read_contents
+from mdpkit.io.reader import read_contents
 from mdpkit.mdplib import large
+from mdpkit.mdplib.entries import (
+    FREE_SIZE,
+    all_entries,
+    closest,
+    entries,
+    find,
+    set_names,
+    stored_files,
+)
+from mdpkit.mdplib.fingerprints import fingerprint, max_min_fingerprint
+from mdpkit.model.budget import reaches
+from mdpkit.model.features import Feature
 from mdpkit.model.problem import Problem
 
-HOME_PAGE = "https://www.uv.es/rmarti/paper/mdp.html"
+# The kinds of problem that have published values: the sum, the minimum, and the CDP and GDP.
+_PUBLISHED_FEATURES = (
+    set(),
+    {Feature.MAX_MIN},
+    {Feature.MAX_MIN, Feature.FREE_SIZE, Feature.TOTAL},
+)
 
 
 @dataclass(frozen=True)
 class Reference:
-    """A reference value of an MDPLIB instance.
+    """The published value of a benchmark instance.
 
     Attributes
     ----------
-    instance : its full name.
-    status : "optimal", "best-known", or "unconfirmed" for a value that no later work reached.
-    source : who published it, or how it was computed.
-    verified : whether the problem's distances were matched, and not only its name.
+    instance : str
+        Its full name.
+    value : float
+    status : str
+        "optimal"; "best-known"; "unconfirmed" for a value that no later work reached; or
+        "lower-bound" for the set at which an exact method ran out of time.
+    source : str
+        Who published it, or how it was computed.
+    verified : bool
+        Whether the problem's distances were matched, and not only its name.
+    tolerance : float
+        How far the value may be off, because it was printed with few digits.
+    upper_bound : float or None
+        A published bound, for an instance that is open.
     """
 
     instance: str
@@ -43,64 +62,148 @@ class Reference:
     status: str
     source: str
     verified: bool = True
+    tolerance: float = 0.0
+    upper_bound: float | None = None
 
+    def is_reached_by(self, objective: float) -> bool:
+        """Tell whether a set is as good as the published one.
 
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    set: str
-    n: int
-    m: int | None
-    fingerprint: str | None
-    values: dict[str, list]  # For each m: the value, its status and its source.
+        Parameters
+        ----------
+        objective : float
+            The set's value.
 
-    @property
-    def short_name(self) -> str:
-        return re.sub(r"_n\d+_m\d+$|_coor$", "", self.name).replace("GKD_d", "GKD-d")
+        Returns
+        -------
+        bool
+            True also within the tolerance.
+        """
+        return reaches(objective, self.value - self.tolerance)
 
-    @property
-    def generated(self) -> bool:
-        return self.set in large.SETS
+    def is_beaten_by(self, objective: float) -> bool:
+        """Tell whether a set is better than the published one.
+
+        Parameters
+        ----------
+        objective : float
+            The set's value.
+
+        Returns
+        -------
+        bool
+            True only beyond the tolerance.
+        """
+        return not reaches(self.value + self.tolerance, objective)
 
 
 def names(set: str | None = None) -> list[str]:
-    """The full names of all instances, or of those in one set, such as "MDG-a"."""
-    wanted = None if set is None else one_of("MDPLIB set", set, set_names())
-    return [entry.name for entry in entries() if wanted in (None, entry.set)]
+    """List instances.
+
+    Parameters
+    ----------
+    set : str, optional
+        Such as "MDG-a", "Geo" or "CDP"; `mdpkit list` shows them. By default, all of MDPLIB's sets
+        for the sum.
+
+    Returns
+    -------
+    list of str
+        Their full names.
+
+    Examples
+    --------
+    >>> names("MDG-c")[0]
+    'MDG-c_1_n3000_m300'
+    """
+    if set is None:
+        return [entry.name for entry in entries("max-sum")]
+    wanted = one_of("MDPLIB set", set, set_names())
+    return [entry.name for entry in all_entries() if entry.set == wanted]
 
 
-def load(name: str, m: int | None = None) -> Problem:
-    """An MDPLIB instance by its short or full name, in any letter case.
+def load(
+    name: str,
+    m: int | None = None,
+    *,
+    objective: str = "max-sum",
+    constraints: Iterable[Any] | None = None,
+    score_weight: float = 1.0,
+) -> Problem:
+    """Give a benchmark instance by name.
 
     The MDG, p3000 and p5000 sets are generated. Others are looked for under `$MDPKIT_DATA`.
+
+    Parameters
+    ----------
+    name : str
+        Short or full, in any letter case: "MDG-a_21", "Geo 100 1", "pr2392".
+    m : int, optional
+        Overrides the instance's own.
+    objective, constraints, score_weight : optional
+        As in `mdpkit.read`.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> load("mdg-a_1").m
+    50
     """
-    contents = load_contents(name)
-    with located(contents.name):
-        return contents.problem(m, ReadOptions())
+    return load_with(
+        name, m, objective=objective, constraints=constraints, score_weight=score_weight
+    )
 
 
 def load_with(name: str, m: int | None, **keywords: Any) -> Problem:
-    """As `load`, with keywords of `mdpkit.read`. Those that describe a file are passed over, so
-    that one set of keywords serves a mix of files and names."""
+    """As `load`, with keywords of `mdpkit.read`.
+
+    Those that say how to read a file are passed over, so that one set of keywords serves a mix of
+    files and names. Those that would change the problem are refused.
+    """
+    options = ReadOptions.of(**keywords)
     contents = load_contents(name)
     with located(contents.name):
-        return contents.problem(m, ReadOptions(**keywords))
+        if options.column_rules:
+            raise InputError("it has no columns to set a quota or a total on")
+        return contents.problem(m, options)
 
 
 def reference(problem: Problem) -> Reference | None:
-    """The reference value for `problem`, if it is an MDPLIB instance with a listed m."""
-    if problem.features:
+    """Look up the published value of a problem, by its content.
+
+    Parameters
+    ----------
+    problem : Problem
+
+    Returns
+    -------
+    Reference or None
+        None unless the distances, the objective, m and the constraints are all those of a published
+        case.
+
+    Examples
+    --------
+    >>> reference(load("MDG-a_1")).value
+    7833.83
+    """
+    if problem.features not in _PUBLISHED_FEATURES:
         return None
-    m = str(problem.m)
-    candidates = [entry for entry in entries() if entry.n == problem.n and m in entry.values]
-    digest = fingerprint(problem) if candidates else ""
-    for entry in candidates:
-        if entry.fingerprint == digest:
-            return Reference(entry.name, *entry.values[m])
+    size = FREE_SIZE if problem.m is None else str(problem.m)
+    candidates = [e for e in entries(problem.criterion) if e.n == problem.n and size in e.values]
+    if not candidates:
+        return None
+    is_max_min = Feature.MAX_MIN in problem.features
+    digest = max_min_fingerprint(problem) if is_max_min else fingerprint(problem)
     named = find(problem.name)
-    if named is not None and named in candidates and named.fingerprint is None:
-        value, status, source = named.values[m]
-        return Reference(named.name, value, status, source, verified=False)
+    # A match by content counts before one by name alone.
+    candidates.sort(key=lambda entry: (entry.fingerprint is None, entry is not named))
+    for entry in candidates:
+        is_verified = entry.fingerprint == digest
+        if is_verified or (entry is named and entry.fingerprint is None):
+            value, status, source, *details = entry.values[size]
+            return Reference(entry.name, value, status, source, is_verified, *details)
     return None
 
 
@@ -113,63 +216,26 @@ def target_value(
     one_of("target", target, ["best-known"])
     if known is None:
         raise InputError(
-            f"{problem.name} has no best known value for m = {problem.m}; give a number"
+            f"{problem.name} has no best known value for this objective, m and constraints; "
+            "give a number"
         )
-    return known.value
-
-
-def fingerprint(problem: Problem) -> str:
-    """A hash of the distances as float64, so the same for any layout of one instance."""
-    digest = hashlib.sha256()
-    for rows in blocks(problem.n, problem.n):
-        block = problem.oracle.block(rows, slice(None)) + 0.0  # Turns -0.0 into 0.0.
-        digest.update(block.astype("<f8", copy=False).data)
-    return digest.hexdigest()[:16]
-
-
-@cache
-def entries() -> list[Entry]:
-    text = package_files(__package__).joinpath("catalogue.jsonl").read_text(encoding="utf-8")
-    return [Entry(**json.loads(line)) for line in text.splitlines()]
-
-
-def set_names() -> list[str]:
-    return list(dict.fromkeys(entry.set for entry in entries()))
-
-
-def find(name: str) -> Entry | None:
-    return _by_spelling().get(_spelling(name))
+    return known.value - known.tolerance
 
 
 def load_contents(name: str) -> Contents:
+    """What the instance's file holds, or would hold."""
     if (entry := find(name)) is None:
-        close = difflib.get_close_matches(_spelling(name), _by_spelling(), 1, 0.7)
-        hint = f"did you mean {_by_spelling()[close[0]].short_name}?" if close else None
-        raise InputError(f"{name!r} is not an MDPLIB instance; {hint or 'see `mdpkit list`'}")
+        similar = closest(name)
+        hint = "see `mdpkit list`" if similar is None else f"did you mean {similar.short_name}?"
+        raise InputError(f"{name!r} is not an MDPLIB instance; {hint}")
     if entry.generated:
         check_dense(entry.n)
         values = large.matrix(entry.set, int(entry.short_name.rpartition("_")[2]), entry.n)
-        return Contents(entry.name, Matrix(read_only(values)), entry.m)
+        return Contents(Matrix(read_only(values)), entry.name, entry.m)
     if (path := stored_files().get(entry.name)) is None:
         raise InputError(
             f"{entry.name} cannot be generated, and is not under $MDPKIT_DATA; download it from "
-            f"{HOME_PAGE} and set MDPKIT_DATA to its folder"
+            f"{entry.home_page} and set MDPKIT_DATA to its folder"
         )
-    return read_contents(path, ReadOptions())
-
-
-def stored_files() -> dict[str, Path]:
-    """The files under `$MDPKIT_DATA` that are named after an instance, by its full name."""
-    folder = os.environ.get("MDPKIT_DATA")
-    paths = sorted(Path(folder).expanduser().rglob("*")) if folder else []
-    found = ((find(files.uncompressed(path).stem), path) for path in paths if path.is_file())
-    return {entry.name: path for entry, path in found if entry is not None}
-
-
-@cache
-def _by_spelling() -> dict[str, Entry]:
-    return {_spelling(name): e for e in entries() for name in (e.name, e.short_name)}
-
-
-def _spelling(name: str) -> str:
-    return name.strip().casefold().replace("-", "_")
+    contents = read_contents(path, ReadOptions())
+    return contents if contents.m is not None else replace(contents, m=entry.m)

@@ -42,7 +42,8 @@ def _pairs(family: str, number: int, n: int) -> np.ndarray:
 
 def _hundred_times_printed(values: np.ndarray) -> np.ndarray:
     """100 times the shortest decimal that reads back as each float32, as the files hold it."""
-    result, pending = np.empty(len(values)), np.arange(len(values))
+    result = np.empty(len(values))
+    pending = np.arange(len(values))
     for decimals in range(2, 23):
         floats = values[pending]
         digits = np.rint(floats.astype(np.float64) * 10.0**decimals)

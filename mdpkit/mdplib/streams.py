@@ -7,11 +7,14 @@ import numpy as np
 
 from mdpkit._native.jit import kernel
 
-_JAVA_MULTIPLIER, _JAVA_INCREMENT, _JAVA_MASK = 0x5DEECE66D, 11, (1 << 48) - 1
+_JAVA_MULTIPLIER = 0x5DEECE66D
+_JAVA_INCREMENT = 11
+_JAVA_MASK = (1 << 48) - 1
 
 
 @kernel
 def congruential(pairs: np.ndarray, skip: int, modulus: int) -> None:
+    """The 64-bit linear congruential generator behind MDG-a and the first half of MDG-b."""
     state = np.uint64(22695478)
     for k in range(-skip, len(pairs)):
         state = state * np.uint64(0x015A00004E35) + np.uint64(1)
@@ -38,7 +41,8 @@ def java_doubles(pairs: np.ndarray, skip: int, seed: int) -> None:
 @kernel
 def java_integers(pairs: np.ndarray, skip: int, seed: int, bound: int) -> None:
     """java.util.Random's nextInt(bound), which rejects the last, incomplete span of its range."""
-    state, accepted = (seed ^ _JAVA_MULTIPLIER) & _JAVA_MASK, (1 << 31) // bound * bound
+    state = (seed ^ _JAVA_MULTIPLIER) & _JAVA_MASK
+    accepted = (1 << 31) // bound * bound
     for k in range(-skip, len(pairs)):
         state = _java_step(state)
         while state >> 17 >= accepted:
@@ -49,6 +53,7 @@ def java_integers(pairs: np.ndarray, skip: int, seed: int, bound: int) -> None:
 
 @kernel
 def palubeckis(pairs: np.ndarray, state: int, percent_nonzero: int) -> None:
+    """Palubeckis's generator: one draw says whether a pair is 0, and another gives its value."""
     for k in range(len(pairs)):
         state = state * 16807 % 2147483647
         pairs[k] = 0

@@ -8,7 +8,7 @@ import pytest
 
 import mdpkit
 from mdpkit import InputError
-from mdpkit.io.labelled import read_labelled
+from mdpkit.io.tables.labelled import read_labelled
 
 CLEAN = "name,x,y\nÅs,1.5,2\nBø,3,4.25\nCé,5,6\nDu,7,8\n"
 POINTS = [[1.5, 2], [3, 4.25], [5, 6], [7, 8]]

@@ -1,0 +1,115 @@
+"""numpy's .npy files, which stay mapped in their own type, and scipy's sparse .npz files."""
+
+import zipfile
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdpkit._support.arrays import read_only
+from mdpkit.errors import InputError
+from mdpkit.io import files
+from mdpkit.io.tables.base import Remedies, Table, cell_text
+
+
+class ArrayTable(Table):
+    """A dense or sparse array. Its columns go by number, from 1."""
+
+    has_header = False
+
+    def __init__(self, values: Any) -> None:
+        self.values = values
+        self.is_sparse = not isinstance(values, np.ndarray)
+        self.suffix = ".npz" if self.is_sparse else ".npy"
+        self._grid = values[:, None] if values.ndim == 1 else values
+
+    @cached_property
+    def names(self) -> list[str]:  # type: ignore[override]
+        """Built only when a column is asked for: sparse rows may have millions."""
+        return [str(k + 1) for k in range(self._grid.shape[1])]
+
+    def __len__(self) -> int:
+        return self.values.shape[0]
+
+    def take(self, rows: Sequence[int]) -> "ArrayTable":
+        return ArrayTable(self.values[np.array(rows, np.int64)])
+
+    def text(self, column: int) -> list[str]:
+        return list(map(cell_text, self.typed(column).tolist()))
+
+    def typed(self, column: int) -> np.ndarray:
+        return self._grid[:, [column]].toarray()[:, 0] if self.is_sparse else self._grid[:, column]
+
+    def is_missing(self, column: int) -> np.ndarray:
+        values = self.typed(column)
+        return np.isnan(values) if values.dtype.kind == "f" else super().is_missing(column)
+
+    def others(self, taken: Iterable[int], remedy: str) -> list[int]:
+        if self.is_sparse:  # A column of ids is not sparse.
+            return sorted(set(range(len(self.names))) - set(taken))
+        return super().others(taken, remedy)
+
+    def numbers(self, columns: Sequence[int], remedies: Remedies) -> Any:
+        if self.values.dtype.kind not in "biuf":
+            raise InputError(f"the array holds {self.values.dtype} values, not real numbers")
+        if len(columns) == 1:
+            values = self.typed(columns[0])
+            if not (is_finite := np.isfinite(values)).all():
+                raise self.refusal(int(is_finite.argmin()), columns[0], remedies)
+            return values[:, None]
+        if columns and list(columns) == list(range(columns[0], columns[-1] + 1)):
+            return self._grid[:, columns[0] : columns[-1] + 1]  # A view, which copies nothing.
+        return self._grid[:, list(columns)]
+
+    def check_output(self, path: Path) -> None:
+        if self.is_sparse and path.suffix.lower() != self.suffix:
+            raise InputError(f"cannot write {path}: sparse rows stay sparse; use a .npz name")
+        super().check_output(path)
+
+    def save(self, path: Path) -> None:
+        with files.replacing(path) as scratch, scratch.open("wb") as stream:
+            if self.is_sparse:
+                from scipy import sparse
+
+                sparse.save_npz(stream, self.values)
+            else:
+                np.save(stream, self.values)
+
+
+def read_npy(path: Path) -> ArrayTable:
+    """Nothing is copied: the file's pages are read as they are used."""
+    try:
+        return _checked(np.lib.format.open_memmap(path, mode="r"))
+    except InputError:
+        raise
+    except (ValueError, EOFError) as error:
+        raise InputError(f"not a .npy array: {error}") from None
+
+
+def read_npz(path: Path) -> ArrayTable:
+    """A matrix from `scipy.sparse.save_npz`, or the only array from `numpy.savez`."""
+    from scipy import sparse
+
+    try:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as archive:
+            names = archive.files
+            only = read_only(archive[names[0]]) if len(names) == 1 else None
+        if "format" in names:
+            only = sparse.load_npz(path).tocsr()
+            only.check_format()  # Compiled loops trust its indices.
+    except (ValueError, KeyError, AttributeError, NotImplementedError, zipfile.BadZipFile) as error:
+        raise InputError(f"not a .npz file of scipy's or numpy's: {error}") from None
+    if only is None:
+        raise InputError(
+            f"it holds {len(names)} arrays ({', '.join(names)}); save the points alone, "
+            "with numpy.save or scipy.sparse.save_npz"
+        )
+    return _checked(only)
+
+
+def _checked(values: Any) -> ArrayTable:
+    if values.ndim not in (1, 2) or 0 in values.shape:
+        raise InputError(f"the array must have a row for each item, not the shape {values.shape}")
+    return ArrayTable(values)

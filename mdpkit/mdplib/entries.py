@@ -1,0 +1,108 @@
+"""The catalogue's entries, and how names and files are matched to them."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from mdpkit.io import files
+from mdpkit.mdplib import large
+
+OBJECTIVES = ("max-sum", "max-min")  # Each has a file of entries.
+FREE_SIZE = "any"  # In place of m, where an instance's own constraints settle the size.
+# Where the sets that are not MDPLIB's own can be downloaded.
+_HOME_PAGES = {
+    "TSPLIB": "https://github.com/claud10cv/pDispersion",
+    "pmed": "https://github.com/timothy-ch-cheung/k-center",
+    "CDP": "https://github.com/hellozhilu/SBTSCD",
+    "GDP": "https://github.com/isaaclo97/Generalized-Dispersion-Problem",
+} | dict.fromkeys(["Geo", "Ran", "Glover"], "https://github.com/albertfont2003-03/PythonMaxMin")
+_MDPLIB_HOME_PAGE = "https://www.uv.es/rmarti/paper/mdp.html"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An instance, with its published values under one objective.
+
+    Attributes
+    ----------
+    m : the one that the instance is known by, if there is just one.
+    fingerprint : None where no copy of the file could be had.
+    values : for each m, the value, its status and its source; then perhaps its tolerance and an
+        upper bound.
+    """
+
+    name: str
+    set: str
+    n: int
+    m: int | None
+    fingerprint: str | None
+    values: dict[str, list]
+    objective: str
+
+    @property
+    def short_name(self) -> str:
+        """The name without its sizes."""
+        return re.sub(r"_n\d+_m\d+$|_coor$", "", self.name).replace("GKD_d", "GKD-d")
+
+    @property
+    def generated(self) -> bool:
+        """Whether mdpkit rebuilds it, and so needs no file."""
+        return self.set in large.SETS
+
+    @property
+    def home_page(self) -> str:
+        """Where its file can be downloaded."""
+        return _HOME_PAGES.get(self.set, _MDPLIB_HOME_PAGE)
+
+
+@cache
+def entries(objective: str = "max-sum") -> list[Entry]:
+    """The instances that have been studied under `objective`."""
+    text = package_files(__package__).joinpath(f"{objective}.jsonl").read_text(encoding="utf-8")
+    return [Entry(**json.loads(line), objective=objective) for line in text.splitlines()]
+
+
+def all_entries() -> list[Entry]:
+    """The instances of every objective."""
+    return [entry for objective in OBJECTIVES for entry in entries(objective)]
+
+
+def set_names() -> list[str]:
+    """The names of the sets of instances."""
+    return list(dict.fromkeys(entry.set for entry in all_entries()))
+
+
+def find(name: str) -> Entry | None:
+    """The entry with this short or full name, in any letter case."""
+    return _by_spelling().get(_spelling(name))
+
+
+def closest(name: str) -> Entry | None:
+    """The entry whose name is nearly `name`."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(_spelling(name), _by_spelling(), 1, 0.7)
+    return _by_spelling()[matches[0]] if matches else None
+
+
+def stored_files() -> dict[str, Path]:
+    """The files under `$MDPKIT_DATA` that are named after an instance, by its full name."""
+    folder = os.environ.get("MDPKIT_DATA")
+    paths = sorted(Path(folder).expanduser().rglob("*")) if folder else []
+    found = ((find(files.problem_name(path)), path) for path in paths if path.is_file())
+    return {entry.name: path for entry, path in found if entry is not None}
+
+
+@cache
+def _by_spelling() -> dict[str, Entry]:
+    return {
+        _spelling(name): entry for entry in all_entries() for name in (entry.name, entry.short_name)
+    }
+
+
+def _spelling(name: str) -> str:
+    return "_".join(re.findall(r"[^-_\s()]+", name.casefold()))
