@@ -116,10 +116,10 @@ def _search(problem: "Problem", solver: str, top: int | None, **options: Any) ->
 @contextmanager
 def _live_progress(known: "Reference | None") -> Iterator[Callable[["Progress"], None] | None]:
     """A callback that keeps one line of a terminal up to date."""
-    from mdpkit.cli.summary import progress_line
-
     import logging
     from contextlib import nullcontext
+
+    from mdpkit.cli.summary import progress_line
 
     shown = console(stderr=True).status("starting") if is_terminal(stderr=True) else nullcontext()
     with shown as status:

@@ -1,0 +1,185 @@
+"""Tables as users hold them: each format reads to the same problem, and gives its rows back."""
+
+import datetime
+import os
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import mdpkit
+from mdpkit import DataWarning, InputError
+from mdpkit.io.tables.labelled import read_labelled
+from tests.io.test_tables import CLEAN, POINTS, saved
+
+NAMES = ("=1+1", "007", "Cé", "#N/A x")
+FRAME = pd.DataFrame(POINTS, columns=["x", "y"]).assign(name=NAMES)[["name", "x", "y"]]
+VECTORS = np.random.default_rng(0).normal(size=(9, 4)).astype(np.float32)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet.rows for cell in row if isinstance(cell.value, str)):
+            cell.data_type = "s"
+    book.save(path)
+    return path
+
+
+def sheet_rows():
+    return [list(FRAME.columns), *FRAME.to_numpy().tolist()]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "UTF8", "utf-8-sig"])
+def test_text_keeps_its_encoding(encoding, tmp_path):
+    (tmp_path / "old.csv").write_bytes(CLEAN.encode(encoding))
+    assert mdpkit.read(tmp_path / "old.csv", 2, id="name", encoding=encoding).labels[0] == "Ås"
+    mdpkit.write_rows(tmp_path / "old.csv", [1], tmp_path / "rows.csv", encoding=encoding)
+    assert (tmp_path / "rows.csv").read_bytes() == "name,x,y\nBø,3,4.25\n".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"), [(None, "--encoding"), ("ascii", "not ascii"), ("hex", "unknown")]
+)
+def test_a_wrong_encoding_is_named(encoding, message, tmp_path):
+    (tmp_path / "old.csv").write_bytes(CLEAN.encode("cp1252"))
+    with pytest.raises(InputError, match=message):
+        mdpkit.read(tmp_path / "old.csv", 2, id="name", encoding=encoding)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_text(tmp_path):
+    path = saved(tmp_path, CLEAN).rename(tmp_path / os.fsdecode(b"caf\xe9.csv"))
+    assert mdpkit.read(path, 2, id="name").name.encode() == rb"caf\udce9"
+
+
+@pytest.mark.parametrize("columns", [["2-4"], ["a-1:c"], ["A-1..b", "last"], ["a-1", "b-c"]])
+def test_ranges_of_columns(columns, tmp_path):
+    path = saved(tmp_path, "n,a-1,b,c\nx,1,2,3\ny,4,5,6\n")
+    assert mdpkit.read(path, 2, columns=columns).points.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert mdpkit.read(path, 2, ignore=["n-b"]).points.tolist() == [[3], [6]]
+    with pytest.raises(InputError, match="runs backwards"):
+        mdpkit.read(path, 2, columns=["4-2"])
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_sheet_below_a_title(margin, tmp_path):
+    rows = [[None] * margin + row for row in [["Sites, 2024"], [], *sheet_rows(), []]]
+    problem = mdpkit.read(workbook(tmp_path / "sites.xlsx", Empty=[], Sites=rows), 2, id="name")
+    assert (problem.points.tolist(), problem.labels) == (POINTS, NAMES)
+
+
+def test_choosing_a_sheet(tmp_path):
+    path = workbook(tmp_path / "two.xlsx", Old=[["x"], [1], [3]], New=[["x"], [1], [], ["?"], [8]])
+    with pytest.warns(DataWarning, match="'Old', and not 'New'; choose with --sheet"):
+        assert mdpkit.read(path, 2).n == 2
+    for sheet in ("new", 2):
+        with pytest.raises(InputError, match=r"two.xlsx: line 4 \(row 2\), column 'x'.*missing"):
+            mdpkit.read(path, 2, sheet=sheet)
+    with pytest.raises(InputError, match="choose from Old, New"):
+        mdpkit.read(path, 2, sheet="Newer")
+
+
+def test_a_sheets_rows_keep_their_types_and_text_stays_text(tmp_path):
+    day = datetime.datetime(2024, 2, 29)
+    rows = [["=name", "x", "day", "open"], ["=1+1", 1, day, True], ["007", 2.5, day, None]]
+    mdpkit.write_rows(workbook(tmp_path / "in.xlsx", Sites=rows), [1, 0], tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx")["Sites"]
+    assert list(map(list, sheet.values)) == [rows[0], rows[2], rows[1]]
+    assert [cell.data_type for cell in sheet["A"]] == ["s", "s", "s"]
+    with pytest.warns(DataWarning, match="apostrophe"):
+        mdpkit.write_rows(tmp_path / "in.xlsx", [0], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "'=name,x,day,open\n'=1+1,1,2024-02-29,True\n"
+
+
+@pytest.mark.parametrize(
+    ("frame", "options"),
+    [
+        (FRAME, {"id": "name"}),
+        (FRAME.set_index("name"), {}),
+        (FRAME.set_index("name").rename_axis(None), {}),
+        (FRAME.set_axis([7, 3, 90, 4]), {"id": "name"}),
+    ],
+)
+def test_parquet_and_its_index(frame, options, tmp_path):
+    frame.to_parquet(tmp_path / "sites.parquet")
+    problem = mdpkit.read(tmp_path / "sites.parquet", 2, **options)
+    assert (problem.points.tolist(), problem.labels) == (POINTS, NAMES)
+
+
+def test_parquet_vectors_and_types(tmp_path):
+    table = pa.table({"vector": list(VECTORS), "year": pa.array([None, *range(8)], pa.int16())})
+    pq.write_table(table, tmp_path / "in.parquet")
+    problem = mdpkit.read(tmp_path / "in.parquet", 2, columns=["vector"])
+    assert problem.distances == pytest.approx(cdist(VECTORS, VECTORS))
+    with pytest.raises(InputError, match="row 1, column 'year': the value is missing"):
+        mdpkit.read(tmp_path / "in.parquet", 2)
+    mdpkit.write_rows(tmp_path / "in.parquet", [0, 5], tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").equals(table.take([0, 5]))
+
+
+@pytest.mark.parametrize(("name", "package"), [("a.xlsx", "openpyxl"), ("a.parquet", "pyarrow")])
+def test_a_missing_package_names_the_extra(name, package, tmp_path, monkeypatch):
+    (tmp_path / name).touch()
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(InputError, match=rf"need {package}.*mdpkit\[tables\]"):
+        mdpkit.read(tmp_path / name, 2)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.npy"])
+@pytest.mark.parametrize("content", [b"", CLEAN.encode(), b"PK\x03\x04 cut short", None])
+def test_a_damaged_or_absent_binary_file(name, content, tmp_path):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: .*(not a|No such file)"):
+        mdpkit.read(tmp_path / name, 2)
+
+
+def test_an_arrays_columns_go_by_number(tmp_path):
+    np.save(tmp_path / "in.npy", np.column_stack([VECTORS, np.arange(9) % 3]))
+    problem = mdpkit.read(tmp_path / "in.npy", 3, scores="1", max_per={"last": 1})
+    assert problem.points.tolist() == VECTORS[:, 1:].tolist()
+    assert problem.scores.tolist() == VECTORS[:, 0].tolist()
+    assert [problem.is_feasible(chosen) for chosen in ([0, 1, 2], [0, 1, 3])] == [True, False]
+
+
+def test_a_training_set_as_arrays(tmp_path):
+    np.save(tmp_path / "X.npy", VECTORS)
+    np.save(tmp_path / "y.npy", list("abcabcabc"))
+    data = read_labelled(tmp_path / "X.npy", str(tmp_path / "y.npy"))
+    assert (data.X.dtype, data.X.tolist()) == (np.float32, VECTORS.tolist())
+    assert "".join(data.y) == "abcabcabc"
+    assert read_labelled(tmp_path / "X.npy", None).y is None
+    np.save(tmp_path / "y.npy", np.arange(8))
+    with pytest.raises(InputError, match="9 rows"):
+        read_labelled(tmp_path / "X.npy", str(tmp_path / "y.npy"))
+
+
+def test_arrays_rows_keep_their_type(tmp_path):
+    np.save(tmp_path / "in.npy", VECTORS.astype(np.float16))
+    mdpkit.write_rows(tmp_path / "in.npy", [4, 2], tmp_path / "out.npy")
+    assert np.load(tmp_path / "out.npy").tobytes() == VECTORS[[4, 2]].astype(np.float16).tobytes()
+    sparse.save_npz(tmp_path / "in.npz", sparse.coo_array(VECTORS * (VECTORS > 0)))
+    mdpkit.write_rows(tmp_path / "in.npz", [4, 2], tmp_path / "out.npz")
+    rows = sparse.load_npz(tmp_path / "out.npz")
+    assert (rows.dtype, rows.toarray().tolist()) == (np.float32, VECTORS.clip(0)[[4, 2]].tolist())
+
+
+@pytest.mark.parametrize(
+    ("rows", "name", "message"),
+    [([4], "out.csv", "from 0 to 3"), ([0], "table.csv", "is the input"), ([0], "a.xlsx", ".csv")],
+)
+def test_write_rows_loses_nothing_on_bad_input(rows, name, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        mdpkit.write_rows(saved(tmp_path, CLEAN), rows, tmp_path / name)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [CLEAN.encode()]
