@@ -21,6 +21,11 @@ def allocating_kernel(function: _Function) -> _Function:
     return _compiled(function, _nrt=True)
 
 
+def reordering_kernel(function: _Function) -> _Function:
+    """As `kernel`, but sums of floats may be added in any order, which lets them use vectors."""
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def _compiled(function: _Function, **options: Any) -> _Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:

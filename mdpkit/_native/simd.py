@@ -117,6 +117,16 @@ def lowest_bit(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), code
 
 
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """How many bits of a 64-bit word are set."""
+
+    def code(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(word), code
+
+
 def _choice(relation: str) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
         def code(context: Any, builder: Any, _: Any, args: Any) -> Any:

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import UNLIMITED, WorkControl, blocks, for_each
 from mdpkit._support.memory import check_dense
 from mdpkit.distances.geometry import Geometry
 
 Index = np.ndarray | slice
 _MIRRORED_ROWS = 256  # So many rows and columns at a time stay in the cache.
-_BYTES_WITH_WORKING_COPY = (
-    8 + 2
-)  # A search that cannot start is refused before the matrix is built.
+_BYTES_WITH_SEARCH_COPY = 10  # A search that cannot start is refused before the matrix is built.
+_ROWS_PER_PASS = 64
 
 
 class Distances(ABC):
     """Symmetric distances between n items, each at distance 0 from itself.
 
-    A kind must give `__len__`, `block`, `take` and `diversity_shares`. The other methods work from
+    A kind must give `__len__`, `block` and `take`. The other methods work from
     those, and are overridden where a kind knows a faster way. The attributes state what a bound
     may assume; False and infinity mean "not known".
 
@@ -59,14 +59,23 @@ class Distances(ABC):
         These values define the distances: a pair gets the same one in every block.
         """
 
+    def quick_block(self, rows: Index, columns: Index) -> np.ndarray:
+        """`block`, or an estimate of it in float32 or float64 where that is much quicker. It may
+        guide a choice, but never a proof."""
+        return self.block(rows, columns)
+
     @abstractmethod
     def take(self, items: np.ndarray) -> "Distances":
         """The distances among `items` alone."""
 
-    @abstractmethod
     def diversity_shares(self, m: int) -> np.ndarray:
         """A share for each item, from one pass over the data, such that the shares of any m items
         add up to at least the sum of the distances among them."""
+        evenly = np.full(len(self), (m - 1) / 2 * self.largest_possible)
+        if not self.is_metric:
+            return evenly
+        through_first = (m - 1) * self.block(slice(0, 1), slice(None))[0]
+        return min(through_first, evenly, key=lambda shares: shares[highest(shares, m)].sum())
 
     def largest_through(self, first: Any, second: Any) -> Any:
         """The triangle inequality, in whatever form it holds: the most that two items can be apart
@@ -135,10 +144,11 @@ class Distances(ABC):
     def smallest_pair(self, items: np.ndarray) -> float:
         """Exactly the smallest distance among `items`; infinity for fewer than two."""
         smallest = math.inf
-        for rows in blocks(len(items), len(items)):
-            block = self.block(items[rows], items[rows.start :])
+        for rows in blocks(len(items), 1, _ROWS_PER_PASS):
+            block = self.block(items[rows], items[rows])
             np.fill_diagonal(block, np.inf)
-            smallest = min(smallest, float(block.min()))
+            to_earlier = self.nearest(items[: rows.start], items[rows]).min(initial=np.inf)
+            smallest = min(smallest, float(block.min()), float(to_earlier))
         return smallest
 
     def count_repeats(self, items: np.ndarray) -> int:
@@ -152,7 +162,7 @@ class Distances(ABC):
         two digits.
         """
         n = len(self)
-        check_dense(n, _BYTES_WITH_WORKING_COPY, "the solvers auto, greedy and bnb need no matrix")
+        check_dense(n, _BYTES_WITH_SEARCH_COPY, "the solvers auto, greedy and bnb need no matrix")
         matrix = np.empty((n, n))
         self._fill_upper_triangle(matrix, control)
         return mirror_upper(matrix)
@@ -160,11 +170,16 @@ class Distances(ABC):
     def _weighted_sums(
         self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
     ) -> np.ndarray:
-        sums = np.zeros(len(self))
-        for part in blocks(len(sources), len(self)):
-            sums += weights[part] @ self.block(sources[part], slice(None))
-            control.check()
+        sums = np.empty(len(self))
+
+        def fill(rows: slice) -> None:
+            sums[rows] = self.block(rows, sources) @ weights
+
+        for_each(fill, blocks(len(self), len(sources)), control)
         return sums
+
+    def _positions(self, index: Index) -> np.ndarray:
+        return np.arange(*index.indices(len(self))) if isinstance(index, slice) else index
 
     def _fill_upper_triangle(self, matrix: np.ndarray, control: WorkControl) -> None:
         def fill(rows: slice) -> None:

@@ -1,58 +1,95 @@
-"""Euclidean and squared Euclidean distances, whose algebra allows shortcuts."""
+"""Euclidean, squared Euclidean and cosine distances, whose algebra allows shortcuts."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit._support.blocks import WorkControl, blocks, for_each
+from mdpkit._support.blocks import UNLIMITED, WorkControl, blocks, for_each
+from mdpkit.distances import widened
+from mdpkit.distances.base import Index
 from mdpkit.distances.geometry import Geometry
-from mdpkit.distances.points import STEPS_PER_BLOCK, Points
+from mdpkit.distances.points import CACHED_ENTRIES, STEPS_PER_BLOCK, Points, SumsToSources, frozen
 
 _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kernel,
 _PRODUCT_SOURCES = 8  # given at least so many sources.
-_CACHED_ENTRIES = 1 << 16
+_ESTIMATE_DIMENSIONS = 16  # From here on, it beats scipy's `cdist`.
+_ESTIMATED_ENTRIES = 1 << 20
 
 
 class _EuclideanFamily(Points):
-    """What the two distances share: in many dimensions, both come from matrix products."""
+    """What these distances share: in many dimensions, they come from matrix products."""
 
-    def _weighted_sums(
-        self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
+    def quick_block(self, rows: Index, columns: Index) -> np.ndarray:
+        if self.dimensions < _ESTIMATE_DIMENSIONS:
+            return self.block(rows, columns)
+        rows = self._positions(rows)
+        estimate = _SquareEstimator(self.coordinates, self._positions(columns))
+        parts = [estimate(rows[part])[0] for part in blocks(len(rows), self.dimensions)]
+        if not parts or not np.isfinite(squares := np.concatenate(parts)).all():
+            return self.block(rows, columns)
+        np.maximum(squares, 0, out=squares)
+        return np.sqrt(squares, out=squares) if self.form == "euclidean" else squares
+
+    def nearest(
+        self, items: np.ndarray, sources: np.ndarray, control: WorkControl = UNLIMITED
     ) -> np.ndarray:
+        """Products tell which sources may be the nearest, and only those are measured exactly."""
+        if self.dimensions < _ESTIMATE_DIMENSIONS or len(sources) < _PRODUCT_SOURCES:
+            return super().nearest(items, sources, control)
+        least = np.full(len(items), np.inf)
+        estimate = _SquareEstimator(self.coordinates, sources)
+        source_points = self.coordinates[sources]
+
+        def fill(rows: slice) -> None:
+            squares, errors = estimate(items[rows])
+            is_ruled_out = squares > (squares.min(axis=1) + 2 * errors)[:, None]
+            source_of, row_of = np.nonzero(~is_ruled_out.T)
+            starts = np.flatnonzero(np.diff(source_of, prepend=-1))
+            for source, close in zip(source_of[starts], np.split(row_of, starts[1:]), strict=True):
+                close = close + rows.start
+                points = self.coordinates[items[close]]
+                exact = self._between(points, source_points[source : source + 1])[:, 0]
+                least[close] = np.minimum(least[close], exact)
+
+        width = max(len(sources), self.dimensions)
+        for_each(fill, blocks(len(items), width, _ESTIMATED_ENTRIES), control)
+        return least
+
+    def _sums_to(self, sources: np.ndarray, weights: np.ndarray) -> SumsToSources:
         from mdpkit.distances import point_kernels
 
-        if self.dimensions < _PRODUCT_DIMENSIONS or 1 < len(sources) < _PRODUCT_SOURCES:
-            return super()._weighted_sums(sources, weights, control)
-        points = self.coordinates
-        sums = np.empty(len(self))
-        if len(sources) == 1:
-            form = point_kernels.FORMS.index(self.form)
-            parts = self._row_blocks(1)
+        if self.dimensions < _PRODUCT_DIMENSIONS:
+            return super()._sums_to(sources, weights)
+        if len(sources) >= _PRODUCT_SOURCES:
+            to_sources = self._by_products(sources)
+            return lambda points: to_sources(points) @ weights
+        form = point_kernels.FORMS.index(self.form)
 
-            def fill(rows: slice) -> None:
-                source = points[sources][0]
-                point_kernels.long_distances(points[rows], source, weights[0], form, sums[rows])
-        else:
-            to_sources = self._by_products(points[sources])
-            parts = self._row_blocks(len(sources), 4 * STEPS_PER_BLOCK)
+        def sums_of(points: np.ndarray) -> np.ndarray:
+            sums = np.empty(len(points))
+            point_kernels.long_sums(frozen(points), frozen(sources), frozen(weights), form, sums)
+            return sums
 
-            def fill(rows: slice) -> None:
-                sums[rows] = to_sources(points[rows]) @ weights
+        return sums_of
 
-        for_each(fill, parts, control)
-        return sums
+    def _row_blocks(self, sources: int) -> list[slice]:
+        # A matrix product needs some hundreds of rows to reach its speed.
+        by_products = self.dimensions >= _PRODUCT_DIMENSIONS
+        return super()._row_blocks(sources // 4 if by_products else sources)
 
     def _fill_upper_triangle(self, matrix: np.ndarray, control: WorkControl) -> None:
         if self.dimensions < _PRODUCT_DIMENSIONS:
             return super()._fill_upper_triangle(matrix, control)
-        to_all = self._by_products(self.coordinates)
+        to_all = self._by_products(self.coordinates[:])
 
         def fill(rows: slice) -> None:
             matrix[rows] = to_all(self.coordinates[rows])
 
-        for_each(fill, blocks(len(self), self.coordinates.size, STEPS_PER_BLOCK), control)
+        for_each(fill, blocks(len(self), len(self) * self.dimensions, 4 * STEPS_PER_BLOCK), control)
 
     def _by_products(self, sources: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function from points to their distances to `sources`. Centring first saves digits."""
@@ -60,13 +97,14 @@ class _EuclideanFamily(Points):
 
         centre = sources.mean(axis=0)
         centred = sources - centre
-        source_norms = squared_radii(sources, centre)
+        source_norms = _squared_norms(centred)
 
         def to_sources(points: np.ndarray) -> np.ndarray:
             offsets = points - centre
             block = offsets @ centred.T
-            norms = np.einsum("ij,ij->i", offsets, offsets)
-            point_kernels.products_to_distances(block, points, sources, norms, source_norms)
+            point_kernels.products_to_distances(
+                block, frozen(points), frozen(sources), _squared_norms(offsets), source_norms
+            )
             return np.sqrt(block, out=block) if self.form == "euclidean" else block
 
         return to_sources
@@ -76,9 +114,24 @@ class _EuclideanFamily(Points):
 
         The origin is the better centre for unit vectors, and the mean for most other data.
         """
-        centres = (self.coordinates.mean(axis=0), np.zeros(self.dimensions))
-        candidates = [m * squared_radii(self.coordinates, centre) for centre in centres]
+        centres = (self._mean(), np.zeros(self.dimensions))
+        candidates = [m * self._squared_radii(centre) for centre in centres]
         return min(candidates, key=lambda shares: shares[highest(shares, m)].sum())
+
+    def _cached_blocks(self) -> list[slice]:
+        return list(blocks(len(self), self.dimensions, CACHED_ENTRIES))
+
+    def _mean(self) -> np.ndarray:
+        if isinstance(self.coordinates, np.ndarray):
+            return self.coordinates.mean(axis=0)
+        totals = sum(self.coordinates[rows].sum(axis=0) for rows in self._cached_blocks())
+        return np.divide(totals, len(self))
+
+    def _squared_radii(self, centre: np.ndarray) -> np.ndarray:
+        radii = np.empty(len(self))
+        for rows in self._cached_blocks():
+            radii[rows] = _squared_norms(self.coordinates[rows] - centre)
+        return radii
 
 
 class Euclidean(_EuclideanFamily):
@@ -86,8 +139,8 @@ class Euclidean(_EuclideanFamily):
 
     form = "euclidean"
 
-    def geometry(self) -> Geometry:
-        return Geometry(self.coordinates, norm=2)
+    def geometry(self) -> Geometry | None:
+        return self._geometry(norm=2)
 
     def diversity_shares(self, m: int) -> np.ndarray:
         squares = self._squared_shares(m)
@@ -98,7 +151,7 @@ class Euclidean(_EuclideanFamily):
 
 
 class SquaredEuclidean(_EuclideanFamily):
-    """The square of the straight-line distance. On a sphere it gives the cosine distance."""
+    """The square of the straight-line distance."""
 
     form = "sqeuclidean"
     is_metric = False
@@ -106,34 +159,82 @@ class SquaredEuclidean(_EuclideanFamily):
     def largest_through(self, first: Any, second: Any) -> Any:
         return (np.sqrt(first) + np.sqrt(second)) ** 2
 
-    def geometry(self) -> Geometry:
-        return Geometry(self.coordinates, norm=2, to_distance=np.square, to_length=np.sqrt)
+    def geometry(self) -> Geometry | None:
+        return self._geometry(norm=2, to_distance=np.square, to_length=np.sqrt)
 
     def diversity_shares(self, m: int) -> np.ndarray:
         return self._squared_shares(m)
 
-    def _weighted_sums(
-        self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
-    ) -> np.ndarray:
+    def _sums_to(self, sources: np.ndarray, weights: np.ndarray) -> SumsToSources:
         """Through the sources' centroid, so that their number hardly matters."""
+        from mdpkit.distances import point_kernels
+
         if len(sources) <= 2:
-            return super()._weighted_sums(sources, weights, control)
-        source_points = self.coordinates[sources]
-        centre = source_points.mean(axis=0)
-        first_moment = weights @ (source_points - centre)
-        second_moment = weights @ squared_radii(source_points, centre)
-        sums = np.empty(len(self))
-        for rows in blocks(len(self), self.dimensions, _CACHED_ENTRIES):
-            offsets = self.coordinates[rows] - centre
-            radii = np.einsum("ij,ij->i", offsets, offsets)
-            sums[rows] = weights.sum() * radii - 2 * offsets @ first_moment
-        return sums + second_moment
+            return super()._sums_to(sources, weights)
+        centre = sources.mean(axis=0)
+        first_moment = weights @ (sources - centre)
+        second_moment = weights @ _squared_norms(sources - centre)
+
+        def sums_of(points: np.ndarray) -> np.ndarray:
+            sums = np.empty(len(points))
+            point_kernels.centroid_sums(frozen(points), centre, weights.sum(), first_moment, sums)
+            return sums + second_moment
+
+        return sums_of
+
+    def _row_blocks(self, sources: int) -> list[slice]:
+        return super()._row_blocks(min(sources, 2))
+
+    def _sum_of_all_pairs(self) -> float:
+        """n * sum(|x|^2) - |sum(x)|^2, from a central point, which keeps whole numbers whole."""
+        central = int(self._squared_radii(self._mean()).argmin())
+        origin = self.coordinates[central : central + 1][0]
+        total = sum((self.coordinates[rows] - origin).sum(axis=0) for rows in self._cached_blocks())
+        return len(self) * math.fsum(self._squared_radii(origin)) - float(np.dot(total, total))
 
 
-def squared_radii(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Each point's squared distance to `centre`."""
-    radii = np.empty(len(points))
-    for rows in blocks(len(points), points.shape[1], _CACHED_ENTRIES):
-        offsets = points[rows] - centre
-        radii[rows] = np.einsum("ij,ij->i", offsets, offsets)
-    return radii
+@dataclass(frozen=True, eq=False)
+class Cosine(SquaredEuclidean):
+    """One minus the cosine, as the squared distance on a sphere of radius 1 / sqrt(2)."""
+
+    has_negative_coordinates: bool = True
+
+    @property
+    def largest_possible(self) -> float:
+        return 2.0 if self.has_negative_coordinates else 1.0
+
+    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.minimum(super()._between(first, second), self.largest_possible)
+
+
+class _SquareEstimator:
+    """Squared distances to `sources` by one matrix product, in the precision of the user's data."""
+
+    def __init__(self, coordinates: widened.Coordinates, sources: np.ndarray) -> None:
+        self._coordinates = coordinates
+        with np.errstate(all="ignore"):
+            points = widened.narrow(coordinates, sources)
+            self._centre = points.sum(axis=0) / max(1, len(points))
+            points -= self._centre
+            self._norms = _squared_norms(points)
+            self._doubled = -2 * points
+
+    def __call__(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The estimates, and how far those of each item may be off. Overflow gives inf or nan."""
+        with np.errstate(all="ignore"):
+            points = widened.narrow(self._coordinates, items)
+            points -= self._centre
+            norms = _squared_norms(points)
+            squares = points @ self._doubled.T
+            squares += self._norms
+            squares += norms[:, None]
+            precision = np.finfo(points.dtype)
+            reach = np.sqrt(norms) + np.sqrt(self._norms.max(initial=0))
+            in_product = (points.shape[1] + 8) * reach**2
+            in_scaling = 8 * reach * np.linalg.norm(self._centre)
+            in_underflow = points.shape[1] * precision.tiny
+            return squares, precision.eps * (in_product + in_scaling) + in_underflow
+
+
+def _squared_norms(points: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", points, points)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdpkit._support.arrays import count_repeated_rows
-from mdpkit._support.blocks import UNLIMITED, WorkControl
+from mdpkit._support.blocks import UNLIMITED, WorkControl, blocks
 from mdpkit._support.memory import check_dense
 from mdpkit.distances.base import Distances, Index, mirror_upper
 from mdpkit.errors import InputError
@@ -50,6 +50,15 @@ class Matrix(Distances):
 
     def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         return self.values
+
+    def _weighted_sums(
+        self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
+    ) -> np.ndarray:
+        sums = np.zeros(len(self))
+        for part in blocks(len(sources), len(self)):  # Whole rows are quicker to read than columns.
+            sums += weights[part] @ self.block(sources[part], slice(None))
+            control.check()
+        return sums
 
 
 def from_condensed(pairs: np.ndarray) -> np.ndarray:

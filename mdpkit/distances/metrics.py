@@ -1,14 +1,19 @@
-"""The named metrics, each as a kind of distances on prepared coordinates. None needs a matrix."""
+"""The named metrics, each as the way from a dense table to its distances. None needs a matrix."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from mdpkit._support.arrays import read_only
+from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
-from mdpkit.distances.euclidean import Euclidean, SquaredEuclidean
-from mdpkit.distances.points import Hamming, Jaccard, Manhattan, Points
+from mdpkit.distances.base import Distances
+from mdpkit.distances.bits import Bits, first_row_beyond_bits
+from mdpkit.distances.euclidean import Cosine, Euclidean, SquaredEuclidean
+from mdpkit.distances.mixed import Gower
+from mdpkit.distances.points import CACHED_ENTRIES, Hamming, Manhattan, Tanimoto
+from mdpkit.distances.sphere import Haversine
+from mdpkit.distances.widened import WidenedRows, as_coordinates, is_too_large_to_copy
 from mdpkit.errors import InputError
 
 _SINGULAR = 1e-7  # Directions with a smaller share of the largest singular value are rounding.
@@ -31,45 +36,76 @@ def whiten(points: np.ndarray) -> np.ndarray:
     return centred @ (axes[kept].T * (np.sqrt(len(points) - 1) / spreads[kept]))
 
 
-def _on_sphere(points: np.ndarray) -> np.ndarray:
-    """At radius 1 / sqrt(2), the squared distance is one minus the cosine."""
-    largest = np.maximum(points.max(axis=1), -points.min(axis=1))
-    if (rows := np.flatnonzero(largest == 0)).size:
-        raise InputError(f"row {rows[0]} is all zeros, and has no direction for the cosine metric")
-    scaled = points / largest[:, None]
-    scaled /= np.sqrt(2 * np.einsum("ij,ij->i", scaled, scaled))[:, None]
-    return scaled
+def _mahalanobis(table: np.ndarray) -> Distances:
+    _check_room(table, "mahalanobis", copies=6)
+    return Euclidean(whiten(table.astype(np.float64, copy=False)))
 
 
-def _as_codes(points: np.ndarray) -> np.ndarray:
-    """Each column's distinct values, numbered from 0."""
-    codes = [np.unique(column, return_inverse=True)[1] for column in points.T]
-    return np.stack(codes, axis=1).astype(np.float64)
+def _cosine(table: np.ndarray) -> Distances:
+    is_copied = not is_too_large_to_copy(table.shape)
+    on_sphere = np.empty(table.shape if is_copied else 0)
+    scales = np.empty(len(table))
+    has_negatives = False
+    for rows in blocks(*table.shape, CACHED_ENTRIES):
+        points = table[rows].astype(np.float64)
+        lowest = points.min(axis=1)
+        largest = np.maximum(points.max(axis=1), -lowest)
+        if largest.min() == 0:
+            row = rows.start + largest.argmin()
+            raise InputError(f"row {row} is all zeros, and has no direction for the cosine metric")
+        has_negatives |= bool(lowest.min() < 0)
+        points /= largest[:, None]  # Their squares then neither overflow nor vanish.
+        lengths = np.sqrt(2 * np.einsum("ij,ij->i", points, points))
+        if is_copied:
+            on_sphere[rows] = points / lengths[:, None]
+        else:
+            scales[rows] = 1 / (largest * lengths)
+    return Cosine(on_sphere if is_copied else WidenedRows(table, scales), has_negatives)
 
 
-def _checked_bits(points: np.ndarray) -> np.ndarray:
-    rows = np.flatnonzero(((points != 0) & (points != 1)).any(axis=1))
-    if rows.size:
-        raise InputError(f"the jaccard metric takes only 0 and 1, and row {rows[0]} holds others")
-    return points
+def _hamming(table: np.ndarray) -> Distances:
+    if first_row_beyond_bits(table) is None:
+        return Bits.from_zeros_and_ones(table, "hamming")
+    _check_room(table, "hamming", copies=1)
+    codes = np.empty(table.shape)  # Each column's distinct values, numbered from 0.
+    for axis, column in enumerate(table.T):
+        codes[:, axis] = np.unique(column, return_inverse=True)[1]
+    return Hamming(codes)
 
 
-class Metric(NamedTuple):
-    """`kind` on the coordinates from `prepare` gives the metric."""
+def _jaccard(table: np.ndarray) -> Distances:
+    if (row := first_row_beyond_bits(table)) is not None:
+        raise InputError(
+            f"the jaccard metric takes only 0 and 1, and row {row} holds others; for counts use "
+            "tanimoto, and for packed bytes --packed-bits (or packed_bits=True)"
+        )
+    return Bits.from_zeros_and_ones(table, "jaccard")
 
-    kind: type[Points]
-    prepare: Callable[[np.ndarray], np.ndarray] = np.asarray
-    working_copies: int = 0  # Of the points, at the peak of `prepare`.
+
+def _tanimoto(table: np.ndarray) -> Distances:
+    if first_row_beyond_bits(table) is None:
+        return Bits.from_zeros_and_ones(table, "jaccard")
+    if (lowest := table.min(axis=1)).min() < 0:
+        row = (lowest < 0).argmax()
+        raise InputError(f"the tanimoto metric takes no negative count, and row {row} holds one")
+    return Tanimoto(as_coordinates(table))
 
 
-METRICS = {
-    "euclidean": Metric(Euclidean),
-    "mahalanobis": Metric(Euclidean, whiten, working_copies=6),
-    "sqeuclidean": Metric(SquaredEuclidean),
-    "cosine": Metric(SquaredEuclidean, _on_sphere, working_copies=3),
-    "manhattan": Metric(Manhattan),
-    "hamming": Metric(Hamming, _as_codes, working_copies=4),
-    "jaccard": Metric(Jaccard, _checked_bits),
+def _check_room(table: np.ndarray, metric: str, copies: int) -> None:
+    check_memory(8 * copies * table.size, f"the {metric} metric on {len(table):,} points")
+
+
+METRICS: dict[str, Callable[[np.ndarray], Distances]] = {
+    "euclidean": lambda table: Euclidean(as_coordinates(table)),
+    "mahalanobis": _mahalanobis,
+    "sqeuclidean": lambda table: SquaredEuclidean(as_coordinates(table)),
+    "cosine": _cosine,
+    "manhattan": lambda table: Manhattan(as_coordinates(table)),
+    "hamming": _hamming,
+    "jaccard": _jaccard,
+    "tanimoto": _tanimoto,
+    "haversine": Haversine.from_degrees,
+    "gower": Gower.from_table,
 }
 
 
@@ -77,11 +113,3 @@ def canonical(metric: Any) -> Any:
     """A metric's name as we spell it. A function stays as it is."""
     metric = metric.strip().lower() if isinstance(metric, str) else metric
     return "manhattan" if metric == "cityblock" else metric
-
-
-def distances_under(name: str, points: np.ndarray) -> Points:
-    """The distances between float64 `points` under one of `METRICS`."""
-    metric = METRICS[name]
-    needed = metric.working_copies * points.nbytes
-    check_memory(needed, f"the {name} metric on {len(points):,} points")
-    return metric.kind(read_only(metric.prepare(points)))

@@ -3,30 +3,33 @@
 import numpy as np
 
 from mdpkit._native import simd
-from mdpkit._native.jit import allocating_kernel, kernel
+from mdpkit._native.jit import allocating_kernel, kernel, reordering_kernel
 from mdpkit._native.simd import LANES, load, splat, store
 
-FORMS = ("euclidean", "sqeuclidean", "cityblock", "hamming", "jaccard")
-EUCLIDEAN, SQEUCLIDEAN, _CITYBLOCK, _HAMMING, _JACCARD = range(5)
+FORMS = ("euclidean", "sqeuclidean", "cityblock", "hamming", "tanimoto")
+EUCLIDEAN, SQEUCLIDEAN, _CITYBLOCK, _HAMMING, _TANIMOTO = range(5)
 _FEW_DIGITS_LEFT = 1e-2
+_TINY = float(np.finfo(np.float64).tiny)
 
 
 @kernel
 def tile_distances(tile: np.ndarray, source: np.ndarray, form: int) -> simd.Vector:
     """From one source to the 32 points whose coordinates `tile` holds, an axis at a time."""
-    total, one = splat(0.0, tile), splat(1.0, tile)
+    total = splat(0.0, tile)
     if form <= SQEUCLIDEAN:
         for axis in range(len(source)):
             step = load(tile, axis * LANES) - splat(source[axis], tile)
             total = total + step * step
         return simd.sqrt(total) if form == EUCLIDEAN else total
-    if form == _JACCARD:
+    if form == _TANIMOTO:
         union = total
         for axis in range(len(source)):
-            a, b = load(tile, axis * LANES), splat(source[axis], tile)
-            total, union = total + simd.absolute(a - b), union + simd.maximum(a, b)
-        return total / simd.maximum(union, one)
-    cap = one if form == _HAMMING else splat(np.inf, tile)
+            counts = load(tile, axis * LANES)
+            source_count = splat(source[axis], tile)
+            total = total + simd.absolute(counts - source_count)
+            union = union + simd.maximum(counts, source_count)
+        return total / simd.maximum(union, splat(_TINY, tile))
+    cap = splat(1.0 if form == _HAMMING else np.inf, tile)
     for axis in range(len(source)):
         step = simd.absolute(load(tile, axis * LANES) - splat(source[axis], tile))
         total = total + simd.minimum(step, cap)
@@ -38,7 +41,8 @@ def weighted_sums(
     points: np.ndarray, sources: np.ndarray, weights: np.ndarray, form: int, out: np.ndarray
 ) -> None:
     """out[i] = the sum over j of weights[j] * d(points[i], sources[j])."""
-    tile, sums = np.zeros(points.shape[1] * LANES), np.zeros(LANES)
+    tile = np.zeros(points.shape[1] * LANES)
+    sums = np.zeros(LANES)
     for start in range(0, len(points), LANES):
         count = min(LANES, len(points) - start)
         for lane in range(count):
@@ -52,24 +56,50 @@ def weighted_sums(
             out[start + lane] = sums[lane]
 
 
-@allocating_kernel
-def long_distances(
-    points: np.ndarray, source: np.ndarray, weight: float, form: int, out: np.ndarray
+@reordering_kernel
+def long_sums(
+    points: np.ndarray, sources: np.ndarray, weights: np.ndarray, form: int, out: np.ndarray
 ) -> None:
-    """out[i] = weight * d(points[i], source), for a Euclidean form. The lanes run along the
-    axes: with many of those and one source, filling a tile would cost more than using it."""
-    lanes, whole = np.zeros(LANES), len(source) // LANES * LANES
+    """As `weighted_sums`, for a Euclidean form. With many axes and few sources, filling a tile
+    would cost more than using it."""
     for i in range(len(points)):
-        row, squares, total = points[i], splat(0.0, lanes), 0.0
-        for axis in range(0, whole, LANES):
-            step = load(row, axis) - load(source, axis)
-            squares = squares + step * step
-        store(lanes, 0, squares)
-        for lane in range(LANES):
-            total += lanes[lane]
-        for axis in range(whole, len(source)):
-            total += (row[axis] - source[axis]) ** 2
-        out[i] = weight * (np.sqrt(total) if form == EUCLIDEAN else total)
+        out[i] = 0.0
+        for j in range(len(sources)):
+            square = 0.0
+            for axis in range(points.shape[1]):
+                step = points[i, axis] - sources[j, axis]
+                square += step * step
+            out[i] += weights[j] * (np.sqrt(square) if form == EUCLIDEAN else square)
+
+
+@reordering_kernel
+def centroid_sums(
+    points: np.ndarray, centre: np.ndarray, weight: float, moment: np.ndarray, out: np.ndarray
+) -> None:
+    """out[i] = weight * |x|^2 - 2 * x . moment, for x = points[i] - centre."""
+    for i in range(len(points)):
+        square = 0.0
+        product = 0.0
+        for axis in range(points.shape[1]):
+            step = points[i, axis] - centre[axis]
+            square += step * step
+            product += step * moment[axis]
+        out[i] = weight * square - 2 * product
+
+
+@kernel
+def gower_block(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+    """The mean of the differences, each capped at 1, over the axes where neither has a gap."""
+    for i in range(len(first)):
+        for j in range(len(second)):
+            total = 0.0
+            shared = 0
+            for axis in range(first.shape[1]):
+                step = abs(first[i, axis] - second[j, axis])
+                is_shared = not np.isnan(step)
+                total += min(step, 1.0) if is_shared else 0.0
+                shared += is_shared
+            out[i, j] = total / shared
 
 
 @kernel
@@ -81,7 +111,8 @@ def products_to_distances(
     Where cancellation would leave few digits, the distance is computed directly.
     """
     for i in range(len(a)):
-        row, close = products[i], 0
+        row = products[i]
+        close = 0
         for j in range(len(b)):
             row[j] = a_norms[i] + b_norms[j] - 2 * row[j]
             close += row[j] < _FEW_DIGITS_LEFT * (a_norms[i] + b_norms[j])

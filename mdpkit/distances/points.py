@@ -1,24 +1,31 @@
 """Distances between rows of coordinates, computed when they are needed."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from mdpkit._support.arrays import count_repeated_rows
+from mdpkit._support.arrays import count_repeated_rows, read_only
 from mdpkit._support.blocks import WorkControl, blocks, for_each
-from mdpkit._support.memory import check_memory
+from mdpkit.distances import widened
 from mdpkit.distances.base import Distances, Index
 from mdpkit.distances.geometry import Geometry
 
 STEPS_PER_BLOCK = 1 << 26  # Coordinates compared between two looks at the clock.
+CACHED_ENTRIES = 1 << 16  # So many float64 coordinates stay in the cache.
+_PLAIN_SCORING_STEPS = 1 << 24  # Up to here, scoring pair by pair takes a few milliseconds.
+_SOURCES_PER_PASS = 256
+
+SumsToSources = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Points(Distances):
-    """Float64 coordinates under a formula of negative type, which a subclass names in `form`."""
+    """Coordinates, read in float64, under a formula that a subclass names in `form`."""
 
-    coordinates: np.ndarray
+    coordinates: widened.Coordinates
     form: ClassVar[str]  # As scipy's `cdist` and `point_kernels.FORMS` name it.
     is_negative_type = True
     is_metric = True
@@ -31,44 +38,94 @@ class Points(Distances):
         return self.coordinates.shape[1]
 
     def block(self, rows: Index, columns: Index) -> np.ndarray:
-        from scipy.spatial.distance import cdist
-
-        return cdist(self.coordinates[rows], self.coordinates[columns], self.form)
+        if isinstance(self.coordinates, np.ndarray) and self.dimensions <= 16:
+            return self._between(self.coordinates[rows], self.coordinates[columns])
+        # Either side may be all of a large table, so neither is read at once.
+        rows = self._positions(rows)
+        columns = self._positions(columns)
+        result = np.empty((len(rows), len(columns)))
+        for across in blocks(len(columns), self.dimensions):
+            column_points = self.coordinates[columns[across]]
+            for down in blocks(len(rows), self.dimensions):
+                result[down, across] = self._between(self.coordinates[rows[down]], column_points)
+        return result
 
     def take(self, items: np.ndarray) -> Self:
-        check_memory(len(items) * self.coordinates[:1].nbytes, f"a copy of {len(items):,} points")
-        return replace(self, coordinates=self.coordinates[items])
-
-    def diversity_shares(self, m: int) -> np.ndarray:
-        # By the triangle inequality, through the first point.
-        return (m - 1) * self.block(slice(0, 1), slice(None))[0]
+        return replace(self, coordinates=widened.subset(self.coordinates, items))
 
     def count_repeats(self, items: np.ndarray) -> int:
-        return count_repeated_rows(self.coordinates[items])
+        parts = blocks(len(items), self.dimensions)
+        return count_repeated_rows(row for part in parts for row in self.coordinates[items[part]])
 
     def content(self) -> tuple[Any, ...]:
         return [self.form], self.coordinates[:2].round(6)
 
+    def pair_sum(self, items: np.ndarray) -> float:
+        if len(items) ** 2 * self.dimensions <= _PLAIN_SCORING_STEPS:
+            return super().pair_sum(items)
+        return self.take(items)._sum_of_all_pairs()  # noqa: SLF001  It is of this class.
+
+    def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
+        size = len(kept) + len(entering)
+        if 16 * len(entering) < size or size**2 * self.dimensions <= _PLAIN_SCORING_STEPS:
+            return super().pair_sum_change(kept, leaving, entering)
+        return self.pair_sum(np.union1d(kept, entering)) - self.pair_sum(np.union1d(kept, leaving))
+
+    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        return cdist(first, second, self.form)
+
+    def _sums_to(self, sources: np.ndarray, weights: np.ndarray) -> SumsToSources:
+        """A function from points to the weighted sums of their distances to these `sources`."""
+        from mdpkit.distances import point_kernels
+
+        if self.form not in point_kernels.FORMS:
+            return lambda points: self._between(points, sources) @ weights
+        form = point_kernels.FORMS.index(self.form)
+
+        def sums_of(points: np.ndarray) -> np.ndarray:
+            sums = np.empty(len(points))
+            point_kernels.weighted_sums(
+                frozen(points), frozen(sources), frozen(weights), form, sums
+            )
+            return sums
+
+        return sums_of
+
     def _weighted_sums(
         self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
     ) -> np.ndarray:
-        from mdpkit.distances import point_kernels
-
         sums = np.empty(len(self))
-        source_points = self.coordinates[sources]
-        form = point_kernels.FORMS.index(self.form)
+        sums_of = self._sums_to(self.coordinates[sources], weights)
 
         def fill(rows: slice) -> None:
-            point_kernels.weighted_sums(
-                self.coordinates[rows], source_points, weights, form, sums[rows]
-            )
+            sums[rows] = sums_of(self.coordinates[rows])
 
         for_each(fill, self._row_blocks(len(sources)), control)
         return sums
 
-    def _row_blocks(self, sources: int, steps: int = STEPS_PER_BLOCK) -> list[slice]:
-        """Slices of the points that each take about `steps` to compare with so many sources."""
-        return list(blocks(len(self), (sources + 16) * max(self.dimensions, 16), steps))
+    def _row_blocks(self, sources: int) -> list[slice]:
+        """Slices of the points that are each quick to read and to compare with so many sources."""
+        steps_per_row = (sources + 16) * max(self.dimensions, 16)
+        if not isinstance(self.coordinates, np.ndarray):
+            steps_per_row = max(steps_per_row, STEPS_PER_BLOCK // CACHED_ENTRIES * self.dimensions)
+        return list(blocks(len(self), steps_per_row, STEPS_PER_BLOCK))
+
+    def _sum_of_all_pairs(self) -> float:
+        parts = []
+        for rows in blocks(len(self), 1, _SOURCES_PER_PASS):
+            sources = self.coordinates[rows]
+            sums_of = self._sums_to(sources, np.ones(len(sources)))
+            parts.append(sums_of(sources).sum() / 2)
+            for earlier in blocks(rows.start, self.dimensions):
+                parts.append(sums_of(self.coordinates[earlier]).sum())
+        return math.fsum(parts)
+
+    def _geometry(self, **description: Any) -> Geometry | None:
+        if isinstance(self.coordinates, np.ndarray):
+            return Geometry(self.coordinates, **description)
+        return None
 
 
 class Manhattan(Points):
@@ -76,8 +133,14 @@ class Manhattan(Points):
 
     form = "cityblock"
 
-    def geometry(self) -> Geometry:
-        return Geometry(self.coordinates, norm=1)
+    def geometry(self) -> Geometry | None:
+        return self._geometry(norm=1)
+
+    def _sum_of_all_pairs(self) -> float:
+        """On each axis, the gap after the k-th of n sorted values lies between k(n - k) pairs."""
+        gaps = np.diff(np.sort(self.coordinates[:], axis=0), axis=0)
+        before = np.arange(1.0, len(self))
+        return math.fsum(before * (len(self) - before) * gaps.sum(axis=1))
 
 
 class Hamming(Points):
@@ -85,8 +148,34 @@ class Hamming(Points):
 
     form = "hamming"
 
+    @property
+    def largest_possible(self) -> float:
+        return 1.0
 
-class Jaccard(Points):
-    """For coordinates of 0 and 1: of those that are 1 in either point, the share that differ."""
+    def _sum_of_all_pairs(self) -> float:
+        """On each axis, all pairs differ but those within a run of equal values."""
+        counts = (np.unique(column, return_counts=True)[1] for column in self.coordinates[:].T)
+        differing = sum(len(self) ** 2 - int(each @ each) for each in counts) // 2
+        return differing / self.dimensions
 
-    form = "jaccard"
+
+class Tanimoto(Points):
+    """For counts: 1 less the sum of the smaller counts over the sum of the larger ones."""
+
+    form = "tanimoto"
+
+    @property
+    def largest_possible(self) -> float:
+        return 1.0
+
+    def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        differences = cdist(first, second, "cityblock")
+        larger = (first.sum(axis=1)[:, None] + second.sum(axis=1) + differences) / 2
+        return np.minimum(differences / np.maximum(larger, np.finfo(float).tiny), 1)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """Contiguous, read-only float64: one type of argument, so that a kernel compiles once."""
+    return read_only(np.ascontiguousarray(array, np.float64))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mdpkit.distances.validation import between_points, checked_points
+from mdpkit.distances.tables import between_points, checked_points
 
 
 def from_points(data: Any, metric: Any, packed_bits: bool = False, columns: Any = None) -> Any:

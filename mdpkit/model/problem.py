@@ -10,7 +10,7 @@ import numpy as np
 from mdpkit._support.arguments import number, one_of, whole_number
 from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, read_only
 from mdpkit._support.memory import check_dense
-from mdpkit.distances import Distances, graphs, validation
+from mdpkit.distances import Distances, graphs, tables, validation
 from mdpkit.distances.base import mirror_upper
 from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.model import items
@@ -131,16 +131,22 @@ class Problem:
         objective: str = "max-sum",
         constraints: Constraints = None,
         score_weight: float = 1.0,
+        packed_bits: bool = False,
     ) -> "Problem":
         """Build a problem from a table with a row for each item.
 
         Parameters
         ----------
-        points : array-like or pandas.DataFrame
-            A DataFrame's index labels the items.
+        points : array-like, pandas.DataFrame or scipy sparse matrix
+            A DataFrame's index labels the items. An array that is read-only, memory-mapped or over
+            100 MB is shared rather than copied: leave it unchanged while the problem is in use.
         metric : str or callable
-            euclidean, sqeuclidean, manhattan, cosine, mahalanobis, hamming and jaccard need no
-            matrix, and so work at any size. Any other metric of scipy's `pdist` goes through one.
+            These need no matrix, and so work at any size: euclidean, sqeuclidean, manhattan,
+            cosine, mahalanobis, hamming, jaccard, tanimoto (bits or counts), haversine (latitude
+            and longitude in degrees, giving km) and gower (numbers, categories, dates and gaps).
+            Any other metric of scipy's `pdist` goes through a matrix.
+        packed_bits : bool
+            Each byte holds eight bits, as from `numpy.packbits`. For hamming, jaccard and tanimoto.
         m, scores, include, exclude, name, objective, constraints, score_weight
             See `Problem`.
 
@@ -156,9 +162,9 @@ class Problem:
         >>> Problem.from_points(corners, 3, objective="max-min").objective([0, 1, 2])
         3.0
         """
-        table = validation.checked_points(points)
+        distances, table = tables.from_points(points, metric, packed_bits)
         return assemble(
-            validation.between_points(table, metric),
+            distances,
             m,
             scores=scores,
             include=include,
@@ -234,7 +240,7 @@ class Problem:
 
     @cached_property
     def points(self) -> Any:
-        """The table that the problem was built from, or None."""
+        """The table that the problem was built from. None for a matrix, a graph and gower."""
         return self.given.present_points()
 
     @property

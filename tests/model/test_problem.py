@@ -122,7 +122,7 @@ def test_restricting_keeps_the_differences_between_sets(seed, random):
             lambda: Problem.from_points(pd.DataFrame({"x": [1], "city": ["Oslo"]}), 1),
             "'city' is 'Oslo'",
         ),
-        (lambda: Problem.from_points(sparse.eye(3), 1), "sparse"),
+        (lambda: Problem.from_points(sparse.eye(3), 1, "mahalanobis"), "sparse"),
         (lambda: Problem.from_graph(nx.empty_graph(2), 1), "disconnected"),
         (lambda: Problem.from_graph(nx.DiGraph([(0, 1)]), 1), "directed"),
         (lambda: Problem.from_graph(nx.Graph([(0, 1, {"weight": -1})]), 1), r"edge \(0, 1\)"),
