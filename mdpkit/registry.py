@@ -11,6 +11,8 @@ SOLVERS = {
     "milp-glover": "mdpkit.solvers.milp.glover",
     "milp-star": "mdpkit.solvers.milp.star",
     "milp-pairwise": "mdpkit.solvers.milp.pairwise",
+    "milp-kuo": "mdpkit.solvers.milp.kuo",
+    "milp-threshold": "mdpkit.solvers.milp.threshold",
     "quadratic": "mdpkit.solvers.quadratic.Quadratic",
 }
 METHODS = {

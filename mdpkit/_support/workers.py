@@ -82,6 +82,8 @@ class Worker:
     ----------
     threads : int
         How many threads its numerical libraries use.
+    label : str
+        Ends its command line, so that a list of processes shows what it is for.
 
     Attributes
     ----------
@@ -91,7 +93,7 @@ class Worker:
         For the caller to note what the process has been sent.
     """
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, label: str) -> None:
         self.is_busy = False
         self.holds: object = None
         self._inbox: SimpleQueue[bytes | _Exited] = SimpleQueue()
@@ -99,7 +101,7 @@ class Worker:
         lifeline, held_end = os.pipe()
         weakref.finalize(self, os.close, held_end)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()", label],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": path} | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
@@ -222,7 +224,7 @@ def _pop_living(idle: list[Worker]) -> Worker | None:
 
 
 def _prepared_worker(prepare: Preparation, threads: int) -> Worker:
-    worker = Worker(threads)
+    worker = Worker(threads, label=prepare.__module__)
     try:
         list(worker.run(lambda emit: prepare()))
     except BaseException:

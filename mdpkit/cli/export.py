@@ -18,8 +18,17 @@ def command(
     source: opt.Source,
     output: Annotated[Path, typer.Option(help="An .lp or .mps file.", metavar="FILE")],
     model: Annotated[
-        str, typer.Option(help="glover, star, pairwise or quadratic.", metavar="NAME")
-    ] = "glover",
+        str | None,
+        typer.Option(
+            help="For max-sum: glover (the default), star, pairwise or quadratic. "
+            "For max-min: kuo (the default) or threshold.",
+            metavar="NAME",
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="The distance that the threshold model asks for.", metavar="D"),
+    ] = None,
     m: opt.M = None,
     *,
     reading: "ReadOptions",
@@ -28,7 +37,11 @@ def command(
     check_outputs([output], [source])
     problem = read_problem(source, m, reading)
 
-    from mdpkit.formulations import export
+    from mdpkit.formulations.lpfiles import DEFAULT_MODELS, export
 
-    export(problem, output, model)
-    notice(f"wrote the {model} model of {problem.name} to {output}")
+    factor = export(problem, output, model, threshold=threshold)
+    name = model or DEFAULT_MODELS[problem.criterion]
+    notice(f"wrote the {name} model of {problem.name} to {output}")
+    if factor != 1:
+        sense = "minimises" if factor < 0 else "maximises"
+        notice(f"the file {sense} {factor:g} times the model's objective")

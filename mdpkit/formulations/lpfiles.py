@@ -1,22 +1,95 @@
 """Models as LP and MPS files."""
 
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyomo.environ as pyo
+from pyomo.opt import ProblemFormat
 
 from mdpkit._support.arguments import one_of
 from mdpkit.errors import InputError
-from mdpkit.formulations.glover import glover
-from mdpkit.formulations.pairwise import pairwise, star
-from mdpkit.formulations.quadratic import quadratic
-from mdpkit.io.files import PathLike, replacing
+from mdpkit.formulations.choice import choice_model
+from mdpkit.formulations.coefficients import Coefficients, safe_scale, typical_magnitude
+from mdpkit.formulations.maxmin.threshold import threshold as threshold_model
+from mdpkit.formulations.objectives import OBJECTIVES
+from mdpkit.io.files import PathLike, writing
 from mdpkit.model.problem import Problem
 
-MODELS = {"glover": glover, "star": star, "pairwise": pairwise, "quadratic": quadratic}
+DEFAULT_MODELS = {"max-sum": "glover", "max-min": "kuo"}
 
 
-def export(problem: Problem, path: PathLike, model: str = "glover") -> None:
-    """Write the glover, star, pairwise or quadratic model to an .lp or .mps file."""
-    path, build = Path(path), MODELS[one_of("model", model, MODELS)]
-    if (suffix := path.suffix.lower()) not in (".lp", ".mps"):
+def export(
+    problem: Problem, path: PathLike, model: str | None = None, *, threshold: float | None = None
+) -> float:
+    """Write a model of `problem`, with all its constraints, for another solver.
+
+    An LP file maximises. An MPS file minimises the negated objective, because CBC ignores that
+    format's way to ask for a maximum, and GLPK refuses it. Where a typical distance is under 0.01
+    or over 1e7, the objective is rescaled, because solvers' tolerances are absolute. The file's
+    first line says what was done.
+
+    Parameters
+    ----------
+    problem : Problem
+    path : str or Path
+        Its name ends in .lp or .mps.
+    model : str, optional
+        "glover" (the default), "star", "pairwise" or "quadratic" for max-sum; "kuo" (the default)
+        or "threshold" for max-min.
+    threshold : float, optional
+        The distance that the threshold model asks for.
+
+    Returns
+    -------
+    float
+        The factor by which the file's objective differs from the model's. It is 1 for an LP file
+        of ordinary data, and -1 for an MPS file.
+    """
+    path = Path(path)
+    name = DEFAULT_MODELS[problem.criterion] if model is None else model
+    name = one_of("model", name, [*OBJECTIVES, "threshold"])
+    suffix = path.suffix.lower()
+    if suffix not in (".lp", ".mps"):
         raise InputError(f"{path}: the file's name must end in .lp or .mps")
-    with replacing(path) as scratch:
-        build(problem).write(str(scratch), suffix[1:], io_options={"symbolic_solver_labels": True})
+    if (name == "threshold") != (threshold is not None):
+        raise InputError("the threshold model, and no other, takes a distance as --threshold")
+
+    if threshold is None:
+        built, factor = _rescaled_model(name, problem)
+    else:
+        built = threshold_model(problem, threshold)
+        factor = 1.0
+    if suffix == ".lp":
+        _write(built, path, ProblemFormat.cpxlp, f"\\ {_explanation(name, factor)}")
+        return factor
+    built.objective.set_value(-built.objective.expr)
+    built.objective.set_sense(pyo.minimize)
+    comment = f"* {_explanation(name, -factor)}"
+    _write(built, path, ProblemFormat.mps, comment, skip_objective_sense=True)
+    return -factor
+
+
+def _rescaled_model(name: str, problem: Problem) -> tuple[pyo.ConcreteModel, float]:
+    model = choice_model(name, problem)
+    coefficients = Coefficients.of(problem)
+    magnitude = typical_magnitude(coefficients.distances)
+    factor = safe_scale(magnitude or typical_magnitude(coefficients.item_values))
+    OBJECTIVES[name](model, coefficients.scaled(factor))
+    return model, factor
+
+
+def _explanation(name: str, factor: float) -> str:
+    return f"The objective here is {factor:g} times that of the {name} model."
+
+
+def _write(
+    model: pyo.ConcreteModel, path: Path, format: ProblemFormat, comment: str, **options: bool
+) -> None:
+    """Pyomo writes only to a name, so the comment is put in front of a copy."""
+    with writing(path) as output, TemporaryDirectory() as folder:
+        body = Path(folder, f"model{path.suffix.lower()}")
+        model.write(str(body), format, io_options={"symbolic_solver_labels": True, **options})
+        output.write(comment + "\n")
+        with body.open() as lines:
+            shutil.copyfileobj(lines, output)

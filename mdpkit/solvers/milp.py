@@ -4,35 +4,63 @@ from dataclasses import dataclass
 from functools import partial
 
 from mdpkit._support.arguments import one_of
-from mdpkit._support.model_sizes import check_model
+from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.mip import modelling
+from mdpkit.solvers.mip.extendable import Extend, Extendable
 
-_MODELS = ("glover", "star", "pairwise")
+_MODELS = ("glover", "star", "pairwise", "kuo", "threshold")
 
 
 @dataclass(frozen=True)
-class MILP:
+class MILP(Extendable):
     """HiGHS on one of the linear models in `mdpkit.formulations`. An iteration is one of its nodes.
 
     Parameters
     ----------
-    model : "glover" (up to 2,000 items), "star" or "pairwise" (up to 500).
-    warm_start : start from the result of a short tabu search.
+    model : str
+        For max-sum, "glover" (up to 2,000 items), "star" or "pairwise" (up to 500). For max-min,
+        "kuo" (up to 1,000) or "threshold" (up to 2,000).
+    warm_start : bool
+        Start from the result of a short tabu search.
+    extend : callable, optional
+        Called once with a Pyomo model, to add linear rows and variables of your own. `model.x[i]`
+        stands for the item at your position i. "star" and "pairwise" also have `model.y[i, j]`,
+        for i < j, which stands for x[i] x[j].
+
+    Examples
+    --------
+    >>> import mdpkit
+    >>> import pyomo.environ as pyo
+    >>> def not_both_ends(model):
+    ...     model.ends = pyo.Constraint(expr=model.x[0] + model.x[3] <= 1)
+    >>> problem = mdpkit.Problem.from_points([0, 1, 4, 9], m=2)
+    >>> mdpkit.solve(problem, MILP(extend=not_both_ends)).selected.tolist()
+    [1, 3]
     """
 
     model: str = "glover"
     warm_start: bool = True
+    extend: Extend | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "model", one_of("model", self.model, _MODELS))
 
+    def supports(self, problem: Problem) -> bool:
+        """Whether `problem` has this model's objective. Any constraints will do."""
+        return problem.criterion == FORMULATIONS[self.model].criterion
+
     def solve(self, problem: Problem, run: Run) -> None:
-        check_model(self.model, problem.n)
-        with modelling.whole_core(problem, run, self.warm_start) as core:
-            job = (self.model, modelling.scaled(core), run.best, modelling.settings(run))
-            modelling.follow("linear", job, core)
+        """See `mdpkit.Solver`."""
+        with run.off_the_clock():  # Importing HiGHS is one-off work.
+            from mdpkit.solvers.mip import maxmin, maxsum
+        solve = maxsum.solve if problem.criterion == "max-sum" else maxmin.solve
+        solve(problem, run, self.model, warm_start=self.warm_start, extend=self.extend)
 
 
-glover, star, pairwise = (partial(MILP, model) for model in _MODELS)
+glover = partial(MILP, "glover")
+star = partial(MILP, "star")
+pairwise = partial(MILP, "pairwise")
+kuo = partial(MILP, "kuo")
+threshold = partial(MILP, "threshold")

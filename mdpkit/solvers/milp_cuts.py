@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from mdpkit._support.model_sizes import MODEL_LIMITS
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.exact.tangents import tangent_points
-from mdpkit.solvers.mip import modelling
+from mdpkit.solvers.mip.extendable import Extend, Extendable
 
 
 @dataclass(frozen=True)
-class MILPCuts:
+class MILPCuts(Extendable):
     """Fix what the concave bound can, and let HiGHS prove the remaining core with tangent cuts.
 
     A short native search finds the points for the first tangents; the proof of the core is
@@ -21,23 +17,22 @@ class MILPCuts:
 
     Parameters
     ----------
-    warm_start : improve the incumbent by short tabu searches at the root.
+    warm_start : bool
+        Improve the incumbent by short tabu searches at the root.
+    extend : callable, optional
+        As for `MILP`. Linear programs that heed the added rows then take the native code's place,
+        and the problem may have up to 2,000 items.
     """
 
     warm_start: bool = True
+    extend: Extend | None = None
+
+    def supports(self, problem: Problem) -> bool:
+        """Whether `problem` is max-sum. Any constraints will do."""
+        return problem.criterion == "max-sum"
 
     def solve(self, problem: Problem, run: Run) -> None:
-        seeded = tangent_points(problem, run, self.warm_start, MODEL_LIMITS["cuts"][0])
-        if seeded is None:
-            return
-        core, points = seeded
-        model = modelling.scaled(core)
-        while not run.should_stop():
-            least = core.incumbent() + core.slack(modelling.TOLERANCE) * (1 - 1e-3)
-            job = (model, np.array(points), least * modelling.SCALE, modelling.settings(run))
-            found = modelling.follow("cuts", job, core, least)
-            if found is None:
-                core.submit_bound(least, modelling.TOLERANCE)
-            if not found:
-                return
-            points += [np.isin(range(core.n), one) * 1.0 for one in np.unique(found, axis=0)]
+        """See `mdpkit.Solver`."""
+        with run.off_the_clock():  # Importing HiGHS is one-off work.
+            from mdpkit.solvers.mip import cut_loop
+        cut_loop.solve(problem, run, warm_start=self.warm_start, extend=self.extend)

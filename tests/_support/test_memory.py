@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mdpkit import InputError, Problem, solve
-from mdpkit._support import memory, model_sizes
+from mdpkit._support import memory
 from mdpkit.mdplib import generate
 from mdpkit.selection import BDIS
 
@@ -64,12 +64,3 @@ def test_bdis_is_refused_past_the_memory(room):
     room(1e6)
     with pytest.raises(InputError, match="BDIS on 2,000,000 rows"):
         BDIS().fit(np.zeros((2_000_000, 2)), np.arange(2_000_000) % 2)
-
-
-@pytest.mark.parametrize("model", model_sizes.MODEL_LIMITS)
-def test_a_model_takes_its_stated_size_and_no_more(room, model):
-    room(1e12)
-    most, _ = model_sizes.MODEL_LIMITS[model]
-    model_sizes.check_model(model, most)
-    with pytest.raises(InputError, match=f"at most {most:,} items"):
-        model_sizes.check_model(model, most + 1)

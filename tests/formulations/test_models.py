@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 import mdpkit
 from mdpkit import InputError, Problem, formulations
-from mdpkit.solvers.mip import jobs
+from mdpkit.solvers.mip import miqp
 from tests.oracles import BruteForce
 
 RNG = np.random.default_rng(0)
@@ -23,20 +23,20 @@ OPTIMUM = pytest.approx(PROBLEM.objective(BEST))
 @pytest.mark.parametrize("suffix", ["lp", "mps"])
 @pytest.mark.parametrize("model", ["glover", "star", "pairwise"])
 def test_linear_exports(model, suffix, tmp_path):
-    formulations.export(PROBLEM, path := tmp_path / f"model.{suffix}", model)
+    factor = formulations.export(PROBLEM, path := tmp_path / f"model.{suffix}", model)
     highs = highspy.Highs()
     highs.readModel(str(path))
     highs.run()
-    assert highs.getObjectiveValue() == OPTIMUM
+    assert highs.getObjectiveValue() / factor == OPTIMUM
 
 
 @pytest.mark.parametrize("suffix", ["lp", "mps"])
 def test_quadratic_exports(suffix, tmp_path):
-    formulations.export(PROBLEM, path := tmp_path / f"model.{suffix}", "quadratic")
+    factor = formulations.export(PROBLEM, path := tmp_path / f"model.{suffix}", "quadratic")
     scip = pyscipopt.Model()
     scip.readProblem(str(path))
     scip.optimize()
-    assert scip.getObjVal() == OPTIMUM
+    assert scip.getObjVal() / factor == OPTIMUM
 
 
 def test_adding_a_tangent_at_each_answer_closes_the_bound():
@@ -50,8 +50,8 @@ def test_adding_a_tangent_at_each_answer_closes_the_bound():
 
 
 def test_without_an_miqp_solver_the_linear_models_are_named(monkeypatch):
-    monkeypatch.setattr(jobs, "_MIQP_SOLVERS", {})
+    monkeypatch.setattr(miqp, "BACKENDS", ())
     with pytest.raises(InputError, match=r"HiGHS cannot.*milp-glover"):
-        jobs._miqp_solver(None)
+        miqp.solve(None, None, None, 0, None)
     with pytest.raises(InputError, match="milp-glover"):
         mdpkit.solve(PROBLEM, "quadratic:backend=highs")

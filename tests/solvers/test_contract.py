@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import mdpkit
+from mdpkit import registry
 from mdpkit.mdplib import generate
-from mdpkit.registry import SOLVERS
 from tests.oracles import BruteForce, awkward_problem
 
+SOLVERS = [name for name in registry.SOLVERS if name not in ("milp-kuo", "milp-threshold")]
 MODELS = [name for name in SOLVERS if name.startswith("milp") or name == "quadratic"]
 EXACT = ["auto", "bnb", *MODELS]
 SEARCHES = ["tabu", "obma", "anneal", "auto"]

@@ -1,0 +1,70 @@
+"""The numbers in a model's objective, which may be in other units than the problem's."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdpkit._support.arrays import off_diagonal
+from mdpkit._support.memory import check_dense
+from mdpkit.model.objectives.max_min import MaxMin
+from mdpkit.model.problem import Problem
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """An objective as plain arrays.
+
+    Attributes
+    ----------
+    distances : ndarray
+        The n-by-n matrix, in float64.
+    item_values : ndarray
+        Under max-sum, each item's score. Under max-min, the most that a set with it can be worth.
+    m : int
+        How many items are chosen, or the fewest if the size is free.
+    """
+
+    distances: np.ndarray
+    item_values: np.ndarray
+    m: int
+
+    @classmethod
+    def of(cls, problem: Problem, items: np.ndarray | slice = slice(None)) -> "Coefficients":
+        """The objective of `problem` on `items`, in its own units."""
+        check_dense(len(problem.scores[items]))
+        distances = problem.oracle.block(items, items)
+        if problem.criterion == "max-sum":
+            return cls(distances, problem.scores[items], problem.sizes.start)
+        objective = MaxMin.of(problem)
+        if objective.item_ceilings is None:
+            ceilings = np.full(len(distances), off_diagonal(distances).max())
+        else:
+            ceilings = objective.item_ceilings[items]
+        return cls(distances, ceilings, problem.sizes.start)
+
+    @property
+    def n(self) -> int:
+        """The number of items."""
+        return len(self.distances)
+
+    def scaled(self, factor: float) -> "Coefficients":
+        """The same objective, times `factor`."""
+        return replace(
+            self, distances=self.distances * factor, item_values=self.item_values * factor
+        )
+
+
+def typical_magnitude(values: np.ndarray) -> float:
+    """The median size of the values that are not zero, or 0 if there are none."""
+    sizes = np.abs(values[values != 0])
+    return float(np.median(sizes)) if sizes.size else 0.0
+
+
+def safe_scale(magnitude: float) -> float:
+    """A power of ten that brings `magnitude` to where solvers' absolute tolerances do no harm.
+
+    It is 1 for a magnitude that is there already, so ordinary data keeps its units.
+    """
+    if magnitude == 0 or 1e-2 <= magnitude <= 1e7:
+        return 1.0
+    return 10.0 ** min(300, 1 - int(np.floor(np.log10(magnitude))))

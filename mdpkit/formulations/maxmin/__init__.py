@@ -1,0 +1,1 @@
+"""The models of the max-min objective."""

@@ -1,0 +1,76 @@
+"""The sets that a model may choose, as linear rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit.formulations.cliques import cover_by_cliques
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.mip.conditioning import conditioned
+from mdpkit.solvers.mip.extendable import Extend
+from mdpkit.solvers.mip.program import Program, indicator
+
+_ROW_TOLERANCE = 1e-9  # Relative to the terms of an added row, as for a Total.
+
+
+@dataclass(frozen=True)
+class AllowedSets:
+    """The sets that keep a problem's constraints, and the rows of the user's extension."""
+
+    problem: Problem
+    extension: Program | None = None
+
+    @classmethod
+    def of(cls, problem: Problem, run: Run, extend: Extend | None, name: str) -> "AllowedSets":
+        """Call `extend`, if it is given, as for the formulation `name`."""
+        if extend is None:
+            return cls(problem)
+        with run.off_the_clock():
+            from mdpkit.solvers.mip.extension import extension_rows
+        return cls(problem, extension_rows(extend, name, problem.n))
+
+    def holds(self, selected: np.ndarray) -> bool:
+        """Whether a solver's answer is allowed on the user's own data, beyond its tolerances.
+
+        An added row that has variables of the user's own is left to the solver.
+        """
+        if not self.problem.is_feasible(selected):
+            return False
+        if self.extension is None:
+            return True
+        rows = self.extension.only_rows(np.flatnonzero(self.extension.is_on_items()))
+        x = indicator(selected, rows.column_count)
+        totals = rows.matrix @ x
+        tolerance = _ROW_TOLERANCE * (abs(rows.matrix) @ x)
+        is_kept = (rows.row_lower - tolerance <= totals) & (totals <= rows.row_upper + tolerance)
+        return bool(is_kept.all())
+
+    def linear_rows(self, chosen: np.ndarray, free: np.ndarray) -> Program:
+        """All rows but those of conflicts, over the `free` items, once `chosen` are in the set."""
+        problem = self.problem
+        rules = problem.rules
+        program = self.extension or Program.of_items(problem.n)
+        program = program.with_counts(
+            [np.arange(problem.n), problem.include, problem.exclude],
+            lower=[problem.sizes.start, len(problem.include), 0],
+            upper=[problem.sizes.stop - 1, len(problem.include), 0],
+        )
+        if rules.row_count:
+            program = program.with_rows(rules.matrix, rules.lower, rules.upper)
+        size = None if problem.m is None else problem.m - len(chosen)
+        return conditioned(program.restricted(chosen, free), size)
+
+    def program(self, chosen: np.ndarray, free: np.ndarray, run: Run) -> Program:
+        """All rows over the `free` items, once `chosen` are in the set and the others are out."""
+        program = self.linear_rows(chosen, free)
+        if not self.problem.rules.has_conflicts:
+            return program
+        blocked = np.flatnonzero(self.conflicts(chosen, free).any(axis=0))
+        cliques = cover_by_cliques(self.conflicts(free, free), run.check)
+        return program.with_counts([blocked], upper=0).with_counts(cliques, upper=1)
+
+    def conflicts(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Which items of `rows` exclude which other items of `columns`."""
+        conflicts = self.problem.rules.conflicts(self.problem.oracle.block(rows, columns))
+        return conflicts & (rows[:, None] != columns)

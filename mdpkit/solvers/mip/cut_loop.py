@@ -1,0 +1,146 @@
+"""The cut loop: solve the tangent model, add the tangent at each answer, and solve it again."""
+
+import math
+
+import numpy as np
+
+from mdpkit.formulations.catalogue import FORMULATIONS, check_model
+from mdpkit.model.problem import Problem
+from mdpkit.model.restriction import without_decided_items
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum.exact.core import Core
+from mdpkit.solvers.maxsum.exact.tangents import tangent_points
+from mdpkit.solvers.mip import maxsum, proving
+from mdpkit.solvers.mip.allowed import AllowedSets
+from mdpkit.solvers.mip.cut_models import RelaxCuts, SolveCuts
+from mdpkit.solvers.mip.extendable import Extend
+from mdpkit.solvers.mip.jobs import SCALE
+from mdpkit.solvers.mip.maxsum import TOLERANCE, ScaledCore
+from mdpkit.solvers.mip.messages import Outcome, Relaxation, Status
+from mdpkit.solvers.mip.program import Program, indicator
+from mdpkit.solvers.mip.running import follow
+
+_SAME_BOUND = 1e-6  # Of the spread. The native root reaches the relaxation's bound too.
+_WORTHWHILE_SHRINKING = 0.9  # Of a core's items. With more left, it is not relaxed again.
+
+
+def solve(problem: Problem, run: Run, *, warm_start: bool, extend: Extend | None) -> None:
+    """Solve `problem` by tangent cuts. The arguments are those of the solver."""
+    if extend is None:
+        _solve_from_native_root(problem, run, warm_start)
+        return
+    part = without_decided_items(problem, run)
+    check_model("cuts", part.problem)
+    allowed = AllowedSets.of(problem, run, extend, "cuts")
+    with maxsum.fallback_bound(allowed, run):
+        maxsum.submit_start(part, allowed, run, warm_start)
+        maxsum.solve_part(part, lambda core: _solve_from_relaxation(core, allowed), allowed, run)
+
+
+def _solve_from_native_root(problem: Problem, run: Run, warm_start: bool) -> None:
+    """Let the native code fix items and choose the first tangents."""
+    allowed = AllowedSets(problem)
+    if problem.rules:
+        proving.submit_first_set(allowed, run)
+    try:
+        root = tangent_points(problem, run, warm_start, FORMULATIONS["cuts"].most_items)
+    finally:
+        if warm_start:
+            run.note_start("tabu")
+        if run.proved:  # Fixing has left no core, so the root is closed.
+            run.submit_root_bound(run.bound)
+        elif run.bound < math.inf:  # Until the model gives a better one.
+            run.bound_source = "fallback"
+    if root is None:
+        return
+    first_core, points = root
+
+    def solve_core(core: Core) -> None:
+        if core is not first_core:
+            _solve_from_relaxation(core, allowed)
+            return
+        program = allowed.program(core.chosen, core.items, run)
+        outcome = follow(RelaxCuts(ScaledCore(core).coefficients, program, np.array(points)), run)
+        _submit_relaxed_bound(core, outcome)
+        submitted = [np.flatnonzero(point) for point in points if (point % 1 == 0).all()]
+        _add_cuts(core, program.without_sets(submitted), points, allowed)
+
+    maxsum.solve_narrowing(first_core, solve_core)
+
+
+def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
+    """Submit the bound of a relaxation. The first one is the root bound."""
+    run = core.run
+    if outcome.bound == math.inf:
+        return
+    if run.root_bound is None:
+        excess = outcome.bound / SCALE + core.margin(TOLERANCE) - core.incumbent()
+        run.submit_root_bound(run.objective + max(excess, 0) * core.unit)
+        if run.root_bound <= run.bound + run.constant + _SAME_BOUND * core.spread * core.unit:
+            run.bound_source = "solver"
+    ScaledCore(core).submit_bound(outcome.bound)
+
+
+def _solve_from_relaxation(core: Core, allowed: AllowedSets) -> None:
+    """Fix items and choose the first tangents by linear programs, which heed any added rows."""
+    run = core.run
+    while core.has_choice:
+        part = ScaledCore(core)
+        program = allowed.program(core.chosen, core.items, run)
+        outcome = follow(RelaxCuts(part.coefficients, program), run)
+        relaxation = outcome.relaxation
+        _submit_relaxed_bound(core, outcome)
+        if relaxation is None or part.is_closed_by(outcome.bound):
+            return
+        points = list(relaxation.points)
+        # One round usually gives a set that is good enough to fix by.
+        if not _add_cuts(core, program, points, allowed, rounds=1):
+            return
+        smaller = _fixed(core, outcome.bound, relaxation)
+        if smaller.n > _WORTHWHILE_SHRINKING * core.n:
+            _add_cuts(core, program, points, allowed)
+            return
+        core = smaller
+    if core.k in (0, core.n):
+        proving.submit_if_allowed(core.lift(np.arange(core.k)), allowed, run)
+    core.submit_bound(-math.inf, TOLERANCE)
+
+
+def _fixed(core: Core, bound: float, relaxation: Relaxation) -> Core:
+    """Without the items whose other choice lowers the relaxation's bound below the incumbent."""
+    room = bound - ScaledCore(core).least_credible()
+    costs = relaxation.reduced_costs
+    return core.decided(is_chosen=costs > room, is_free=np.abs(costs) <= room)[0]
+
+
+def _add_cuts(
+    core: Core,
+    program: Program,
+    points: list[np.ndarray],
+    allowed: AllowedSets,
+    rounds: float = math.inf,
+) -> bool:
+    """Solve the model round after round, and say whether there is more to do after `rounds`.
+
+    `program` holds the sets to search. Each answer joins `points`, and is ruled out.
+    """
+    run = core.run
+    part = ScaledCore(core)
+    coefficients = part.coefficients
+    while not run.should_stop():
+        if rounds == 0:
+            return True
+        rounds -= 1
+        # Just under the value that a set must reach to count as better.
+        least = (core.incumbent() + 0.999 * core.slack(TOLERANCE)) * SCALE
+        found: list[np.ndarray] = []
+        job = SolveCuts(coefficients, program, np.array(points), least)
+        outcome = proving.follow_model(job, part, allowed, run, on_set=found.append)
+        if outcome.bound < math.inf:
+            part.submit_bound(outcome.bound)
+        if outcome.status is not Status.OPTIMAL or part.is_closed_by(outcome.bound):
+            break
+        answers = list(np.unique(found, axis=0))
+        points += [indicator(selected, core.n) for selected in answers]
+        program = program.without_sets(answers)
+    return False

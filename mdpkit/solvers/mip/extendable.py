@@ -1,0 +1,25 @@
+"""The parameter `extend`, which every solver of a model has."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mdpkit.errors import InputError
+
+Extend = Callable[[Any], object]
+
+
+class Extendable:
+    """A base for solver dataclasses with a field `extend`."""
+
+    extend: Extend | None
+
+    def __post_init__(self) -> None:
+        if self.extend is not None and not callable(self.extend):
+            raise InputError(
+                f"extend must be a function that takes a Pyomo model, not {self.extend!r}"
+            )
+
+    @property
+    def adds_constraints(self) -> bool:
+        """Whether only this solver can tell which sets are feasible."""
+        return self.extend is not None

@@ -1,0 +1,145 @@
+"""The max-min models. They see only the ranks of the distances, so their proofs are exact."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit._support.arrays import off_diagonal
+from mdpkit.formulations.catalogue import check_model
+from mdpkit.formulations.cliques import cover_by_cliques
+from mdpkit.formulations.coefficients import Coefficients
+from mdpkit.model.problem import Problem
+from mdpkit.model.restriction import NO_ITEMS, Restriction, without_decided_items
+from mdpkit.model.run import Run
+from mdpkit.solvers.mip import proving
+from mdpkit.solvers.mip.allowed import AllowedSets
+from mdpkit.solvers.mip.extendable import Extend
+from mdpkit.solvers.mip.jobs import SolveModel, SolveProgram
+from mdpkit.solvers.mip.messages import Status
+from mdpkit.solvers.mip.program import Program
+from mdpkit.solvers.mip.running import follow
+
+_RANK_TOLERANCE = 0.25  # By how much a solver's bound on the ranks may be too low.
+_HALVINGS = 4  # After so many thresholds in a row are refuted, the incumbent is likely optimal.
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """A max-min objective with each value replaced by its position among the distinct `levels`.
+
+    It is a `proving.Subproblem` on the `free` items.
+    """
+
+    run: Run
+    free: np.ndarray
+    levels: np.ndarray
+    coefficients: Coefficients
+
+    @classmethod
+    def of(cls, problem: Problem, run: Run) -> "Ranks":
+        """Included items stay in the model, so only a restricted problem has ceilings."""
+        free = np.setdiff1d(np.arange(problem.n), problem.exclude)
+        values = Coefficients.of(problem, free)
+        distances = np.minimum(values.distances, values.item_values.max())
+        levels = np.union1d(off_diagonal(distances), values.item_values)
+        run.check()
+        ranks = Coefficients(
+            np.searchsorted(levels, distances).astype(np.float64),
+            np.searchsorted(levels, values.item_values).astype(np.float64),
+            values.m,
+        )
+        return cls(run, free, levels, ranks)
+
+    def incumbent(self) -> int:
+        """The rank of the incumbent's value."""
+        return int(np.searchsorted(self.levels, self.run.objective))
+
+    def degree_bound(self) -> int:
+        """Each of the m items of a set has m - 1 others at least as far away as the set's value."""
+        m = self.coefficients.m
+        reach = self.coefficients.distances.copy()
+        np.fill_diagonal(reach, math.inf)
+        reach = np.minimum(np.sort(reach, axis=1)[:, -m], self.coefficients.item_values)
+        return int(np.sort(reach)[-m])
+
+    def lift(self, selected: np.ndarray) -> np.ndarray:
+        return self.free[selected]
+
+    def least_credible(self) -> float:
+        return self.incumbent() - _RANK_TOLERANCE
+
+    def is_closed_by(self, bound: float) -> bool:
+        return bound + _RANK_TOLERANCE < self.incumbent() + 1
+
+    def submit_bound(self, bound: float, source: str = "solver") -> None:
+        rank = np.clip(bound + _RANK_TOLERANCE, self.incumbent(), len(self.levels) - 1)
+        self.run.submit_bound(self.levels[int(rank)], source)
+
+
+def solve(
+    problem: Problem, run: Run, name: str, *, warm_start: bool, extend: Extend | None
+) -> None:
+    """Solve `problem` with the formulation `name`. The arguments are those of the solver."""
+    part = without_decided_items(problem, run)
+    check_model(name, part.problem)
+    allowed = AllowedSets.of(problem, run, extend, name)
+    proving.submit_first_set(allowed, run)
+    ranks = Ranks.of(problem, run)
+    try:
+        if warm_start:
+            _submit_warm_start(part, allowed, run)
+        program = allowed.program(NO_ITEMS, ranks.free, run)
+        if name == "threshold":
+            _search_thresholds(program, ranks, allowed, run)
+        else:
+            proving.submit_root_bound(name, allowed, run)
+            start = np.flatnonzero(np.isin(ranks.free, run.best))
+            job = SolveModel(name, ranks.coefficients, program, start)
+            proving.solve_model(job, ranks, allowed, run)
+    finally:
+        if run.bound == math.inf:
+            ranks.submit_bound(ranks.degree_bound(), source="fallback")
+
+
+def _submit_warm_start(part: Restriction, allowed: AllowedSets, run: Run) -> None:
+    pass
+
+
+def _search_thresholds(program: Program, ranks: Ranks, allowed: AllowedSets, run: Run) -> None:
+    """Bisect between the incumbent and the bound, with one packing model for each rank tried."""
+    highest = len(ranks.levels) - 1
+    refuted_in_a_row = 0
+    while highest > ranks.incumbent() and not run.should_stop():
+        lowest = ranks.incumbent() + 1
+        rank = lowest if refuted_in_a_row >= _HALVINGS else (lowest + highest) // 2
+        status = _solve_packing(rank, program, ranks, allowed, run)
+        if status is Status.INFEASIBLE:
+            highest = rank - 1
+            refuted_in_a_row += 1
+            ranks.submit_bound(highest)
+        elif ranks.incumbent() >= rank:
+            refuted_in_a_row = 0
+        else:
+            return
+    if highest <= ranks.incumbent():
+        ranks.submit_bound(highest)
+
+
+def _solve_packing(
+    rank: int, program: Program, ranks: Ranks, allowed: AllowedSets, run: Run
+) -> Status:
+    """Look for an allowed set whose value has at least this rank, and submit it."""
+    cliques = cover_by_cliques(ranks.coefficients.distances < rank, run.check)
+    too_low = np.flatnonzero(ranks.coefficients.item_values < rank)
+    packing = program.with_counts(cliques, upper=1).with_counts([too_low], upper=0)
+    while True:
+        outcome = follow(SolveProgram(packing), run)
+        if outcome.selected is None:
+            return outcome.status
+        if allowed.holds(ranks.lift(outcome.selected)):
+            run.submit(ranks.lift(outcome.selected))
+            return outcome.status
+        if run.should_stop():
+            return Status.NODE_LIMIT
+        packing = packing.without_sets([outcome.selected], allowed.problem.m is None)
