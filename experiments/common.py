@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mdpkit.benchmark.machine import environment
-from mdpkit.benchmark.tables import Table
+from mdpkit.benchmark.campaign.machine import environment
+from mdpkit.benchmark.reporting.tables import Table
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("MDPKIT_TEST_DATA", ROOT.parent / "shared"))

@@ -12,8 +12,9 @@ from experiments.common import CAMPAIGNS, RESULTS, ROOT, table, write_page
 from experiments.data_kinds import kinds
 from experiments.peers import DWaveAnnealer, MaxDiv
 from mdpkit.benchmark import compare
-from mdpkit.benchmark.solver_report import scored_runs, summary
-from mdpkit.benchmark.store import read_campaign
+from mdpkit.benchmark.campaign.store import read_campaign
+from mdpkit.benchmark.solvers.measures import summary
+from mdpkit.benchmark.solvers.scoring import scored_runs
 from mdpkit.io.solutions import write_solution
 from mdpkit.mdplib import catalogue, names
 from mdpkit.plots import style

@@ -1,17 +1,23 @@
-"""Campaigns that compare solvers or selectors: run, resume, load and report."""
+"""Campaigns that compare solvers or selection methods: run, resume, load and report.
+
+`solvers` and `selectors` each say which runs their kind of campaign wants, and score them.
+`campaign` keeps the folder and plans what is missing, `execution` runs it, and `reporting` writes
+the report. `program` and `datasets` hold classes whose paths users' pickles name. This package may
+import any other but `cli`.
+"""
 
 from typing import TYPE_CHECKING
 
 from mdpkit._support import lazy
 
 if TYPE_CHECKING:
-    from mdpkit.benchmark.comparison import compare
+    from mdpkit.benchmark.campaign.store import load_runs
     from mdpkit.benchmark.datasets import Dataset, load_dataset
-    from mdpkit.benchmark.evaluation import evaluate
     from mdpkit.benchmark.program import Command
-    from mdpkit.benchmark.reporting import report
+    from mdpkit.benchmark.reporting.writing import report
+    from mdpkit.benchmark.selectors.evaluation import evaluate
+    from mdpkit.benchmark.solvers.comparison import compare
     from mdpkit.benchmark.statistics import friedman, nemenyi, wilcoxon
-    from mdpkit.benchmark.store import load_runs
 
 __all__ = [
     "Command",
@@ -30,13 +36,13 @@ __all__ = [
 _HOMES = {
     "Command": "program",
     "Dataset": "datasets",
-    "compare": "comparison",
-    "evaluate": "evaluation",
+    "compare": "solvers.comparison",
+    "evaluate": "selectors.evaluation",
     "friedman": "statistics",
     "load_dataset": "datasets",
-    "load_runs": "store",
+    "load_runs": "campaign.store",
     "nemenyi": "statistics",
-    "report": "reporting",
+    "report": "reporting.writing",
     "wilcoxon": "statistics",
 }
 __getattr__ = lazy.exports(__name__, _HOMES)

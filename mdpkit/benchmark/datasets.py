@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,8 +21,18 @@ from mdpkit.selection.validation import checked_features, checked_labels
 class Dataset:
     """Features and class labels, checked once.
 
-    `positive` is the class whose F1 is reported. With two classes it defaults to the rarer, and
-    with more, F1 is their mean.
+    Parameters
+    ----------
+    X : array-like of shape (rows, features)
+    y : array-like of shape (rows,)
+    positive : optional
+        The class whose F1 is reported. With two classes it defaults to the rarer, and with more,
+        F1 is their mean.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The distinct labels, sorted.
     """
 
     X: Any
@@ -62,7 +73,7 @@ _SOURCES = {
     "optdigits": _Source(5620, 64, 10, 28),
     "ringnorm": _Source(7400, 20, 2, 1496),
     "satimage": _Source(6435, 36, 6, None),
-    "thyroid": _Source(7200, 21, 3, 40497),
+    "thyroid": _Source(7200, 21, 3, None),  # OpenML 40497 is its 3,772 training rows alone.
     "banana": _Source(5300, 2, 2, 1460),
     "letter": _Source(20000, 16, 26, 6),
     "magic": _Source(19020, 10, 2, 1120),
@@ -72,7 +83,11 @@ _SOURCES = {
     "shuttle": _Source(58000, 9, 7, 40685),
     "skin": _Source(245057, 3, 2, 1502),
 }
-NAMES = ("iris", *_SOURCES, "moons", "circles")
+_GENERATORS = {
+    "moons": partial(builtin.make_moons, noise=0.2),
+    "circles": partial(builtin.make_circles, noise=0.15, factor=0.5),
+}
+NAMES = ("iris", *_SOURCES, *_GENERATORS)
 
 
 def load_dataset(
@@ -80,37 +95,55 @@ def load_dataset(
 ) -> Dataset:
     """One of the papers' data sets, cleaned as they cleaned it.
 
-    iris needs no file, nor do moons and circles, which are generated with `rows` and `seed`. The
-    rest are read from NAME.csv, with the class in its last column, in `folder` or under
-    `$MDPKIT_DATA`. Failing that they come from OpenML, through scikit-learn's cache. Rows with a
-    missing value, and Abalone's sex column, are dropped.
+    Rows with a missing value, and Abalone's sex column, are dropped.
+
+    Parameters
+    ----------
+    name : str
+        iris needs no file, and moons and circles are generated. The rest are read from NAME.csv,
+        with the class in its last column. Failing that, all but mammographic, satimage and thyroid
+        come from OpenML, through scikit-learn's cache.
+    folder : path, optional
+        Where to look for the file. By default `$MDPKIT_DATA`.
+    rows, seed : int
+        For moons and circles.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> load_dataset("iris").X.shape
+    (150, 4)
     """
     name = one_of("data set", name, NAMES)
     if name == "iris":
         return Dataset(*builtin.load_iris(return_X_y=True))
-    if name == "moons":
-        return Dataset(
-            *builtin.make_moons(whole_number("rows", rows, 2), noise=0.2, random_state=seed)
-        )
-    if name == "circles":
-        rows = whole_number("rows", rows, 2)
-        return Dataset(*builtin.make_circles(rows, noise=0.15, factor=0.5, random_state=seed))
+    if name in _GENERATORS:
+        return Dataset(*_GENERATORS[name](whole_number("rows", rows, 2), random_state=seed))
 
-    source, place = _SOURCES[name], folder or os.environ.get("MDPKIT_DATA")
-    shape = f"{source.rows:,} rows, {source.features} features and {source.classes} classes"
-    remedy = f"put {name}.csv ({shape}, the class last) under $MDPKIT_DATA"
-    if path := min(Path(place).expanduser().rglob(f"{name}.csv"), default=None) if place else None:
+    source = _SOURCES[name]
+    expected = _shape(source.rows, source.features, source.classes)
+    remedy = f"put {name}.csv ({expected}, the class last) under $MDPKIT_DATA"
+    if path := _find_file(name, folder or os.environ.get("MDPKIT_DATA")):
         table = read_labelled(path, "last", source.ignored, drop_missing=True)
         dataset = Dataset(table.X, table.y)
     else:
         with located(name):
             dataset = _downloaded(source, remedy)
-    if (found := (*dataset.X.shape, len(dataset.classes))) != source[:3]:
-        raise InputError(
-            f"{path or f'the download of {name}'} has {found[0]:,} rows, {found[1]} features and "
-            f"{found[2]} classes; {remedy}"
-        )
+    found = _shape(*dataset.X.shape, len(dataset.classes))
+    if found != expected:
+        raise InputError(f"{path or f'the download of {name}'} has {found}; {remedy}")
     return dataset
+
+
+def _shape(rows: int, features: int, classes: int) -> str:
+    return f"{rows:,} rows, {features} features and {classes} classes"
+
+
+def _find_file(name: str, folder: PathLike | None) -> Path | None:
+    return min(Path(folder).expanduser().rglob(f"{name}.csv"), default=None) if folder else None
 
 
 def _downloaded(source: _Source, remedy: str) -> Dataset:

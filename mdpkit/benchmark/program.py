@@ -1,11 +1,13 @@
 """An outside program as a solver."""
 
+import json
 import math
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -14,26 +16,39 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO
+from typing import IO, Any
 
+import numpy as np
 import psutil
 
 from mdpkit.errors import InputError, SolverError
-from mdpkit.io import write
+from mdpkit.io import files, write
 from mdpkit.io.solutions import parse_indices
-from mdpkit.model.problem import Problem
+from mdpkit.model.features import Feature
+from mdpkit.model.problem import Problem, assemble
 from mdpkit.model.run import Run, Solver
-from mdpkit.solvers.solve import as_solver
+from mdpkit.solvers.choosing import as_solver
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_FIELDS = ("instance", "n", "m", "time_limit", "max_iterations", "seed", "threads")
+_FIELDS = (
+    *("instance", "n", "m", "objective", "scores", "constraints"),
+    *("time_limit", "max_iterations", "seed", "threads"),
+)
+# The field that tells a program of each feature. Any other is a constraint.
+_FIELD_FOR_FEATURE = {
+    Feature.EXCLUDE: None,  # `solve` removes those items.
+    Feature.INCLUDE: "scores",  # `solve` turns their distances into scores.
+    Feature.SCORES: "scores",
+    Feature.MAX_MIN: "objective",
+}
+_PREFIXES = ("command:", "command1:")
 _NO_LIMIT = 10**6
 _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
 class Command:
-    """Runs a program, without a shell, on the problem written in the MDPLIB layout.
+    """A solver that runs a program, without a shell, on the distances in the MDPLIB layout.
 
     The program prints m indices. It may print each better set as a line of its own, and lines of
     text are ignored. It is ended once it overruns the time limit by a second or by 10%,
@@ -41,76 +56,169 @@ class Command:
 
     Parameters
     ----------
-    template : its command line, with any of {instance}, {n}, {m}, {time_limit}, {max_iterations},
-        {seed} and {threads}. A limit that is not set is given as 1000000.
-    one_based : whether its indices start at 1.
+    template : str
+        Its command line, with any of {instance}, {n}, {m}, {time_limit}, {max_iterations}, {seed}
+        and {threads}. A limit that is not set is given as 1000000. The program gets a max-min
+        problem only if the line has {objective}, and scores or constraints only if it has {scores}
+        or {constraints}; docs/campaigns.md describes those two files.
+    one_based : bool
+        Whether the indices that it prints start at 1.
     """
 
     template: str
     one_based: bool = False
 
     def __post_init__(self) -> None:
-        try:
-            words = shlex.split(self.template)
-        except ValueError as error:
-            raise InputError(f"cannot read the command {self.template!r}: {error}") from None
+        words = split_command(self.template)
         if not words or shutil.which(words[0]) is None:
             raise InputError(
                 f"the command {self.template!r} names no program that can be run; "
                 "one in this folder is written ./name, and must be executable"
             )
-        if unknown := set(_PLACEHOLDER.findall(self.template)) - set(_FIELDS):
+        if unknown := self._fields - set(_FIELDS):
             raise InputError(
-                f"the command has {{{unknown.pop()}}}; choose from {', '.join(_FIELDS)}"
+                f"the command has {{{min(unknown)}}}; choose from {', '.join(_FIELDS)}"
             )
+
+    def supports(self, problem: Problem) -> bool:
+        """Whether the command line tells the program of every part of `problem`.
+
+        Parameters
+        ----------
+        problem : Problem
+
+        Returns
+        -------
+        bool
+        """
+        if Feature.MAX_MIN in problem.features and Feature.INCLUDE in problem.features:
+            return False  # Included items cap a minimum, which no file here can say.
+        needed = {_FIELD_FOR_FEATURE.get(feature, "constraints") for feature in problem.features}
+        return needed - {None} <= self._fields
 
     def solve(self, problem: Problem, run: Run) -> None:
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
-            path = Path(folder, "instance.txt")
             with run.off_the_clock():
-                write(problem, path)
-            loose: list[int] = []
-            with _started(self._arguments(problem, path, run), errors) as process:
-                for line in _lines(process, run):
-                    with suppress(InputError):
-                        indices = [index - self.one_based for index in parse_indices(line)]
-                        if len(indices) == problem.m:
-                            run.submit(indices)
-                        loose += indices
-                code = process.poll()
-            if code:
+                arguments = self._arguments(problem, run, Path(folder))
+            with _started(arguments, errors) as process:
+                all_indices = self._submit_lines(_lines(process, run), problem, run)
+                exit_code = process.poll()
+            if exit_code:
                 errors.seek(0)
-                last_words = errors.read().decode(errors="replace").strip().splitlines()[-1:]
-                raise SolverError(": ".join([f"the program exited with code {code}", *last_words]))
-        if run.best is None and code is None:
+                last_line = errors.read().decode(errors="replace").strip().splitlines()[-1:]
+                raise SolverError(
+                    ": ".join([f"the program exited with code {exit_code}", *last_line])
+                )
+        if run.best is not None or (problem.rules and not all_indices):
+            return  # Under constraints, a program may well find no set.
+        if exit_code is None:
             raise SolverError("the program overran its time limit without an answer, and was ended")
-        if run.best is None:
-            run.submit(loose)
+        run.submit(all_indices)
 
-    def _files(self) -> list[str]:
-        """The files that the command line names, such as the program or its script."""
-        words = shlex.split(self.template)
-        return [word for word in words if os.path.isfile(word) and os.access(word, os.R_OK)]
+    @property
+    def _fields(self) -> set[str]:
+        return set(_PLACEHOLDER.findall(self.template))
 
-    def _arguments(self, problem: Problem, path: Path, run: Run) -> list[str]:
-        seconds, iterations = min(run.budget.seconds, _NO_LIMIT), run.iterations_left
-        iterations = _NO_LIMIT if iterations == math.inf else iterations
-        values = (path, problem.n, problem.m, f"{seconds:.10g}", iterations, run.seed, run.threads)
-        fields = dict(zip(_FIELDS, map(str, values), strict=True))
+    def _arguments(self, problem: Problem, run: Run, folder: Path) -> list[str]:
+        """The command line, after writing the files that it names."""
+        iterations = run.iterations_left
+        values = {
+            "instance": folder / "instance.txt",
+            "n": problem.n,
+            "m": problem.m or 0,
+            "objective": problem.criterion,
+            "scores": folder / "scores.txt",
+            "constraints": folder / "constraints.json",
+            "time_limit": f"{min(run.budget.seconds, _NO_LIMIT):.10g}",
+            "max_iterations": _NO_LIMIT if iterations == math.inf else iterations,
+            "seed": run.seed,
+            "threads": run.threads,
+        }
+        try:
+            write(assemble(problem.oracle, values["m"]), values["instance"])
+            with files.writing(values["scores"]) as stream:
+                stream.writelines(f"{score!r}\n" for score in problem.scores.tolist())
+            with files.writing(values["constraints"]) as stream:
+                json.dump(_constraints(problem), stream)
+        except InputError as error:  # Such as a full disk, which is no refusal by the program.
+            raise SolverError(str(error)) from None
         return [
-            _PLACEHOLDER.sub(lambda m: fields[m[1]], word) for word in shlex.split(self.template)
+            _PLACEHOLDER.sub(lambda match: str(values[match[1]]), word)
+            for word in split_command(self.template)
         ]
+
+    def _submit_lines(self, lines: Iterator[str], problem: Problem, run: Run) -> list[int]:
+        """Submit each line that is a whole set. Returns all indices, in case no line is."""
+        all_indices: list[int] = []
+        for line in lines:
+            with suppress(InputError):
+                indices = [index - self.one_based for index in parse_indices(line)]
+                if len(indices) == problem.m or (problem.m is None and len(indices) > 1):
+                    run.submit(indices)
+                all_indices += indices
+        return all_indices
+
+
+def is_command(spec: str) -> bool:
+    """Whether a solver's text stands for an outside program."""
+    return spec.startswith(_PREFIXES)
 
 
 def solver_or_program(spec: str | Solver) -> Solver:
     """As `solve` takes it, or `command:TEMPLATE`, or `command1:TEMPLATE` for indices from 1."""
-    kind, _, template = spec.partition(":") if isinstance(spec, str) else ("", "", "")
-    is_program = kind in ("command", "command1")
-    return Command(template, one_based=kind == "command1") if is_program else as_solver(spec)
+    if isinstance(spec, str) and is_command(spec):
+        prefix, _, template = spec.partition(":")
+        return Command(template, one_based=prefix == "command1")
+    return as_solver(spec)
+
+
+def split_command(template: str) -> list[str]:
+    """The words of a command line. On Windows a backslash is part of a path, and no escape."""
+    lexer = shlex.shlex(template, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise InputError(f"cannot read the command {template!r}: {error}") from None
+
+
+def named_files(command: Command) -> list[str]:
+    """The files that the command line names, such as the program or its script."""
+    words = split_command(command.template)
+    return [word for word in words if os.path.isfile(word) and os.access(word, os.R_OK)]
+
+
+def _constraints(problem: Problem) -> dict[str, Any]:
+    def finite(limit: float) -> float | None:
+        return float(limit) if np.isfinite(limit) else None
+
+    rules = problem.rules
+    rows = []
+    for row in range(rules.row_count):
+        weights = rules.matrix[[row]].toarray().ravel()
+        rows.append(
+            {
+                "name": rules.names[row],
+                "items": np.flatnonzero(weights).tolist(),
+                "weights": weights[weights != 0].tolist(),
+                "at_least": finite(rules.lower[row]),
+                "at_most": finite(rules.upper[row]),
+            }
+        )
+    return {
+        "sizes": [problem.sizes[0], problem.sizes[-1]],
+        "rows": rows,
+        "separation": finite(rules.separation),
+        "distinct": bool(rules.distinct),
+    }
 
 
 @contextmanager
 def _started(arguments: list[str], errors: IO[bytes]) -> Iterator[psutil.Popen]:
+    """The running program. It and its children end with the block."""
     process = psutil.Popen(
         arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
     )

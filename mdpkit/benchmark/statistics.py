@@ -1,51 +1,144 @@
-"""Paired tests on a table with a row per instance or data set, and a column per method."""
+"""Means and paired tests. A table has a row per instance or data set, and a column per method."""
 
+import math
+from collections.abc import Hashable, Iterable
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+SIGNIFICANCE_LEVEL = 0.05
 
-def wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
-    """Two-sided signed-rank tests between all pairs of columns, where higher is better.
 
-    A row for each pair: `first`, `second`, the first's `wins`, `ties` and `losses`, `p`, and
-    `p_holm`, which is corrected for the number of pairs. Rows with a missing score are left out,
-    and so are pairs that share no row.
+def wilcoxon(scores: pd.DataFrame, control: Hashable | None = None) -> pd.DataFrame:
+    """Two-sided signed-rank tests between pairs of columns.
+
+    Each pair is tested on the rows where both have a score, and left out if there are none.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        Higher is better.
+    control : optional
+        A column to test against each other one. By default, all pairs are tested.
+
+    Returns
+    -------
+    DataFrame
+        A row for each pair: `first`, `second`, the first's `wins`, `ties` and `losses`, `p`, and
+        `p_holm`, which is corrected for the number of pairs.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"a": [2, 4, 6, 8, 10, 12], "b": [1, 2, 3, 4, 5, 6]})
+    >>> wilcoxon(scores)[["wins", "p"]].to_numpy().tolist()
+    [[6.0, 0.03125]]
     """
+    pairs = list(combinations(scores.columns, 2))
+    if control is not None:
+        pairs = [(control, other) for other in scores.columns.drop(control)]
     rows = []
-    for first, second in combinations(scores.columns, 2):
-        lead = (scores[first] - scores[second]).dropna().to_numpy()
-        if not lead.size:
-            continue
-        p = float(stats.wilcoxon(lead).pvalue) if lead.any() else 1.0
-        rows.append((first, second, (lead > 0).sum(), (lead == 0).sum(), (lead < 0).sum(), p))
+    for first, second in pairs:
+        leads = (scores[first] - scores[second]).dropna().to_numpy()
+        if leads.size:
+            counts = ((leads > 0).sum(), (leads == 0).sum(), (leads < 0).sum())
+            rows.append((first, second, *counts, signed_rank_p(leads)))
     table = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "p"])
-    ascending = table["p"].sort_values()
-    table["p_holm"] = (ascending * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
-    return table
+    return table.assign(p_holm=holm(table["p"]))
 
 
 def friedman(scores: pd.DataFrame) -> float:
-    """The p-value that all columns rank alike, over the complete rows. NaN with under 3 columns."""
+    """Test whether all columns rank alike, over the rows that have every score.
+
+    Parameters
+    ----------
+    scores : DataFrame
+
+    Returns
+    -------
+    float
+        The p-value, or NaN with under three columns.
+    """
     complete = scores.dropna()
     if complete.shape[1] < 3 or complete.empty:
-        return float("nan")
+        return math.nan
     if (complete.nunique(axis=1) == 1).all():
         return 1.0
     return float(stats.friedmanchisquare(*complete.to_numpy().T).pvalue)
 
 
 def nemenyi(scores: pd.DataFrame) -> pd.DataFrame:
-    """A square table of the p-values that two columns' mean ranks are equal."""
-    rows, k = scores.dropna().shape
+    """Test each two columns for equal mean ranks, after `friedman` has found a difference.
+
+    Parameters
+    ----------
+    scores : DataFrame
+
+    Returns
+    -------
+    DataFrame
+        A square table of p-values.
+    """
+    rows, columns = scores.dropna().shape
     ranks = mean_ranks(scores).to_numpy()
-    spans = np.abs(ranks[:, None] - ranks) / np.sqrt(k * (k + 1) / (12 * max(rows, 1)))
-    p = stats.studentized_range.sf(spans, k, np.inf)
+    standard_error = np.sqrt(columns * (columns + 1) / (12 * max(rows, 1)))
+    ranges = np.abs(ranks[:, None] - ranks) / standard_error
+    p = stats.studentized_range.sf(ranges, columns, np.inf)
     return pd.DataFrame(p, index=scores.columns, columns=scores.columns)
 
 
 def mean_ranks(scores: pd.DataFrame) -> pd.Series:
-    """Rank 1 is the highest score."""
+    """Each column's mean rank over the complete rows. Rank 1 is the highest score."""
     return scores.dropna().rank(axis=1, ascending=False).mean()
+
+
+def signed_rank_p(leads: np.ndarray) -> float:
+    """The two-sided p-value of Wilcoxon's test that `leads` centre on zero. Ties are dropped."""
+    return float(stats.wilcoxon(leads[leads != 0]).pvalue) if leads.any() else 1.0
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """The p-values, corrected for their number by Holm's method. NaN stays NaN."""
+    ascending = p.dropna().sort_values()
+    corrected = (ascending * np.arange(len(ascending), 0, -1)).cummax().clip(upper=1)
+    return corrected.reindex(p.index)
+
+
+def least_rows_for_significance(tests: int) -> int:
+    """With fewer rows than this, none of so many signed-rank tests can be significant."""
+    return math.floor(math.log2(2 * tests / SIGNIFICANCE_LEVEL)) + 1
+
+
+def shifted_geometric_mean(values: Any, shift: float) -> float:
+    """A mean in which neither the hardest cases nor the trivial ones, below `shift`, dominate."""
+    return float(shift * np.expm1(np.log1p(np.asarray(values, float) / shift).mean()))
+
+
+class Estimate(NamedTuple):
+    """A mean, its standard error, and the two-sided p-value that it is zero. NaN where unknown."""
+
+    mean: float
+    error: float
+    p: float
+
+
+def mean_over_folds(datasets: Iterable[tuple[np.ndarray, float]]) -> Estimate:
+    """The mean over data sets of the mean over their folds, with a t-test.
+
+    Each data set gives its folds' values, and the ratio of test rows to training rows. Folds share
+    training rows, so the variance has the correction of Nadeau and Bengio (2003). Data sets are
+    independent, and are combined with Welch and Satterthwaite's degrees of freedom.
+    """
+    values, ratios = zip(*datasets, strict=True)
+    mean = float(np.mean([each.mean() for each in values]))
+    folds = np.array([len(each) for each in values])
+    if folds.min() < 2:
+        return Estimate(mean, math.nan, math.nan)
+    variances = np.array([each.var(ddof=1) for each in values]) * (1 / folds + np.array(ratios))
+    error = math.sqrt(variances.sum()) / len(values)
+    if error <= 1e-12 * abs(mean):  # No spread to go by, so fall back on a sign test.
+        return Estimate(mean, 0.0, 2.0 ** (1 - int(folds.max())) if mean else 1.0)
+    freedom = variances.sum() ** 2 / (variances**2 / (folds - 1)).sum()
+    return Estimate(mean, error, float(2 * stats.t.sf(abs(mean) / error, freedom)))

@@ -7,14 +7,17 @@ import typer
 from mdpkit.cli import options as opt
 from mdpkit.cli.reading import reads_problem
 from mdpkit.cli.report import campaign
+from mdpkit.errors import InputError
 
 if TYPE_CHECKING:
     from mdpkit.io.options import ReadOptions
 
 _SOLVER_HELP = (
     "Once for each: a name, label=obma:population=5, my_module.MySolver, or "
-    "'label=command:./program {instance} {m} {time_limit} {seed}'."
+    "'label=command:./program {instance} {m} {time_limit} {seed}'. 'obma:population=4|10|20' is "
+    "three solvers. An exact solver starts from a tabu search; bnb:warm_start=false runs it cold."
 )
+_SIZES_HELP = "How many to choose. Overrides the file's. 5,10,20 makes an instance of each."
 
 
 @reads_problem
@@ -27,7 +30,9 @@ def command(
     seeds: Annotated[
         int, typer.Option(help="Runs of each solver on each instance.", metavar="N")
     ] = 1,
-    m: opt.M = None,
+    m: Annotated[
+        str | None, opt.option("-m", help=_SIZES_HELP, panel=opt.INPUT_PANEL, metavar="M")
+    ] = None,
     time_limit: opt.TimeLimit = None,
     max_iterations: opt.MaxIterations = None,
     target: opt.Target = None,
@@ -48,7 +53,7 @@ def command(
             solver,
             out,
             seeds=seeds,
-            m=m,
+            m=None if m is None else _sizes(m),
             time_limit=time_limit,
             max_iterations=max_iterations,
             target=opt.parsed_target(target),
@@ -60,3 +65,10 @@ def command(
             read_options=reading.given(),
             progress=show,
         )
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(entry) for entry in text.split(",")]
+    except ValueError:
+        raise InputError(f"-m takes whole numbers, such as 10 or 5,10,20; not {text!r}") from None

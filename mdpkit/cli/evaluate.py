@@ -11,6 +11,7 @@ from mdpkit.cli.report import Scoring, campaign
 from mdpkit.errors import InputError
 
 _CLASSIFIER_HELP = "Once for each: knn (the default), svm, forest, or an estimator's import path."
+_RANDOM_HELP = "Also train on random rows, as many of each class as a method keeps."
 
 
 def command(
@@ -29,31 +30,34 @@ def command(
     label_noise: Annotated[
         float, typer.Option(help="The share of training labels to flip.", metavar="P")
     ] = 0.0,
-    scoring: Scoring = "accuracy",
+    random_baseline: Annotated[bool, typer.Option(help=_RANDOM_HELP)] = True,
+    scoring: Scoring = None,
     seed: opt.Seed = 0,
     header: opt.Header = None,
     ignore: opt.Ignore = None,
     drop_missing: opt.DropMissing = False,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
     timeout: opt.Timeout = None,
     retry_failed: opt.RetryFailed = False,
     jobs: opt.Jobs = 1,
     scheduler: opt.Scheduler = None,
 ) -> None:
-    """Cross-validate selection methods beside the unreduced data, and report."""
+    """Cross-validate selection methods against random rows and all rows, and report."""
     from mdpkit.benchmark import evaluate, load_dataset
-    from mdpkit.benchmark.naming import unique
-    from mdpkit.benchmark.selector_report import SCORINGS
+    from mdpkit.benchmark.campaign.naming import unique
+    from mdpkit.benchmark.selectors.folds import SCORINGS
 
-    def opened(path: Path) -> Any:
+    def open_dataset(path: Path) -> Any:
         if not (path.exists() or path.suffix or len(path.parts) > 1):
             return load_dataset(path.name)
         if label is None:
             raise InputError(f"{path}: name its column of classes with --label")
-        data = opt.open_labelled(path, label, ignore, header, drop_missing)
+        data = opt.open_labelled(path, label, ignore, header, drop_missing, encoding, sheet)
         return data.X, data.y
 
-    datasets = unique("data set", [(path.stem, opened(path)) for path in tables])
-    with campaign(out, one_of("scoring", scoring, SCORINGS)) as show:
+    datasets = unique("data set", [(path.stem, open_dataset(path)) for path in tables])
+    with campaign(out, scoring and one_of("scoring", scoring, SCORINGS)) as show:
         evaluate(
             datasets,
             method,
@@ -69,4 +73,5 @@ def command(
             jobs=jobs,
             scheduler=scheduler,
             progress=show,
+            random_baseline=random_baseline,
         )

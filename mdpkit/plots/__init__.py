@@ -1,4 +1,7 @@
-"""Figures. Each function draws on the axes that it is given, or on new ones, and returns them."""
+"""Figures. Each function draws on the axes that it is given, or on new ones.
+
+It may import `io`, `model` and the layers below them.
+"""
 
 from mdpkit.plots.convergence import plot_convergence
 from mdpkit.plots.points import plot_points

@@ -4,18 +4,33 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mdpkit.model.result import Result
-from mdpkit.plots.style import colour, legend_below, logarithmic_x, styled
+from mdpkit.plots.style import colour, legend_below, literal, logarithmic_x, styled
 
 
 def plot_convergence(
     result: Result, best_known: float | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The best objective and the bound against time."""
+    """Draw the best objective and the bound against time.
+
+    Parameters
+    ----------
+    result : Result
+    best_known : float, optional
+        A value to mark with a line.
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     ax = styled(ax)
     ending = (result.seconds, result.objective, result.bound)
     seconds, objectives, bounds = np.array([*result.trace, ending], np.float64).T
     ax.step(seconds, objectives, where="post", color=colour(0), label="best objective")
     ax.plot(result.time_to_best, result.objective, "o", color=colour(0))
+    if (start := result.start) is not None:
+        label = f"warm start ({literal(start.method)})"
+        ax.plot(start.seconds, start.objective, "s", color=colour(2), fillstyle="none", label=label)
     if best_known is not None:
         ax.axhline(best_known, color="black", linewidth=0.8, linestyle=":", label="best known")
 
@@ -25,7 +40,9 @@ def plot_convergence(
     high = result.objective if best_known is None else max(result.objective, best_known)
     if result.bound is not None:
         in_view = high == low or result.bound - high <= 5 * (high - low)
-        label = "upper bound" if in_view else f"upper bound, off the scale at {result.bound:.6g}"
+        label = "upper bound" if result.bound_source in (None, "solver") else "fallback bound"
+        if not in_view:
+            label += f", off the scale at {result.bound:.6g}"
         ax.step(seconds, bounds, where="post", color=colour(1), linestyle="--", label=label)
         high = max(high, result.bound) if in_view else high
     if high > low:

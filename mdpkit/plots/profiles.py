@@ -1,4 +1,7 @@
-"""Solvers compared over many runs."""
+"""Solvers compared over many runs.
+
+Each function takes `order`, all the solvers of a report, so that one looks the same in every figure.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,57 +10,81 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from mdpkit.plots.style import colour, dashes, legend_below, literal, logarithmic_x
+from mdpkit.plots.style import curve_style, legend_below, literal, logarithmic_x
 
-_SHORTEST = 1e-5  # Seconds. A logarithmic axis has no zero.
+_SHORTEST_SECONDS = 1e-5  # A logarithmic axis has no zero.
+_SMALLEST_DEVIATION = 1e-5  # In percent.
+_GRID_POINTS = 600
 
 
-def plot_time_to_target(times: Mapping[str, np.ndarray], ax: Axes) -> None:
+def plot_time_to_target(
+    times: Mapping[str, np.ndarray],
+    ax: Axes,
+    *,
+    order: Sequence[str] = (),
+    label: str = "runs at the target",
+) -> None:
     """`times` holds each run's seconds to the target, and infinity for a miss."""
-    _shares({name: np.maximum(values, _SHORTEST) for name, values in times.items()}, ax)
+    samples = {name: np.maximum(values, _SHORTEST_SECONDS) for name, values in times.items()}
+    _plot_shares(samples, ax, order)
     logarithmic_x(ax, "seconds")
-    ax.set_ylabel("runs at the target")
+    ax.set_ylabel(label)
 
 
-def plot_performance_profile(times: Any, ax: Axes) -> None:
+def plot_performance_profile(
+    times: Any, ax: Axes, *, order: Sequence[str] = (), measure: str = "time to target"
+) -> None:
     """Dolan and Moré's profile, from a DataFrame with a row per instance and a column per solver."""
-    seconds = times.clip(lower=_SHORTEST)
+    seconds = times.clip(lower=_SHORTEST_SECONDS)
     ratios = seconds.div(seconds.min(axis=1), axis=0).fillna(np.inf)
-    _shares({name: ratios[name].to_numpy() for name in ratios}, ax)
-    logarithmic_x(ax, "time to target, as a multiple of the fastest")
+    _plot_shares({name: ratios[name].to_numpy() for name in ratios}, ax, order)
+    logarithmic_x(ax, f"{measure}, as a multiple of the fastest")
     ax.set_ylabel("instances")
 
 
-def plot_gap_curves(curves: Mapping[str, Sequence[np.ndarray]], ax: Axes) -> None:
-    """Each run's curve has a row of (seconds, gap in percent) for each improvement."""
-    moments = np.concatenate(
-        [[_SHORTEST], *(run[:, 0] for runs in curves.values() for run in runs)]
-    )
-    grid = np.geomspace(_SHORTEST, 2 * moments.max(), 300)
-    least = 0.01
-    for k, (name, runs) in enumerate(curves.items()):
+def plot_gap_curves(
+    curves: Mapping[str, Sequence[np.ndarray]], ax: Axes, *, order: Sequence[str] = ()
+) -> None:
+    """Each run's curve has a row of (seconds, deviation in percent) for each improvement."""
+    last = max((run[-1, 0] for runs in curves.values() for run in runs), default=0)
+    grid = np.geomspace(_SHORTEST_SECONDS, 2 * max(last, _SHORTEST_SECONDS), _GRID_POINTS)
+    means = {}
+    for name, runs in curves.items():
         steps = [
             np.append(np.nan, run[:, 1])[np.searchsorted(run[:, 0], grid, "right")] for run in runs
         ]
-        mean = np.mean(steps, axis=0) if steps else np.full(len(grid), np.nan)
-        least = min(least, mean[mean > 1e-5].min(initial=1))
-        ax.step(grid, mean, where="post", color=colour(k), linestyle=dashes(k), label=literal(name))
-    threshold = 10 ** np.floor(np.log10(least))
-    ax.set_yscale("symlog", linthresh=threshold)
+        means[name] = np.mean(steps, axis=0)
+    _plot_steps(grid, means, ax, order)
+
+    least = min(mean[mean > _SMALLEST_DEVIATION].min(initial=0.1) for mean in means.values())
+    linear_below = 10 ** np.floor(np.log10(least))
+    ax.set_yscale("symlog", linthresh=linear_below)
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.set_ylim(bottom=-0.2 * linear_below)
+    ax.set_ylabel("mean deviation, %")
     logarithmic_x(ax, "seconds")
-    ax.set_ylabel("mean gap, %")
-    ax.set_ylim(bottom=-0.2 * threshold)
-    legend_below(ax)
 
 
-def _shares(samples: Mapping[str, np.ndarray], ax: Axes) -> None:
+def _plot_shares(samples: Mapping[str, np.ndarray], ax: Axes, order: Sequence[str]) -> None:
+    """For each sample, the share of its values that are at most x."""
     finite = np.concatenate([values[np.isfinite(values)] for values in samples.values()])
-    first, last = (finite.min() / 1.3, finite.max() * 2) if finite.size else (1, 10)
-    for k, (name, values) in enumerate(samples.items()):
-        reached = np.sort(values[np.isfinite(values)])
-        shares = np.append(np.arange(len(reached) + 1), len(reached)) / len(values)
-        look: dict[str, Any] = {"color": colour(k), "linestyle": dashes(k), "label": literal(name)}
-        ax.step([first, *reached, last], shares, where="post", **look)
-    ax.set_ylim(-0.03, 1.03)
+    ends = (finite.min() / 1.3, finite.max() * 2) if finite.size else (1, 10)
+    grid = np.geomspace(*ends, _GRID_POINTS)
+    shares = {
+        name: np.searchsorted(np.sort(values), grid, "right") / len(values)
+        for name, values in samples.items()
+    }
+    _plot_steps(grid, shares, ax, order)
+    ax.set_ylim(-0.04, 1.04)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _plot_steps(
+    grid: np.ndarray, curves: Mapping[str, np.ndarray], ax: Axes, order: Sequence[str]
+) -> None:
+    names = list(order or curves)
+    for name, values in curves.items():
+        known = ~np.isnan(values)
+        look = curve_style(names.index(name))
+        ax.step(grid[known], values[known], where="post", label=literal(name), **look)
     legend_below(ax)

@@ -17,6 +17,15 @@ class FirstItems:
         run.submit(range(problem.m))
 
 
+class SlowToStart:
+    """As a model's solver is, which starts a process off the clock."""
+
+    def solve(self, problem, run):
+        with run.off_the_clock():
+            time.sleep(1.5 * run.seed)
+        run.submit(range(problem.m))
+
+
 class Faulty:
     def __init__(self, fault):
         self.fault = fault

@@ -17,7 +17,7 @@ import mdpkit
 from mdpkit import InputError
 from mdpkit.benchmark import compare, load_runs
 from mdpkit.mdplib import generate
-from tests.benchmark.contestants import Faulty, FirstItems
+from tests.benchmark.contestants import Faulty, FirstItems, SlowToStart
 
 INSTANCES = [generate("som", 60, 15, seed=seed) for seed in range(2)]
 BUDGET = {"max_iterations": 300}
@@ -54,18 +54,9 @@ def test_failures_are_recorded_and_the_campaign_goes_on(tmp_path):
     assert all(reason in runs["error"][fault] for fault, reason in reasons.items())
 
 
-def test_the_slow_start_of_an_outside_solver_is_no_hang(tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import sys, time\n"
-        "if 'mdpkit.solvers.mip.jobs' in sys.orig_argv:\n"
-        f"    print('started', file=open({str(tmp_path / 'starts')!r}, 'a'))\n"
-        "    time.sleep(3)\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    # The warm-up's limit ends its process, so the run has to start another.
-    runs = compare(INSTANCES[:1], "milp-star", tmp_path / "out", time_limit=0.5, timeout=3)
-    assert runs["stop_reason"].tolist() == ["time"]
-    assert (tmp_path / "starts").exists()
+def test_one_off_work_is_no_hang(tmp_path):
+    runs = compare(INSTANCES[:1], SlowToStart(), tmp_path, seeds=[1], time_limit=0.5, timeout=1)
+    assert runs["status"].tolist() == ["feasible"]
 
 
 def test_a_repaired_solver_is_retried_and_its_change_is_noticed(tmp_path):

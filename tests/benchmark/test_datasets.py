@@ -45,7 +45,12 @@ def test_a_download_is_cleaned(openml):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("thyroid", "has 358 rows"), ("ionosphere", "failed"), ("mammographic", "no matching copy")],
+    [
+        ("seeds", "has 358 rows"),
+        ("ionosphere", "failed"),
+        ("mammographic", "no matching copy"),
+        ("thyroid", "no matching copy"),
+    ],
 )
 def test_without_a_matching_download_the_file_is_named(openml, name, cause):
     with pytest.raises(InputError, match=f"{cause}.*put {name}.csv"):

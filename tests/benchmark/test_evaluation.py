@@ -14,7 +14,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from mdpkit import InputError
-from mdpkit.benchmark import Dataset, evaluate, folds, report
+from mdpkit.benchmark import Dataset, evaluate, report
+from mdpkit.benchmark.selectors import folds
 from tests.benchmark.contestants import SlowClassifier, Witness, recoded
 
 X, Y = make_classification(200, weights=[0.7], flip_y=0.1, random_state=0)

@@ -10,7 +10,7 @@ import pytest
 
 from mdpkit import InputError
 from mdpkit.benchmark import compare, friedman, load_runs, nemenyi, report, wilcoxon
-from mdpkit.benchmark.tables import Table
+from mdpkit.benchmark.reporting.tables import Table
 from mdpkit.mdplib import generate
 from tests.benchmark.contestants import FirstItems
 

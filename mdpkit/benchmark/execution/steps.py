@@ -1,12 +1,10 @@
-"""The timed steps of a campaign's job, as the runner that ends hung ones hears of them.
-
-A step emits ("step", seconds): from now, it may take the job's timeout plus that many seconds.
-"""
+"""The timed steps of a job, which tell the runner when to give the job up as hung."""
 
 import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from mdpkit._native.compilation import compilation_off_the_clock
 from mdpkit._support.clock import Clock
@@ -15,33 +13,42 @@ from mdpkit._support.workers import Emit
 _LONGEST_PAUSE_SECONDS = 3600.0
 
 
+class Deadline(NamedTuple):
+    """A message: from now on, the job may take its timeout plus `extra_seconds`."""
+
+    extra_seconds: float
+
+
 @contextmanager
-def step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
-    """Gives a clock that stops at the step's end. It and the timeout leave out one-off work."""
-    emit(("step", extra_seconds))
-    clock = _ReportingClock(emit, extra_seconds)
+def timed_step(emit: Emit, extra_seconds: float = 0.0) -> Iterator[Clock]:
+    """Yield a clock that stops at the step's end. It and the timeout leave out one-off work."""
+    emit(Deadline(extra_seconds))
+    clock = _DeadlineClock(emit, extra_seconds)
     try:
         with clock.enclosing(), compilation_off_the_clock(clock, lambda: None):
             yield clock
     finally:
         clock.pause()
-        emit(("step", math.inf))
+        emit(Deadline(math.inf))
 
 
-class _ReportingClock(Clock):
+class _DeadlineClock(Clock):
+    """A clock that postpones the deadline for as long as it is paused."""
+
     def __init__(self, emit: Emit, extra_seconds: float) -> None:
         super().__init__()
-        self._emit, self._extra_seconds = emit, extra_seconds
+        self._emit = emit
+        self._extra_seconds = extra_seconds
         self._in_order = threading.Lock()  # Any thread may compile.
 
     def pause(self) -> None:
         with self._in_order:
             super().pause()
             if self._pauses == 1:
-                self._emit(("step", _LONGEST_PAUSE_SECONDS))
+                self._emit(Deadline(_LONGEST_PAUSE_SECONDS))
 
     def resume(self) -> None:
         with self._in_order:
             if self._pauses == 1:
-                self._emit(("step", self._extra_seconds - self()))
+                self._emit(Deadline(self._extra_seconds - self()))
             super().resume()

@@ -12,14 +12,10 @@ _PACKAGES = ("mdpkit", "numpy", "scipy", "numba", "pyomo", "highspy", "scikit-le
 
 
 def environment() -> dict[str, Any]:
-    processor = platform.processor() or platform.machine()
-    with suppress(OSError, StopIteration), open("/proc/cpuinfo", encoding="utf-8") as lines:
-        processor = (
-            next(line for line in lines if line.startswith("model name")).split(":")[1].strip()
-        )
+    """The `machine` that this runs on, and the `versions` of Python and of the main packages."""
     machine = {
         "system": platform.system(),
-        "processor": processor,
+        "processor": _processor(),
         "cores": joblib.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 2**30),
     }
@@ -28,3 +24,11 @@ def environment() -> dict[str, Any]:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return {"machine": machine, "versions": versions}
+
+
+def _processor() -> str:
+    with suppress(OSError), open("/proc/cpuinfo", encoding="utf-8") as lines:
+        for line in lines:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

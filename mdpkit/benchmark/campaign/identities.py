@@ -1,0 +1,102 @@
+"""Identities, which tell whether a name still stands for the same thing when a campaign resumes.
+
+Stored campaigns hold them, so the identity of a given thing may never change.
+"""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mdpkit._support.blocks import blocks
+from mdpkit.benchmark.program import Command, named_files
+
+_PLAIN_TYPES = (str, int, float, bool, tuple, list, dict)
+
+
+def describe_members(members: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """For each solver, method or classifier: its `identity`, and a digest of a user's `code`."""
+    return {name: _description(member) for name, member in members.items()}
+
+
+def identity(thing: Any) -> str:
+    """The class, and the parameters that differ from their defaults.
+
+    Leaving the defaults out lets a campaign resume under a release that has more parameters.
+    """
+    if isinstance(thing, np.ndarray):
+        return f"array({digest(thing)})"
+    if isinstance(thing, list | tuple):
+        return f"[{', '.join(map(identity, thing))}]"
+    if isinstance(thing, Mapping):
+        entries = (f"{identity(key)}: {identity(value)}" for key, value in thing.items())
+        return f"{{{', '.join(entries)}}}"
+    if inspect.isroutine(thing) or inspect.isclass(thing):
+        return thing.__qualname__
+    if not hasattr(thing, "__dict__"):
+        return re.sub(r" at 0x\w+", "", repr(thing))
+    settings = (f"{name}={text}" for name, text in _settings(thing).items())
+    return f"{type(thing).__name__}({', '.join(settings)})"
+
+
+class Digest:
+    """A short hash of the shapes and contents of arrays."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add(self, values: Any, dtype: type | None = None) -> None:
+        """Take in an array, as if it had the type `dtype`. No whole copy of it is made."""
+        array = np.atleast_1d(values)
+        self._hash.update(repr(array.shape).encode())
+        if array.dtype.kind not in "biuf":
+            self._hash.update(repr(array.tolist()).encode())
+            return
+        for rows in blocks(len(array), array[:1].size):
+            self._hash.update(np.ascontiguousarray(array[rows], dtype).data)
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()[:16]
+
+
+def digest(*arrays: Any) -> str:
+    """The `Digest` of these arrays."""
+    hashed = Digest()
+    for array in arrays:
+        hashed.add(array)
+    return str(hashed)
+
+
+def _description(member: Any) -> dict[str, str]:
+    if isinstance(member, Command):
+        contents = (np.fromfile(path, np.uint8) for path in named_files(member))
+        return {"identity": identity(member), "code": digest(*contents)}
+    package = type(member).__module__.partition(".")[0]
+    if package in ("mdpkit", "builtins"):
+        return {"identity": identity(member)}
+    source = list(_source(type(member)).encode())
+    return {"identity": f"{package}.{identity(member)}", "code": digest(source)}
+
+
+def _settings(thing: Any) -> dict[str, str]:
+    parameters = inspect.signature(type(thing)).parameters
+    if not all(hasattr(thing, name) for name in parameters):  # It keeps them under other names.
+        attributes = vars(thing).items()
+        return {name: identity(v) for name, v in attributes if isinstance(v, _PLAIN_TYPES)}
+    texts = {name: identity(getattr(thing, name)) for name in parameters}
+    return {
+        name: text for name, text in texts.items() if text != identity(parameters[name].default)
+    }
+
+
+def _source(kind: type) -> str:
+    """The class's module, or the class alone in a script, whose other lines run the campaign."""
+    try:
+        in_script = kind.__module__ == "__main__"
+        return inspect.getsource(kind if in_script else sys.modules[kind.__module__])
+    except (OSError, TypeError, KeyError):  # It was typed at a prompt, or compiled.
+        return ""

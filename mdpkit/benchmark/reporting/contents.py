@@ -1,0 +1,123 @@
+"""The parts of a report, and those that both kinds of campaign share."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from mdpkit.benchmark import statistics
+from mdpkit.benchmark.campaign.store import Campaign
+from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, and the `name` of its files."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """One question of a report: its main table, and the figures beside it."""
+
+    table: Table
+    pictures: list[Picture] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that a report says, in the order of the page."""
+
+    title: str
+    verdict: list[str]
+    alerts: list[str]
+    sections: list[Section]
+    details: list[Table]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*(section.table for section in self.sections), *self.details]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for section in self.sections for picture in section.pictures]
+
+
+def chosen_runs(
+    runs: pd.DataFrame, kind: str, names: Sequence[str] | None, control: str | None
+) -> pd.DataFrame:
+    """The runs of the solvers or methods `names`, and of the control. All of them without names."""
+    known = runs[kind].unique().tolist()
+    wanted = [*(names or known), *([] if control is None else [control])]
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"the campaign has no {kind} {name!r}; choose from {', '.join(known)}")
+    return runs[runs[kind].isin(wanted)]
+
+
+def significance_tables(
+    name: str, measure: str, scores: pd.DataFrame, unit: str, control: str | None
+) -> list[Table]:
+    """The tests on `scores`, where higher is better, if there are enough of them.
+
+    `unit` says what the rows are. A `control` that is no column here leaves all pairs tested.
+    """
+    if min(scores.shape) < 2:
+        return []
+    control = control if control in scores else None
+    pairs = statistics.wilcoxon(scores, control).rename(columns={"p_holm": "p, Holm"})
+    note = (
+        f"Signed-rank tests over {len(scores):,} {unit}. "
+        "Wins are the first's; Holm corrects for the many pairs."
+    )
+    complete = len(scores.dropna())
+    if complete < len(scores):
+        note += (
+            f" Some runs are missing on {len(scores) - complete:,} of them: each pair is tested on "
+            "those that it shares, and Friedman's test takes only the complete ones."
+        )
+    tables = [Table(f"wilcoxon-{name}", f"Wilcoxon: {measure}", pairs, note)]
+    if not math.isnan(p := statistics.friedman(scores)):
+        ranks = statistics.nemenyi(scores).rename(columns="vs {}".format)
+        ranks.insert(0, "mean rank", statistics.mean_ranks(scores))
+        note = (
+            f"Friedman's p over {complete:,} {unit} is {p:.3g}. "
+            "Rank 1 is best; the other columns are Nemenyi's p-values."
+        )
+        title = f"Friedman and Nemenyi: {measure}"
+        tables.append(Table(f"friedman-{name}", title, ranks.reset_index(), note))
+    return tables
+
+
+def error_tables(runs: pd.DataFrame, keys: list[str], name: str, title: str) -> list[Table]:
+    """A table that counts the runs with each error, if any has one."""
+    counts = runs.groupby([*keys, "error"], sort=False).size().reset_index(name="runs")
+    return [] if counts.empty else [Table(name, title, counts)]
+
+
+def environment_alerts(campaign: Campaign) -> list[str]:
+    """An alert if the campaign was resumed under another release, or on another processor."""
+    settings = dict.fromkeys(
+        f"mdpkit {each['versions'].get('mdpkit', '?')} on {each['machine']['processor']}"
+        for each in campaign.environments
+    )
+    if len(settings) < 2:
+        return []
+    return [f"The runs were started from {listed(settings)}, so their times may not compare."]
+
+
+def listed(names: Iterable[str]) -> str:
+    """The names as in a sentence: a, b and c."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: float, noun: str) -> str:
+    """The count with its noun, in the plural unless it is one."""
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

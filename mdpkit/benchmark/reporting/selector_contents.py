@@ -1,0 +1,182 @@
+"""What a report says of a campaign of selection methods."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from mdpkit.benchmark.campaign.store import Campaign
+from mdpkit.benchmark.reporting.contents import (
+    Contents,
+    Picture,
+    Section,
+    chosen_runs,
+    environment_alerts,
+    error_tables,
+    significance_tables,
+)
+from mdpkit.benchmark.reporting.selector_verdict import selector_verdict
+from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.selectors.evaluation import ALL_ROWS
+from mdpkit.benchmark.selectors.leads import estimate, leads, scored_runs
+from mdpkit.benchmark.statistics import least_rows_for_significance
+from mdpkit.errors import InputError
+from mdpkit.plots import style
+from mdpkit.plots.tradeoffs import plot_boxes, plot_tradeoff
+
+_TIMES = {"selection_seconds": "selection s", "training_seconds": "training s"}
+_MOST_PANELS = 24
+_MOST_PANEL_COLUMNS = 4
+_LEADS_NOTE = (
+    "On each fold the classifier is also trained on random rows, as many of each class as the "
+    "method kept. The lead is positive where the method is better. Wins, ties and losses count data "
+    "sets; unpaired counts folds that lack a score. p is corrected by Holm's method for the "
+    "classifier's methods. A test over folds speaks of these data sets only."
+)
+_SUMMARY_NOTE = (
+    "Means over the data sets of the mean over their folds; sd is the standard deviation over "
+    "the folds of the score to its left. Reduction is the share of training rows removed. "
+    "Effectiveness is accuracy times reduction, so random rows get a high one by removing much. "
+    "F1 is the rarer class's of two, and otherwise the mean over the classes."
+)
+_CLASSES_NOTE = (
+    "The mean number of training rows kept, and scores on the test rows of all folds together."
+)
+
+
+def selector_contents(
+    campaign: Campaign, scoring: str, methods: Sequence[str] | None, control: str | None
+) -> Contents:
+    """The report on `methods`, whose verdict, tests and figures go by `scoring`."""
+    runs = chosen_runs(scored_runs(campaign), "method", methods, control)
+    if scoring == "rmse" and runs["rmse"].isna().all() and not runs["failed"].all():
+        raise InputError("rmse needs class labels that are numbers; give another --scoring")
+    cells = _each_dataset(runs, scoring)
+    over_random = leads(runs, scoring)
+    pictures = []
+    details = [Table("datasets", "Each data set", cells.reset_index()), *_class_tables(runs)]
+    for number, (classifier, own) in enumerate(runs.groupby("classifier", sort=False), 1):
+        tag = f"{number}-{re.sub('[^a-z0-9]+', '_', str(classifier).lower())[:20]}"  # For files.
+        details += _test_tables(own, scoring, tag, control)
+        pictures += [_tradeoff(own, scoring, tag), _boxes(own, scoring, tag)]
+    keys = ["dataset", "method", "classifier"]
+    details += error_tables(runs, keys, "failures", "Runs that failed")
+
+    sections = [Section(_summary_table(cells, scoring), pictures)]
+    if not over_random.empty:
+        sections.insert(0, Section(_leads_table(over_random, scoring)))
+    verdict = selector_verdict(over_random, runs, scoring)
+    alerts = [*_unequal_terms(cells), *environment_alerts(campaign)]
+    return Contents("Selection methods", verdict, alerts, sections, details)
+
+
+def _each_dataset(runs: pd.DataFrame, scoring: str) -> pd.DataFrame:
+    columns = [*dict.fromkeys(["accuracy", "f1", scoring]), "reduction", "effectiveness", *_TIMES]
+    groups = runs.groupby(["dataset", "classifier", "method"], sort=False)
+    cells = groups[columns].mean().assign(folds=groups.size(), failed=groups["failed"].sum())
+    cells.insert(columns.index(scoring) + 1, "sd", groups[scoring].std())
+    if runs[f"random_{scoring}"].notna().any():
+        cells.insert(columns.index(scoring) + 2, "random rows", groups[f"random_{scoring}"].mean())
+    return cells.rename(columns=_TIMES)
+
+
+def _summary_table(cells: pd.DataFrame, scoring: str) -> Table:
+    groups = cells.groupby(["classifier", "method"], sort=False)
+    frame = groups.mean().drop(columns=["folds", "failed"])
+    frame["data sets"] = groups["accuracy"].count()
+    frame["failed"] = groups["failed"].sum()
+    brief = ["classifier", "method", scoring, "sd", "reduction", "selection s"]
+    if scoring == "accuracy":  # Beside another score, it would seem to be made from that one.
+        brief.insert(-1, "effectiveness")
+    return Table("summary", "Summary", frame.reset_index(), _SUMMARY_NOTE, brief=tuple(brief))
+
+
+def _leads_table(over_random: pd.DataFrame, scoring: str) -> Table:
+    names = {"score": scoring, "random": "random rows", "error": "standard error", "p": "p, Holm"}
+    return Table(
+        "random",
+        "Against random rows of the same size",
+        over_random.rename(columns=names),
+        _LEADS_NOTE,
+        optional=("unpaired",),
+        brief=("classifier", "method", scoring, "random rows", "lead", "p, Holm"),
+    )
+
+
+def _unequal_terms(cells: pd.DataFrame) -> list[str]:
+    covered = cells["accuracy"].notna().groupby(["classifier", "method"]).sum()
+    if covered[covered > 0].nunique() <= 1:
+        return []
+    return ["Not every method has a score on every data set, so their means do not compare."]
+
+
+def _test_tables(runs: pd.DataFrame, scoring: str, tag: str, control: str | None) -> list[Table]:
+    blocks = ["dataset"]
+    unit = "data sets"
+    if runs["dataset"].nunique() < least_rows_for_significance(1):
+        blocks = ["dataset", "repeat", "fold"]
+        unit = "folds (which share rows, so read p with caution)"
+    tables = []
+    # All rows have an effectiveness of zero by definition, so beating that shows nothing.
+    for measure, own in {scoring: runs, "effectiveness": runs[runs["method"] != ALL_ROWS]}.items():
+        scores = own.groupby([*blocks, "method"])[measure].mean().unstack()
+        scores = scores.reindex(columns=own["method"].unique()) * (-1 if measure == "rmse" else 1)
+        title = f"{measure}, {runs['classifier'].iloc[0]}"
+        tables += significance_tables(f"{measure}-{tag}", title, scores, unit, control)
+    return tables
+
+
+def _class_tables(runs: pd.DataFrame) -> list[Table]:
+    keys = ["dataset", "class", "classifier", "method"]
+    rows = [
+        run | counts | {"class": label}
+        for run in runs.to_dict("records")
+        if isinstance(run.get("by_class"), dict)
+        for label, counts in run["by_class"].items()
+    ]
+    if not rows:
+        return []
+    counts = pd.DataFrame(rows).sort_values(["dataset", "class"], kind="stable")
+    means = counts.groupby(keys, sort=False)[["kept", "tested", "predicted", "right"]].mean()
+    rates = means[["kept"]].assign(
+        recall=means["right"] / means["tested"],
+        precision=means["right"] / means["predicted"],
+        f1=2 * means["right"] / (means["tested"] + means["predicted"]),
+    )
+    return [Table("classes", "Each class", rates.reset_index(), _CLASSES_NOTE)]
+
+
+def _tradeoff(runs: pd.DataFrame, scoring: str, tag: str) -> Picture:
+    columns = {"reduction": "reduction", scoring: scoring, "random": f"random_{scoring}"}
+    points: dict[str, dict[str, float]] = {}
+    for method, own in runs.groupby("method", sort=False):
+        points[method] = {}
+        for name, column in columns.items():
+            mean, error, _ = estimate(own, column)
+            points[method] |= {name: mean, f"{name} error": error}
+    figure, (ax,) = style.panels(size=(7, 4))
+    plot_tradeoff(pd.DataFrame.from_dict(points, orient="index"), scoring, ax)
+    caption = (
+        f"{runs['classifier'].iloc[0]}: {scoring} against reduction. Bars are one standard error "
+        "over the folds, corrected for the rows that they share."
+    )
+    return Picture(f"tradeoff-{tag}", caption, figure)
+
+
+def _boxes(runs: pd.DataFrame, scoring: str, tag: str) -> Picture:
+    groups = list(runs.groupby("dataset", sort=False))
+    if len(groups) > _MOST_PANELS:
+        groups = [("all data sets", runs)]
+    methods = runs["method"].unique()
+    columns = min(_MOST_PANEL_COLUMNS, len(groups))
+    size = (max(3.2, 7 / columns), 1 + 0.28 * len(methods))
+    figure, axes = style.panels(math.ceil(len(groups) / columns), columns, size)
+    for position, (ax, (dataset, own)) in enumerate(zip(axes, groups, strict=False)):
+        plot_boxes({name: own.loc[own["method"] == name, scoring].dropna() for name in methods}, ax)
+        ax.set(title=style.literal(dataset), xlabel=scoring)
+        ax.tick_params(labelleft=position % columns == 0)
+    for ax in axes[len(groups) :]:
+        ax.remove()
+    caption = f"{runs['classifier'].iloc[0]}: {scoring} over the folds."
+    return Picture(f"boxes-{tag}", caption, figure)

@@ -1,0 +1,115 @@
+"""What a reader of a solver comparison must not overlook."""
+
+import pandas as pd
+
+from mdpkit.benchmark.campaign.store import Campaign
+from mdpkit.benchmark.reporting.contents import counted, environment_alerts
+from mdpkit.benchmark.solvers.scoring import UNRECORDED
+
+_LATE_FACTOR = 1.1
+_LATE_SECONDS = 0.05
+
+
+def solver_alerts(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign) -> list[str]:
+    """The alerts on `runs`. `everyone` also has the runs of solvers that the report leaves out."""
+    return [
+        *_refutations(runs, everyone, campaign),
+        *_records(runs, campaign),
+        *_borrowed_bounds(runs),
+        *_unequal_terms(runs),
+        *_overruns(runs, campaign.settings["time_limit"]),
+        *environment_alerts(campaign),
+    ]
+
+
+def _refutations(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign) -> list[str]:
+    alerts = []
+    for label, own in runs[runs["refuted"] | runs["root refuted"]].groupby("label", sort=False):
+        run = own.iloc[0]
+        if not run["refuted"]:
+            claim = f"that the root bound is {run['root_bound']:.12g}"
+        elif run["status"] == "infeasible":
+            claim = "that there is no feasible set"
+        elif run["status"] == "optimal":
+            claim = f"that {run['objective']:.12g} is optimal"
+        else:
+            claim = f"that no set exceeds {run['bound']:.12g}"
+        alerts.append(
+            f"Refuted: on {run['instance']}, {label} claimed {claim}, but "
+            f"{_witness(run, everyone, campaign)}. Such claims do not count; it made them in "
+            f"{counted(len(own), 'run')}."
+        )
+    return alerts
+
+
+def _witness(run: pd.Series, everyone: pd.DataFrame, campaign: Campaign) -> str:
+    if pd.isna(run["best found"]) or run["best_known"] - run["rounding"] > run["best found"]:
+        is_verified = _reference(campaign, run["instance"]).get("verified", True)
+        doubt = "" if is_verified else " (matched by the instance's name only)"
+        return f"the reference value is {run['best_known']:.12g}{doubt}"
+    rivals = everyone[everyone["instance"] == run["instance"]]
+    best = rivals.loc[rivals["objective"].idxmax()]
+    return f"{best['label']} found a set worth {best['objective']:.12g}"
+
+
+def _records(runs: pd.DataFrame, campaign: Campaign) -> list[str]:
+    alerts = []
+    for (instance, _), own in runs[runs["new best"]].groupby(["instance", "solver"], sort=False):
+        run = own.loc[own["objective"].idxmax()]
+        start = f" It had a {run['warm start']} start." if run["warm start"] else ""
+        fact = (
+            f"{run['solver']} reached {run['objective']:.12g} on {instance}, "
+            f"above {run['reference']:.12g}.{start}"
+        )
+        if _reference(campaign, instance).get("status") == "optimal":
+            alerts.append(f"{fact} That value is listed as optimal, so check the instance's data.")
+        else:
+            alerts.append(f"New best known value: {fact}")
+    return alerts
+
+
+def _borrowed_bounds(runs: pd.DataFrame) -> list[str]:
+    fallbacks = runs[runs["fallback"]].groupby("label", sort=False).size()
+    unrecorded = runs[runs["bound_source"] == UNRECORDED].groupby("label", sort=False).size()
+    alerts = [
+        f"In {counted(count, 'run')}, {label} reported a general fallback bound in place of its own."
+        for label, count in fallbacks.items()
+    ]
+    alerts += [
+        f"In {counted(count, 'run')}, the bound of {label} may be a general fallback, which "
+        "campaigns of format 1 do not record."
+        for label, count in unrecorded.items()
+    ]
+    return [f"{alert} Those bounds do not count." for alert in alerts]
+
+
+def _unequal_terms(runs: pd.DataFrame) -> list[str]:
+    alerts = []
+    pairs = runs.groupby(["instance", "solver"]).ngroups
+    if pairs < runs["instance"].nunique() * runs["solver"].nunique():
+        alerts.append("Not every solver has run on every instance, so their means do not compare.")
+    for label, own in runs.groupby("label", sort=False):
+        refused = own[own["status"] == "refused"]
+        if not refused.empty:
+            instances = counted(refused["instance"].nunique(), "instance")
+            effect = "and is left out" if len(refused) == len(own) else "which count as misses"
+            alerts.append(f"{label} refused {instances}, {effect}: {refused['error'].iloc[0]}.")
+    return alerts
+
+
+def _overruns(runs: pd.DataFrame, limit: float | None) -> list[str]:
+    if limit is None:
+        return []
+    alerts = []
+    for column, what in (("time_to_best", "best set"), ("time_to_proof", "proof")):
+        late = runs[runs[column] > _LATE_FACTOR * limit + _LATE_SECONDS]
+        alerts += [
+            f"In {counted(len(seconds), 'run')}, {label} gave its {what} after the time limit of "
+            f"{limit:g} s, as late as {seconds.max():.3g} s. Those are counted."
+            for label, seconds in late.groupby("label", sort=False)[column]
+        ]
+    return alerts
+
+
+def _reference(campaign: Campaign, instance: str) -> dict:
+    return campaign.members["instances"][instance].get("reference") or {}

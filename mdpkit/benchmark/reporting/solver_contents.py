@@ -1,0 +1,273 @@
+"""What a report says of a campaign of solvers."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdpkit.benchmark.campaign.store import Campaign
+from mdpkit.benchmark.reporting.contents import (
+    Contents,
+    Picture,
+    Section,
+    chosen_runs,
+    error_tables,
+    significance_tables,
+)
+from mdpkit.benchmark.reporting.solver_alerts import solver_alerts
+from mdpkit.benchmark.reporting.solver_verdict import finding_scores, proving_scores, solver_verdict
+from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.solvers import measures
+from mdpkit.benchmark.solvers.measures import SOLVER
+from mdpkit.benchmark.solvers.scoring import scored_runs, time_charged
+from mdpkit.plots import profiles, style
+
+_PROVING_NOTE = (
+    "Time to proof is a geometric mean shifted by {shift:g} s, in which a run without a proof "
+    "counts as {limit:.3g} s. Root gap is how far the root relaxation lies above the best value, over "
+    "the instances on which all that report one have it. Final gap is how far the solver's own "
+    "bound ended above its set; it is left out if an instance lacks that. Nodes is a geometric mean "
+    "shifted by {nodes:g}, over the instances that all who count nodes have proved."
+)
+_FINDING_NOTE = (
+    "The target is an instance's best known value or, where it has none, the best that any run "
+    "found. A success reaches it, and matches the instance. Deviation is the shortfall from it, "
+    "over the runs with a set. Time to target is all the seconds spent before success or giving "
+    "up, divided by the successes."
+)
+_WARM_NOTE = " A solver with a warm start is given only the successes that its start lacked."
+_AS_RETURNED_NOTE = "What the runs returned, whether the solver or its warm start found it."
+_DEVIATIONS = {"best gap %": "best deviation %", "mean gap %": "mean deviation %"}
+_TEST_FILES = {"time to proof": "proof", "deviation": "gap", "time to target": "time"}
+_FIGURE_INCHES = (4.6, 3.3)
+
+
+def solver_contents(
+    campaign: Campaign, solvers: Sequence[str] | None, control: str | None
+) -> Contents:
+    """The report on `solvers`. Targets and refutations still come from all the campaign's runs."""
+    everyone = scored_runs(campaign)
+    chosen = chosen_runs(everyone, "solver", solvers, control)
+    is_refusal = chosen["status"] == "refused"
+    runs = chosen[~is_refusal.groupby(chosen["solver"]).transform("all")]
+    if control is not None:
+        control = chosen.loc[chosen["solver"] == control, "label"].iloc[0]
+
+    errors = [
+        *error_tables(chosen[~is_refusal], ["instance", "solver"], "failures", "Runs that failed"),
+        *error_tables(chosen[is_refusal], ["instance", "solver"], "refusals", "Runs refused"),
+    ]
+    alerts = solver_alerts(chosen, everyone, campaign)
+    if runs.empty:
+        return Contents("Solver comparison", ["Every run was refused."], alerts, [], errors)
+    limit = time_charged(campaign)
+    details = [
+        *_set_tables(runs, limit),
+        *_test_tables(runs, control),
+        *_instance_tables(runs, campaign),
+        *errors,
+    ]
+    verdict = solver_verdict(runs, campaign, control)
+    return Contents("Solver comparison", verdict, alerts, _sections(runs, limit), details)
+
+
+def _sections(runs: pd.DataFrame, limit: float) -> list[Section]:
+    draw = partial(_picture, order=runs["label"].unique().tolist())
+    sections = []
+    if not (provers := measures.prover_runs(runs)).empty:
+        table = _proving_table("proving", "Proving", measures.proving(provers, limit), limit)
+        sections.append(Section(table, _proving_pictures(provers, draw)))
+    if not runs["infeasible"].all():
+        table = _finding_table("finding", "Finding", measures.finding(runs))
+        sections.append(Section(table, _finding_pictures(measures.finder_runs(runs), draw)))
+    return sections
+
+
+def _proving_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> Table:
+    shift = measures.time_shift(limit)
+    return Table(
+        name,
+        title,
+        frame,
+        _PROVING_NOTE.format(shift=float(f"{shift:.3g}"), limit=limit, nodes=measures.NODE_SHIFT),
+        optional=("warm start", "refuted", "root instances", "no own bound", "node instances"),
+        brief=(*SOLVER, "proved", "time to proof s", "root gap %", "final gap %", "nodes"),
+        renamed={"root instances": "on instances", "node instances": "on instances"},
+    )
+
+
+def _finding_table(name: str, title: str, frame: pd.DataFrame) -> Table:
+    return Table(
+        name,
+        title,
+        frame,
+        _FINDING_NOTE + (_WARM_NOTE if any(frame["warm start"]) else ""),
+        optional=("warm start", "by start", "no set", "sd over seeds %"),
+        brief=(*SOLVER, "runs", "successes", "by start", "mean deviation %", "time to target s"),
+    )
+
+
+def _set_tables(runs: pd.DataFrame, limit: float) -> list[Table]:
+    if runs["set"].nunique() < 2:
+        return []
+
+    def by_set(own_runs: pd.DataFrame, measure: Callable[..., pd.DataFrame]) -> pd.DataFrame:
+        parts = {name: measure(own) for name, own in own_runs.groupby("set", sort=False)}
+        return pd.concat(parts, names=["set"]).reset_index(level="set")
+
+    tables = []
+    if not (provers := measures.prover_runs(runs)).empty:
+        frame = by_set(provers, partial(measures.proving, limit=limit))
+        tables.append(_proving_table("proving-sets", "Proving, by set", frame, limit))
+    if not runs["infeasible"].all():
+        frame = by_set(runs[~runs["infeasible"]], measures.finding)
+        tables.append(_finding_table("finding-sets", "Finding, by set", frame))
+    return tables
+
+
+def _test_tables(runs: pd.DataFrame, control: str | None) -> list[Table]:
+    scores = {}
+    if (provers := measures.prover_runs(runs))["proved"].any():
+        scores |= proving_scores(provers)
+    if not (finders := measures.finder_runs(runs)).empty:
+        scores |= finding_scores(finders)
+    return [
+        table
+        for measure, own in scores.items()
+        for table in significance_tables(
+            _TEST_FILES[measure], measure, own.rename_axis(columns="solver"), "instances", control
+        )
+    ]
+
+
+def _instance_tables(runs: pd.DataFrame, campaign: Campaign) -> list[Table]:
+    cells = measures.each_instance(runs)
+    tables = [
+        Table(
+            "instances",
+            "Each instance",
+            cells,
+            _AS_RETURNED_NOTE,
+            in_full=("reference", "start value", "best", "bound"),
+            optional=(
+                *("warm start", "start value", "start s", "bound", "proofs", "time to proof s"),
+                *("root gap %", "final gap %", "nodes", "remark"),
+            ),
+            renamed=_DEVIATIONS,
+        )
+    ]
+    if runs["solver"].nunique() > 1:
+        tables.append(_side_by_side(cells, runs))
+    totals = {"summary": ("Totals", SOLVER)}
+    if runs["set"].nunique() > 1:
+        totals["sets"] = ("Totals, by set", ["set", *SOLVER])
+    for name, (title, keys) in totals.items():
+        frame = measures.summary(runs, keys)
+        optional = ("warm start",)
+        tables.append(
+            Table(name, title, frame, _AS_RETURNED_NOTE, optional=optional, renamed=_DEVIATIONS)
+        )
+    return [*tables, _problems(runs, campaign)]
+
+
+def _side_by_side(cells: pd.DataFrame, runs: pd.DataFrame) -> Table:
+    labels = runs.groupby("solver", sort=False)["label"].first()
+    best = cells.pivot(index="instance", columns="solver", values="best")
+    best = best.reindex(index=runs["instance"].unique(), columns=labels.index)
+    best = best.add_prefix("best of ")
+    best.insert(0, "reference", runs.groupby("instance")["reference"].first())
+    renamed = {f"best of {solver}": label for solver, label in labels.items()}
+    frame = best.reset_index()
+    return Table("best", "Best values, side by side", frame, in_full=tuple(best), renamed=renamed)
+
+
+def _problems(runs: pd.DataFrame, campaign: Campaign) -> Table:
+    rows = []
+    for name in runs["instance"].unique():
+        about = campaign.members["instances"][name]
+        reference = about.get("reference") or {}
+        rows.append(
+            {
+                "instance": name,
+                "n": about["n"],
+                "m": np.nan if about["m"] is None else about["m"],
+                "objective": about.get("objective", "max-sum"),
+                "constraints": ", ".join(about.get("constraints", ())),
+                "best known": np.nan if about["best_known"] is None else about["best_known"],
+                "status": reference.get("status", ""),
+                "source": reference.get("source", ""),
+            }
+        )
+    optional = ("constraints", "best known", "status", "source")
+    frame = pd.DataFrame(rows)
+    return Table("problems", "The problems", frame, in_full=("best known",), optional=optional)
+
+
+def _proving_pictures(runs: pd.DataFrame, draw: Callable[..., Picture]) -> list[Picture]:
+    if not runs["proved"].any():
+        return []
+    return [
+        draw(
+            "time-to-proof",
+            "The share of runs that have ended in a proof by each time.",
+            partial(profiles.plot_time_to_target, label="runs proved"),
+            _times_by_label(runs, "proof seconds", "proved"),
+        ),
+        draw(
+            "proof-profile",
+            "The share of instances that a solver proves within a factor of the fastest.",
+            partial(profiles.plot_performance_profile, measure="time to proof"),
+            measures.times_to_proof(runs),
+        ),
+    ]
+
+
+def _finding_pictures(runs: pd.DataFrame, draw: Callable[..., Picture]) -> list[Picture]:
+    if runs["objective"].isna().all():
+        return []
+    curves = {
+        label: list(map(_deviation_curve, own["trace"], own["reference"]))
+        for label, own in runs[runs["objective"].notna()].groupby("label", sort=False)
+    }
+    return [
+        draw(
+            "time-to-target",
+            "The share of runs that have reached the target by each time.",
+            profiles.plot_time_to_target,
+            _times_by_label(runs, "spent", "success"),
+        ),
+        draw(
+            "convergence",
+            "The mean deviation over time, once all of a solver's runs that find a set have one.",
+            profiles.plot_gap_curves,
+            curves,
+        ),
+        draw(
+            "profile",
+            "The share of instances on which a solver is within a factor of the fastest to the target.",
+            profiles.plot_performance_profile,
+            measures.times_to_target(runs),
+        ),
+    ]
+
+
+def _picture(
+    name: str, caption: str, plot: Callable[..., None], data: Any, *, order: list[str]
+) -> Picture:
+    width, height = _FIGURE_INCHES
+    figure, (ax,) = style.panels(size=(width, height + style.legend_inches(list(data))))
+    plot(data, ax, order=order)
+    return Picture(name, caption, figure)
+
+
+def _times_by_label(runs: pd.DataFrame, seconds: str, happened: str) -> dict[str, np.ndarray]:
+    times = runs[seconds].where(runs[happened], np.inf)
+    return {label: own.to_numpy() for label, own in times.groupby(runs["label"], sort=False)}
+
+
+def _deviation_curve(trace: list, reference: float) -> np.ndarray:
+    seconds, values = np.array([point[:2] for point in trace]).T
+    deviations = np.maximum(0, 100 * (reference - values) / (abs(reference) or 1))
+    return np.column_stack([seconds, deviations])

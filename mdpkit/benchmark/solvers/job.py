@@ -1,0 +1,105 @@
+"""One solve in a worker process, and the record that it leaves."""
+
+import pickle
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from mdpkit._support.workers import Emit
+from mdpkit.benchmark.campaign.store import Record
+from mdpkit.benchmark.execution.steps import timed_step
+from mdpkit.benchmark.execution.tasks import Outcome
+from mdpkit.benchmark.execution.worker import warm_up
+from mdpkit.benchmark.program import Command
+from mdpkit.errors import InfeasibleError, InputError, NoSolutionError
+from mdpkit.model.budget import Budget
+from mdpkit.model.problem import Problem, assemble, feasible
+from mdpkit.model.result import Result
+from mdpkit.model.run import Solver
+from mdpkit.solvers import solve
+
+_MOST_TRACE_POINTS = 100
+_WARM_UP_ITEMS = 10
+_FIELDS = (
+    *("status", "error", "reason", "selected", "objective", "bound", "gap", "stop_reason"),
+    *("seconds", "time_to_best", "iterations", "trace", "bound_source", "root_bound", "nodes"),
+    *("time_to_proof", "start_method", "start_objective", "start_seconds"),
+)
+
+
+@dataclass(frozen=True)
+class SolveJob:
+    """Solve the shared problem with a pickled solver, and emit the run's fields."""
+
+    solver: bytes
+    budget: Budget
+    seed: int
+    threads: int
+    timeout: float
+
+    def run(self, problem: Problem, emit: Emit) -> None:
+        case = (problem.criterion, problem.oracle.is_stored)
+        warm_up(emit, self.solver, partial(_solve_a_few_items, problem), case)
+        solver = pickle.loads(self.solver)
+        with timed_step(emit) as clock:
+            try:
+                result = solve(
+                    problem,
+                    solver,
+                    time_limit=self.budget.time_limit,
+                    max_iterations=self.budget.max_iterations,
+                    target=self.budget.target,
+                    seed=self.seed,
+                    threads=self.threads,
+                )
+            except InfeasibleError as error:
+                times = dict.fromkeys(["seconds", "time_to_proof"], clock())
+                fields = {"status": "infeasible", "reason": str(error)} | times
+            except NoSolutionError as error:
+                fields = {"status": "no-solution", "reason": str(error), "seconds": clock()}
+            except InputError as error:
+                fields = {"status": "refused", "error": str(error)}
+            else:
+                fields = _result_fields(result)
+        emit(fields)
+
+
+def run_record(problem: Problem, outcome: Outcome) -> Record:
+    """A run's fields. Whatever the worker says, its set is checked and scored again here."""
+    record: Record = dict.fromkeys(_FIELDS)
+    if outcome.failure is not None:
+        return record | {"status": "failed", "error": outcome.failure}
+    (fields,) = outcome.results
+    if "selected" in fields:
+        try:
+            chosen = feasible(problem, fields["selected"], "the solver's set")
+        except InputError as error:
+            return record | {"status": "failed", "error": str(error)}
+        fields["objective"] = problem.objective(chosen)
+    return record | fields
+
+
+def _solve_a_few_items(problem: Problem, solver: Solver) -> None:
+    """The problem's own distances and objective call for the kernels that the real run needs."""
+    if not isinstance(solver, Command):
+        distances = problem.oracle.take(np.arange(min(problem.n, _WARM_UP_ITEMS)))
+        sample = assemble(distances, 3, objective=problem.criterion)
+        solve(sample, solver, time_limit=0.2, max_iterations=100)
+
+
+def _result_fields(result: Result) -> Record:
+    fields = {name: value for name, value in result.to_dict().items() if name in _FIELDS}
+    if result.start is not None:
+        fields |= {f"start_{name}": value for name, value in result.start._asdict().items()}
+    return fields | {"trace": _thinned(fields["trace"])}
+
+
+def _thinned(trace: list[list]) -> list[list]:
+    """The points where the objective rose, and the last point. Of many, mostly the late ones."""
+    objectives = np.array([objective for _, objective, _ in trace])
+    rises = np.flatnonzero(np.diff(objectives, prepend=-np.inf) > 0)
+    if len(rises) > _MOST_TRACE_POINTS:
+        rises = rises[-np.geomspace(1, len(rises), _MOST_TRACE_POINTS).round().astype(int)]
+    kept = np.union1d(rises, [len(trace) - 1])
+    return [[round(trace[k][0], 6), *trace[k][1:]] for k in kept]

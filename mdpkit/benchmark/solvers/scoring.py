@@ -1,0 +1,138 @@
+"""What each run of a solver achieved, judged against the reference values and all other runs."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mdpkit.benchmark.campaign.store import Campaign, Record
+from mdpkit.model.budget import VALUE_TOLERANCE
+
+UNRECORDED = "unrecorded"
+_RELAXATION_TOLERANCE = 1e-6  # Relative. A root bound comes from an inexact LP or QP solver.
+_NUMBERS = [
+    *("objective", "bound", "gap", "seconds", "time_to_best", "best_known", "root_bound"),
+    *("nodes", "time_to_proof", "start_objective", "start_seconds"),
+]
+# In format 1, only a solver's identity tells of its start, or that it may have a fallback bound.
+_WARM_IN_FORMAT_1 = re.compile(r"(BranchAndBound|MILP|MILPCuts|Quadratic)\((?!.*warm_start=False)")
+_MODEL_IN_FORMAT_1 = re.compile(r"(MILP|Quadratic)\(")
+
+
+def scored_runs(campaign: Campaign) -> pd.DataFrame:
+    """The campaign's runs, with these columns added.
+
+    warm start, label
+        The method that the solver starts from, or ""; and the solver's name with that beside it.
+    reference
+        The instance's best known value or, without one, the best that any run found.
+    success, new best, shortfall, spent
+        Whether the set reaches or beats the reference; how far below it lies, in percent; and the
+        seconds until it was reached, or until the run gave up.
+    start success
+        Whether the warm start had already reached the reference. NaN where that is not recorded.
+    refuted, root refuted
+        Whether a set or a reference value is better than the run's bound, or its root bound.
+    fallback
+        Whether the bound came from something that stood in for the solver's own method.
+    proved, own bound, proof seconds, root gap, final gap
+        From bounds that are the solver's own and are not refuted. A run without a proof is given
+        the time limit.
+    infeasible
+        Whether the instance is proved to have no set.
+    """
+    upgraded = [_with_format_2_fields(run, campaign) for run in campaign.runs]
+    runs = replace(campaign, runs=upgraded).frame()
+    runs[_NUMBERS] = runs.reindex(columns=_NUMBERS).astype(float)
+    runs["failed"] = runs["status"] == "failed"
+    rounding = {
+        name: (about.get("reference") or {}).get("tolerance", 0.0)
+        for name, about in campaign.members["instances"].items()
+    }
+    runs["rounding"] = runs["instance"].map(rounding).astype(float)
+    runs["best found"] = runs.groupby("instance")["objective"].transform("max")
+    limit = time_charged(campaign)
+    _add_warm_starts(runs)
+    _add_finding(runs, limit)
+    _add_proving(runs, limit)
+    return runs
+
+
+def time_charged(campaign: Campaign) -> float:
+    """What a run without an answer costs: the time limit or, without one, the longest run."""
+    longest = max((run.get("seconds") or 0.0 for run in campaign.runs), default=0.0)
+    return campaign.settings["time_limit"] or longest or 1.0
+
+
+def percent_of(difference: pd.Series, whole: pd.Series) -> pd.Series:
+    """`difference` in percent of the size of `whole`, or of 1 where that is zero."""
+    return 100 * difference / whole.abs().replace(0, 1)
+
+
+def _with_format_2_fields(run: Record, campaign: Campaign) -> Record:
+    """Fill in what a run of format 1 lets us infer."""
+    if "start_method" in run:
+        return run
+    solver = campaign.members["solvers"][run["solver"]]["identity"]
+    is_proved = run["status"] == "optimal"
+    source = None if run["bound"] is None else "solver"
+    if source and not is_proved and _MODEL_IN_FORMAT_1.match(solver):
+        # A fallback was computed only once the model's time was up.
+        limit = campaign.settings["time_limit"] if run["stop_reason"] == "time" else 0
+        if not any(bound is not None and at < limit for at, _, bound in run["trace"]):
+            source = UNRECORDED
+    return run | {
+        "start_method": "tabu" if _WARM_IN_FORMAT_1.match(solver) else None,
+        "bound_source": source,
+        "time_to_proof": run["seconds"] if is_proved else None,
+    }
+
+
+def _add_warm_starts(runs: pd.DataFrame) -> None:
+    methods = {
+        solver: "/".join(dict.fromkeys(own.dropna()))
+        for solver, own in runs.groupby("solver")["start_method"]
+    }
+    labels = {name: f"{name} ({start} start)" if start else name for name, start in methods.items()}
+    runs["warm start"] = runs["solver"].map(methods)
+    runs["label"] = runs["solver"].map(labels)
+
+
+def _add_finding(runs: pd.DataFrame, limit: float) -> None:
+    reference = runs["best_known"].fillna(runs["best found"])
+    tolerance = np.maximum(runs["rounding"], VALUE_TOLERANCE * reference.abs())
+    target = reference - tolerance
+    runs["reference"] = reference
+    runs["success"] = runs["objective"] >= target
+    runs["new best"] = runs["objective"] > reference + tolerance
+    shortfall = percent_of(reference - runs["objective"], reference)
+    runs["shortfall"] = shortfall.mask(runs["success"] & ~runs["new best"], 0.0)
+
+    is_unrecorded = runs["start_method"].notna() & runs["start_objective"].isna()
+    runs["start success"] = (runs["start_objective"] >= target).astype(float).mask(is_unrecorded)
+    reached_at = [
+        next((at for at, value, _ in trace or () if value >= least), np.nan)
+        for trace, least in zip(runs["trace"], target, strict=True)
+    ]
+    runs["spent"] = pd.Series(reached_at, runs.index).fillna(runs["seconds"]).fillna(limit)
+
+
+def _add_proving(runs: pd.DataFrame, limit: float) -> None:
+    attained = np.fmax(runs["best found"], runs["best_known"] - runs["rounding"])
+    claims_no_set = runs["status"] == "infeasible"
+    bound = runs["bound"].mask(claims_no_set, -np.inf)
+    runs["refuted"] = bound < attained - VALUE_TOLERANCE * attained.abs()
+    source = runs["bound_source"]
+    runs["fallback"] = source.notna() & ~source.isin(["solver", UNRECORDED])
+    runs["own bound"] = (claims_no_set | (source == "solver")) & ~runs["refuted"]
+    runs["proved"] = runs["own bound"] & (claims_no_set | (runs["status"] == "optimal"))
+    runs["infeasible"] = (runs["proved"] & claims_no_set).groupby(runs["instance"]).transform("any")
+    seconds = runs["time_to_proof"].fillna(runs["seconds"])
+    runs["proof seconds"] = seconds.where(runs["proved"], limit).clip(upper=limit)
+    runs["final gap"] = (100 * runs["gap"]).mask(runs["proved"], 0.0).where(runs["own bound"])
+
+    runs["root refuted"] = runs["root_bound"] < attained - _RELAXATION_TOLERANCE * attained.abs()
+    best = np.fmax(runs["best found"], runs["best_known"])
+    root_gap = percent_of(runs["root_bound"] - best, best).clip(lower=0)
+    runs["root gap"] = root_gap.mask(runs["root refuted"])
