@@ -1,16 +1,11 @@
 """Simulated annealing by single flips, with recombination of the annealed sets."""
 
-import math
-from collections import deque
 from dataclasses import dataclass
-
-import numpy as np
 
 from mdpkit._support.arguments import number, whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.anneal.breeding import Breeder
-from mdpkit.solvers.maxsum.anneal.population import Population
+from mdpkit.solvers.maxsum.anneal.search import breed
 from mdpkit.solvers.scheduling import SearchPool, first_set
 
 
@@ -43,22 +38,11 @@ class Anneal:
     def solve(self, problem: Problem, run: Run) -> None:
         first_set(problem, run)
         with SearchPool(run) as pool:
-            self._search(problem, run.initial, pool)
-
-    def _search(self, problem: Problem, initial: np.ndarray | None, pool: SearchPool) -> None:
-        # Two threads to a population: with more, most children would start from outdated parents.
-        breeder, sweeps = Breeder(problem, pool), self.sweeps
-        count = (pool.run.threads + 1) // 2
-        populations = deque(Population(self.population, sweeps) for _ in range(count))
-        if initial is not None:
-            populations[0].admit(breeder.member(initial))
-        breeder.start_quick_look(populations[0])
-        while True:
-            while pool.has_room():
-                population = populations.popleft()
-                if population.is_spent:
-                    sweeps = min(math.ceil(sweeps * self.growth), 10**8)
-                    population = Population(self.population, sweeps)
-                breeder.start(population)
-                populations.append(population)
-            breeder.finish()
+            breed(
+                problem,
+                run.initial,
+                pool,
+                population=self.population,
+                sweeps=self.sweeps,
+                growth=self.growth,
+            )

@@ -16,5 +16,8 @@ class Auto:
     estimated work instead of by the clock.
     """
 
+    def supports(self, problem: Problem) -> bool:
+        return problem.criterion == "max-sum"
+
     def solve(self, problem: Problem, run: Run) -> None:
         maxsum_auto.solve(problem, run)

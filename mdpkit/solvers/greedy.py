@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import one_of
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum import greedy as maxsum_greedy
+from mdpkit.solvers.maxsum import baseline as maxsum_greedy
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,9 @@ class Greedy:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "form", one_of("greedy form", self.form, ["add", "drop"]))
+
+    def supports(self, problem: Problem) -> bool:
+        return problem.criterion == "max-sum"
 
     def solve(self, problem: Problem, run: Run) -> None:
         maxsum_greedy.solve(problem, run, self.form, self.swaps)

@@ -1,67 +1,196 @@
 """Search among more points than a matrix can hold, one promising part at a time."""
 
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
 from mdpkit.model.problem import Problem, improvement
-from mdpkit.model.restriction import lifted
+from mdpkit.model.restriction import NO_ITEMS, lifted
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
-from mdpkit.solvers.scheduling import SearchPool
+from mdpkit.solvers.maxsum import greedy
+from mdpkit.solvers.maxsum.lookahead import Lookahead
+from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
+from mdpkit.solvers.maxsum.tabu.limits import UpperRows
+from mdpkit.solvers.maxsum.tabu.search import last_found
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
+from mdpkit.solvers.scheduling import SearchPool, Task
 
-_MOST_LEAVING, _MOST_ENTERING = 500, 1500
-_MOVES = 40_000
-_MOST_REBUILT = 100
+MOST_MATRIX_POINTS = 5000  # Searches build a matrix of at most so many points by choice.
 
 
-def search_by_parts(problem: Problem, run: Run) -> None:
+@dataclass(frozen=True)
+class PartParameters:
+    """The size of a part, and the work on it.
+
+    Attributes
+    ----------
+    leaving, entering : int
+        How many items from inside the set, and from outside it, a part has at most.
+    moves, moves_with_rules : int
+        The length of the tabu search on a part.
+    rebuilt : int
+        How many of the best set's items are chosen afresh when no part improves it.
+    """
+
+    leaving: int = 500
+    entering: int = 1500
+    moves: int = 40_000
+    moves_with_rules: int = 5000
+    rebuilt: int = 100
+
+
+_PARTS = PartParameters()
+
+
+class _Part(NamedTuple):
+    """The `kept` items stay. The others of the set come first in `items`, and `space` is on those."""
+
+    kept: np.ndarray
+    items: np.ndarray
+    space: SwapSpace
+
+    def lift(self, selected: np.ndarray) -> np.ndarray:
+        return lifted(self.kept, self.items, selected)
+
+
+def search_by_parts(
+    problem: Problem,
+    run: Run,
+    between: Callable[[], None] = lambda: None,
+    after_improvement: Callable[[], None] = lambda: None,
+) -> None:
     """Run tabu search on a set's weakest items and the strongest outside it, until that fails.
-    Then rebuild some of the best set, and go on from there."""
+
+    Then rebuild some of the best set, and go on from there. `between` is called after each step.
+    """
     assert run.best is not None
-    walk = _Walk(problem, run)
-    walk.move_to(run.best)
+    walk = PartWalk(problem, run.best, run)
     while not run.should_stop():
-        if not walk.improve():
+        if walk.improve(between):
+            after_improvement()
+        else:
             walk.rebuild(run.best)
 
 
-class _Walk:
-    """A current set, and every item's gain against it."""
+class PartWalk:
+    """A current set, which may break constraints, and every item's gain against it."""
 
-    def __init__(self, problem: Problem, run: Run) -> None:
-        self._problem, self._run = problem, run
-        self._is_chosen, self._gains = np.zeros(problem.n, bool), problem.scores.copy()
+    def __init__(self, problem: Problem, start: np.ndarray, run: Run) -> None:
+        self._problem = problem
+        self._run = run
+        self._selected = NO_ITEMS
+        self._gains = problem.scores.copy()
+        if problem.rules:
+            self._lookahead = Lookahead(problem.rules, 1)
+            self._rows = UpperRows(problem.rules)
+            self._prices = np.zeros(len(self._rows) + 1)
+        self._move_to(start)
 
-    def move_to(self, selected: np.ndarray) -> None:
-        changed = np.setxor1d(np.flatnonzero(self._is_chosen), selected)
-        signs = np.where(self._is_chosen[changed], -1.0, 1.0)
-        self._gains += self._problem.oracle.weighted_sums(changed, signs, self._run)
-        self._is_chosen[changed] ^= True
+    def improve(self, between: Callable[[], None]) -> bool:
+        """Search one part on every thread, and move to the best set if that is better."""
+        problem = self._problem
+        part = self._part()
+        moves = _PARTS.moves_with_rules if problem.rules else _PARTS.moves
+        with SearchPool(self._run, part.lift, between) as pool:
+            found = pool.run_all(
+                self._search(part, pool.allot(moves), pool.seed(), learns=thread == 0)
+                for thread in range(self._run.threads)
+            )
+        found = [selected for selected in found if len(selected)]
+        if not found:
+            return False
+        best = part.lift(max(found, key=part.space.value))
+        if self._is_feasible(self._selected) and improvement(problem, self._selected, best) <= 0:
+            return False
+        self._move_to(best)
+        return True
 
-    def improve(self) -> bool:
-        problem, run, gains = self._problem, self._run, self._gains
-        current, outside = np.flatnonzero(self._is_chosen), np.flatnonzero(~self._is_chosen)
-        leaving = current[highest(-gains[current], _MOST_LEAVING)]
-        part = np.concatenate([leaving, outside[highest(gains[outside], _MOST_ENTERING)]])
-        matrix, start = problem.oracle.take(part).matrix(run), np.arange(len(leaving))
-        linear = gains[part] - matrix[start].sum(axis=0)
-        space = SwapSpace.of(matrix, linear, len(start), run.check)
-        lift = partial(lifted, np.setdiff1d(current, leaving), part)
-        with SearchPool(run, lift) as pool:
-            moves = (pool.allot(_MOVES) for _ in range(run.threads))
-            found = pool.run_all(space.tabu_search(start, count, pool.seed()) for count in moves)
-        best = lift(max(found, key=space.value))
-        if improved := improvement(problem, current, best) > 0:
-            self.move_to(best)
-        return improved
+    def repaired(self, moves: int) -> np.ndarray | None:
+        """A feasible set from a search of one part, or None. It counts no iterations."""
+        part = self._part()
+        seed = int(self._run.rng.integers(1 << 63))
+        search = self._search(part, moves, seed, learns=True)
+        found = last_found(search, self._run, first_only=True)
+        return None if found is None else part.lift(found)
 
     def rebuild(self, selected: np.ndarray) -> None:
-        """Drop random items, and add the best one at a time. In many dimensions no part holds the
-        points that this finds, since each choice changes which are best."""
-        shuffled = self._run.rng.permutation(selected)
-        self.move_to(shuffled[min(_MOST_REBUILT, len(selected) - 1) :])
-        while len(current := np.flatnonzero(self._is_chosen)) < len(selected):
-            best = np.where(self._is_chosen, -np.inf, self._gains).argmax()
-            self.move_to(np.append(current, best))
+        """Drop random items of `selected`, and add the best one at a time.
+
+        In many dimensions no part holds the points that this finds, since each choice changes
+        which are best.
+        """
+        run = self._run
+        self._move_to(run.rng.permutation(selected)[min(_PARTS.rebuilt, len(selected) - 1) :])
+        self._selected = greedy.completed(
+            self._problem, self._selected, self._gains, run, lambda: True
+        )
+
+    def _is_feasible(self, selected: np.ndarray) -> bool:
+        return not self._problem.rules or self._problem.rules.allow(self._problem.oracle, selected)
+
+    def _move_to(self, selected: np.ndarray) -> None:
+        changed = np.setxor1d(self._selected, selected)
+        signs = np.where(np.isin(changed, selected), 1.0, -1.0)
+        self._gains += self._problem.oracle.weighted_sums(changed, signs, self._run)
+        self._selected = np.sort(selected)
+
+    def _search(self, part: _Part, moves: int, seed: int, learns: bool) -> Task:
+        start = np.arange(part.space.m)
+        if not self._problem.rules:
+            return part.space.tabu_search(start, moves, seed)
+        assert isinstance(part.space, FloatSpace)
+        prices = self._prices if learns else np.zeros_like(self._prices)
+        return part.space.tabu_search(start, moves, seed, prices=prices)
+
+    def _part(self) -> _Part:
+        problem = self._problem
+        rules = problem.rules
+        keys = self._gains - self._rows.charges(self._prices) if rules else self._gains.copy()
+        leaving = self._leaving(keys)
+        kept = np.setdiff1d(self._selected, leaving)
+        keys[self._selected] = -np.inf
+        entering = self._diverse_candidates(keys) if rules else highest(keys, _PARTS.entering)
+        entering = np.setdiff1d(entering, self._selected)
+        items = np.concatenate(
+            [leaving, rules.compatible(problem.oracle, entering, kept, self._run)]
+        )
+
+        matrix = greedy.search_matrix(problem.oracle.take(items), rules, self._run)
+        m = len(leaving)
+        linear = self._gains[items] - matrix[:m].sum(axis=0) if len(kept) else problem.scores[items]
+        if not rules:
+            return _Part(kept, items, swap_space(matrix, linear, m, self._run.check))
+        space = FloatSpace(
+            matrix,
+            linear,
+            m,
+            limits=self._rows.limits(items, kept),
+            check=self._run.check,
+            is_feasible=lambda selected: self._is_feasible(lifted(kept, items, selected)),
+        )
+        return _Part(kept, items, space)
+
+    def _leaving(self, keys: np.ndarray) -> np.ndarray:
+        """The weakest items. A set that breaks a rule may need any to leave, so it takes a sample."""
+        weakness = -keys[self._selected]
+        if len(weakness) > _PARTS.leaving and not self._is_feasible(self._selected):
+            weakness = self._run.rng.random(len(weakness))
+        return self._selected[highest(weakness, _PARTS.leaving)]
+
+    def _diverse_candidates(self, keys: np.ndarray) -> np.ndarray:
+        """The best items overall may all be ruled out, so other kinds of item get their share."""
+        problem = self._problem
+        count = _PARTS.entering // 4
+        kinds = [highest(keys, count), self._lookahead.best_of_each_group(keys, 2 * count)]
+        if problem.rules.has_conflicts:
+            nearest = problem.oracle.nearest(np.arange(problem.n), self._selected, self._run)
+            is_clear = ~problem.rules.conflicts(nearest)
+            kinds.append(highest(np.where(is_clear, keys, -np.inf), count))
+        best = np.unique(np.concatenate(kinds))
+        spare = max(_PARTS.entering - len(best), count // 2)
+        if self._is_feasible(self._selected):
+            return np.union1d(best, highest(keys, count + spare))
+        return np.union1d(best, self._run.rng.integers(problem.n, size=spare))

@@ -14,6 +14,8 @@ from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
 
 _ENTRIES_PER_BLOCK = 1 << 22  # Rounded between two looks at the clock.
+_TESTED_VALUES = 1024
+_MOST_MERGED_SHARE = 0.02
 _LARGEST_EXPONENT = 1000  # Of a power of two that is safely finite.
 
 
@@ -81,6 +83,18 @@ def sample_rows(distances: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarr
     n = len(distances)
     items = np.linspace(0, n - 1, min(n, count)).astype(np.int64)
     return items, distances[items].astype(np.float64), np.arange(n) != items[:, None]
+
+
+def keeps_apart(values: np.ndarray, span: float, levels: float) -> bool:
+    """Whether nearly all distinct `values` stay distinct, where `span` has so many `levels`.
+
+    Rounding fails this test when an outlier or a heavy tail squeezes the bulk into a few levels,
+    and when the values lie in tight clusters.
+    """
+    distinct = np.unique(values)
+    distinct = distinct[:: -(-len(distinct) // _TESTED_VALUES)]
+    merged = np.count_nonzero(np.diff(np.rint((distinct - distinct[0]) / span * levels)) == 0)
+    return merged <= _MOST_MERGED_SHARE * len(distinct)
 
 
 def score_leads(scores: np.ndarray, m: int) -> np.ndarray:

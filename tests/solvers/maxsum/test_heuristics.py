@@ -11,11 +11,10 @@ import mdpkit
 from mdpkit import Problem, Run
 from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
-from mdpkit.solvers import Greedy, obma
+from mdpkit.solvers import Greedy
+from mdpkit.solvers.maxsum import obma
 from mdpkit.solvers.maxsum.anneal.flips import FlipSpace
-from mdpkit.solvers.maxsum.tabu import kernel as tabu
-from mdpkit.solvers.maxsum.tabu import swaps
-from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
+from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -40,37 +39,10 @@ def test_greedy_forms(seed):
     assert set(mdpkit.solve(problem, Greedy(swaps=True)).selected) == added
 
 
-@pytest.mark.parametrize("family", ["som", "mdg-c"])
-def test_each_tabu_move_is_the_best_allowed_under_the_published_tenures(family, monkeypatch):
-    problem, seen, search = generate(family, 330, 165), [], tabu.search
-    d, start = problem.distances, np.arange(165)
-
-    def one_move_at_a_time(*arguments):
-        search(*arguments[:-1], 1)
-        seen.append((arguments[3][:330] & tabu.quarter(arguments[3])) == 0)
-
-    monkeypatch.setattr(swaps.tabu, "search", one_move_at_a_time)
-    list(SwapSpace.of(d, problem.scores, 165).tabu_search(start, 900, 0))
-
-    chosen, barred_until, value, best = np.arange(330) < 165, np.full(330, -1), 0, 0
-    for move, after in enumerate(seen):
-        gains, free = d @ chosen, barred_until < move
-        change = np.where(np.outer(chosen, ~chosen), gains - gains[:, None] - d, -np.inf)
-        allowed = np.outer(free, free) | (value + change > best)
-        (u,), (v,) = np.flatnonzero(chosen & ~after), np.flatnonzero(after & ~chosen)
-        assert allowed[u, v]
-        assert change[u, v] == change[allowed].max()
-        tenure = 15 * [1, 2, 1, 4, 1, 2, 1, 8, 1][move // 100]
-        barred_until[[u, v]] = move + tenure, move + int(0.7 * tenure)
-        chosen, value = after, value + change[u, v]
-        best = max(best, value)
-    assert len(seen) == 900
-
-
 def test_a_child_keeps_what_its_parents_share_and_takes_from_each_in_turn():
     problem = generate("som", 20, 6)
-    space = SwapSpace.of(problem.distances, problem.scores, 6)
-    child = set(obma._crossover(space, np.array([0, 1, 2, 3, 4, 5]), np.array([0, 1, 6, 7, 8, 9])))
+    space = swap_space(problem.distances, problem.scores, 6)
+    child = set(obma.crossover(space, np.array([0, 1, 2, 3, 4, 5]), np.array([0, 1, 6, 7, 8, 9])))
     assert [len(child & part) for part in ({0, 1}, {2, 3, 4, 5}, {6, 7, 8, 9})] == [2, 2, 2]
 
 

@@ -12,8 +12,8 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.solvers.maxsum.anneal.flips import FlipSpace
 from mdpkit.solvers.maxsum.anneal.polish import polish
-from mdpkit.solvers.maxsum.anneal.population import Member, Population
-from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
+from mdpkit.solvers.maxsum.population import Member, Population
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
 from mdpkit.solvers.scheduling import SearchPool, Step, Task, random_set
 
 
@@ -53,17 +53,18 @@ class Breeder:
     @cached_property
     def _swaps(self) -> SwapSpace:
         problem = self._problem
-        return SwapSpace.of(self._distances, problem.scores, problem.m, self._pool.run.check)
+        return swap_space(self._distances, problem.scores, problem.m, self._pool.run.check)
 
     def start_quick_look(self, population: Population) -> None:
         """A short cooling, for a good answer at once."""
-        self._pool.start(self._cooling(_FOUNDER, min(_FIRST_SWEEPS, population.sweeps), []))
+        self._pool.start(self._cooling(_FOUNDER, min(_FIRST_SWEEPS, population.length), []))
         self._pending.append((population, "other"))
 
     def start(self, population: Population) -> None:
-        population.started += 1
-        rng, sweeps, founding = self._rng, population.sweeps, population.needs_founders
-        parents = [] if founding else population.parents(rng)
+        rng = self._rng
+        sweeps = population.length
+        parents = population.next_parents(rng)
+        founding = not parents
         by_tabu = self._contest.is_tabus_turn() if founding else rng.random() < _TABU_SHARE
         by_tabu &= self._problem.n <= _MOST_TABU_ITEMS
         if by_tabu:

@@ -10,7 +10,7 @@ from mdpkit._native.simd import padded
 from mdpkit._support.arrays import all_integers, highest
 from mdpkit.solvers.maxsum.anneal import kernel
 from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows, score_leads
-from mdpkit.solvers.maxsum.tabu.swaps import EFFORT_PER_STEP
+from mdpkit.solvers.maxsum.tabu.integer_space import EFFORT_PER_STEP
 from mdpkit.solvers.scheduling import Step
 
 _SAMPLE_ROWS = 64

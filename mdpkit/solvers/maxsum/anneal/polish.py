@@ -7,7 +7,7 @@ import numpy as np
 from mdpkit._native.rows import gather
 from mdpkit._support.arrays import highest
 from mdpkit.solvers.maxsum.anneal.kernel import sums_to
-from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
+from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 from mdpkit.solvers.scheduling import Step
 
 _EDGE_ITEMS = 160
@@ -35,7 +35,7 @@ def polish(
     linear = scores[edge] - scores[edge[0]]
     sums_to(distances, edge, np.flatnonzero(is_chosen), float(matrix[0, 1]), linear)
     best = np.arange(len(weakest))
-    space = SwapSpace.of(matrix, linear, len(best))
+    space = swap_space(matrix, linear, len(best))
     for step in space.tabu_search(best, moves, seed):
         best = best if step.found is None else step.found
         yield Step(step.iterations)

@@ -1,34 +1,52 @@
-"""Tabu search with restarts."""
+"""Tabu search with restarts, and the short search that gives exact solvers their start."""
 
 import numpy as np
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.tabu.swaps import SwapSpace
-from mdpkit.solvers.scheduling import SearchPool, first_set, random_set
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
+from mdpkit.solvers.scheduling import SearchPool, Task, first_set, random_set
+
+_WARM_MOVES_PER_ITEM = 40
+_MOST_WARM_MOVES = 10_000
 
 
 def solve(problem: Problem, run: Run, moves: int) -> None:
+    """Search for `moves` swaps from one random set after another."""
     start = first_set(problem, run)
-    space = swap_space(problem, run)
+    space = swap_space(problem.oracle.matrix(run), problem.scores, problem.m, run.check)
+    restart_for_ever(space, start, moves, run)
+
+
+def restart_for_ever(space: SwapSpace, start: np.ndarray, moves: int, run: Run) -> None:
+    """Search from `start`, and then from random sets, until the run stops."""
     with SearchPool(run) as pool:
         while True:
             while pool.has_room():
                 pool.start(space.tabu_search(start, pool.allot(moves), pool.seed(), eager=True))
-                start = random_set(run.rng, problem.n, problem.m)
+                start = random_set(run.rng, space.n, space.m)
             pool.finish()
 
 
-def swap_space(problem: Problem, run: Run) -> SwapSpace:
-    return SwapSpace.of(problem.oracle.matrix(run), problem.scores, problem.m, run.check)
-
-
 def warm_start(matrix: np.ndarray, scores: np.ndarray, start: np.ndarray, run: Run) -> np.ndarray:
-    """A short search for an exact solver's incumbent. It counts no iterations."""
-    space = SwapSpace.of(matrix, scores, len(start), run.check)
-    moves = min(40 * len(matrix), 10_000)
-    for step in space.tabu_search(start, moves, int(run.rng.integers(1 << 63))):
-        start = start if step.found is None else step.found
-        if run.seconds_left == 0:
+    """A short search without constraints. It submits nothing, and counts no iterations."""
+    space = swap_space(matrix, scores, len(start), run.check)
+    seed = int(run.rng.integers(1 << 63))
+    found = last_found(space.tabu_search(start, warm_moves(len(matrix)), seed), run)
+    return start if found is None else found
+
+
+def warm_moves(n: int) -> int:
+    """The length of a short search among n items."""
+    return min(_WARM_MOVES_PER_ITEM * n, _MOST_WARM_MOVES)
+
+
+def last_found(search: Task, run: Run, first_only: bool = False) -> np.ndarray | None:
+    """The best set of `search`, which ends early if the run's time does, or at its first set."""
+    found = None
+    for step in search:
+        if step.found is not None:
+            found = step.found
+        if run.seconds_left == 0 or (first_only and found is not None):
             break
-    return start
+    return found

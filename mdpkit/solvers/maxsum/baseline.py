@@ -1,0 +1,48 @@
+"""The solver `greedy`: one construction, and swaps if they are asked for."""
+
+import numpy as np
+
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum import greedy
+from mdpkit.solvers.maxsum.descent import Descent
+
+_MOST_EXACT_PAIR_POINTS = 5000
+
+
+def solve(problem: Problem, run: Run, form: str, swaps: bool) -> None:
+    """Each item added or dropped, and each swap, is an iteration."""
+    problem = greedy.tabulated(problem)
+    if run.initial is None or not swaps:
+        selected = _constructed(problem, run, form)
+        if problem.rules:
+            from mdpkit.solvers.maxsum.constrained.start import first_set
+
+            first_set(problem, run, selected)
+        else:
+            run.submit(selected)
+    if swaps and not run.should_stop():
+        assert run.best is not None
+        descent = Descent(problem, run.best, run)
+        for has_swapped in descent.item_by_item() if problem.rules else descent.steepest():
+            if has_swapped:
+                run.submit(descent.selected)
+                run.count()
+            if run.should_stop():
+                return
+
+
+def _constructed(problem: Problem, run: Run, form: str) -> np.ndarray:
+    def pace() -> bool:
+        if run.should_stop():
+            return False
+        run.count()
+        return True
+
+    if form == "drop":
+        return greedy.by_dropping(problem, run, pace, run.should_stop)
+    if not problem.rules and (problem.oracle.is_stored or problem.n <= _MOST_EXACT_PAIR_POINTS):
+        pair = greedy.farthest_pair(problem, run.should_stop)
+    else:
+        pair = greedy.far_pair(problem, run)
+    return greedy.by_adding(problem, pair, run, pace)

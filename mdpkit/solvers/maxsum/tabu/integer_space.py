@@ -1,0 +1,111 @@
+"""A problem in the narrow integers that the fast tabu kernel reads, and one search on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit._native.rows import add_rows, aligned_zeros
+from mdpkit._support.arrays import all_integers
+from mdpkit.solvers.maxsum.quantising import (
+    Grid,
+    distance_range,
+    keeps_apart,
+    sample_rows,
+    score_leads,
+)
+from mdpkit.solvers.maxsum.tabu import integer_kernel
+from mdpkit.solvers.scheduling import Step, Task
+
+EFFORT_PER_STEP = 1 << 25  # Matrix entries read between two looks at the clock: a few ms.
+_SMALL_ITEMS = 1000  # Up to here, four bytes an entry cost little.
+_SAMPLE_ROWS = 16
+_SHORT_GAINS = (1 << 14) - 2  # The gains that int16 keys can hold, and next those of int32.
+_LONG_GAINS = (1 << 30) - 4
+
+
+@dataclass(frozen=True)
+class IntegerSpace:
+    """Distances and scores shifted to start at 0, and rounded only if they do not fit exactly.
+
+    Rows are padded to whole vectors. No gain can reach a quarter of the range of `linear`'s type.
+    No entry of `matrix` exceeds `window`.
+    """
+
+    matrix: np.ndarray
+    linear: np.ndarray
+    m: int
+    window: int
+
+    @classmethod
+    def of(
+        cls, distances: np.ndarray, scores: np.ndarray, m: int, check: Callable[[], None]
+    ) -> "IntegerSpace | None":
+        """The narrowest space that is exact or nearly so, or None where float64 does better."""
+        n = len(distances)
+        low, high = distance_range(distances)
+        span = high - low
+        _, rows, is_pair = sample_rows(distances, _SAMPLE_ROWS)
+        # The kernel bounds every swap by the least distance, so a rare low one would slow it down.
+        usual_low = np.median(rows.min(axis=1, where=is_pair, initial=high))
+        if span == 0 or usual_low - low > high - usual_low > 0:
+            return None
+
+        decisive = m * span  # No distances can make up for a lead of this size.
+        linear = np.clip(score_leads(scores, m), -decisive, decisive)
+        linear -= linear.min()
+        largest_gain = decisive + float(linear.max())
+        most_levels = (_LONG_GAINS - m) * (span / largest_gain)
+        is_whole = span <= most_levels and all_integers(linear[None]) and all_integers(distances)
+
+        for entry_type in (
+            (np.uint8, np.int32) if n <= _SMALL_ITEMS else (np.uint8, np.uint16, np.int32)
+        ):
+            levels = min(float(np.iinfo(entry_type).max), most_levels)
+            if is_whole and span <= levels:
+                levels = span
+            elif entry_type is np.uint8 or not (
+                keeps_apart(rows[is_pair], span, levels) and keeps_apart(linear, span, levels)
+            ):
+                continue
+            is_short = entry_type is np.uint8 and largest_gain < _SHORT_GAINS
+            matrix = Grid(low, high, levels).rounded(distances, entry_type, check)
+            linear = np.rint(linear / span * levels).astype(np.int16 if is_short else np.int32)
+            return cls(matrix, linear, m, round(levels))
+        return None
+
+    @property
+    def n(self) -> int:
+        return len(self.matrix)
+
+    def row(self, item: int) -> np.ndarray:
+        """What choosing `item` adds to the other items' gains, padded."""
+        return self.matrix[item]
+
+    def gains(self, selected: np.ndarray) -> np.ndarray:
+        """Each item's score plus its distances to `selected`, padded."""
+        gains = aligned_zeros(self.matrix.shape[1:], self.linear.dtype)
+        gains[: self.n] = self.linear
+        add_rows(self.matrix, selected, gains)
+        return gains
+
+    def value(self, selected: np.ndarray) -> float:
+        """The objective in this space's units, up to a constant."""
+        return (int(self.gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
+
+    def tabu_search(self, start: np.ndarray, moves: int, seed: int, *, eager: bool = False) -> Task:
+        """With `eager`, the first steps are short, so that an easy target is noticed at once."""
+        walk = integer_kernel.start_walk(self.gains(start), self.n, start, seed)
+        effort = EFFORT_PER_STEP // 16 if eager else EFFORT_PER_STEP
+        done = 0
+        while True:
+            integer_kernel.search(self.matrix, self.m, self.window, walk, moves, effort)
+            found = None
+            if done == 0 or walk.counters[integer_kernel.BEST_MOVE] > done:
+                found = integer_kernel.chosen_items(walk.best_keys[: self.n])
+            made = int(walk.counters[integer_kernel.MOVES]) - done
+            yield Step(made, found)
+            done += made
+            if done == moves:
+                return
+            effort = min(2 * effort, EFFORT_PER_STEP)

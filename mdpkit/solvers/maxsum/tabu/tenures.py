@@ -1,0 +1,24 @@
+"""For how many moves a swapped item stays tabu, after Zhou, Hao and Duval (2017)."""
+
+import numpy as np
+
+from mdpkit._native.jit import kernel
+
+_PUBLISHED = 15 * np.array([1, 2, 1, 4, 1, 2, 1, 8, 1, 2, 1, 4, 1, 2, 1])
+_MOVES_PER_ENTRY = 100
+_ADDED_SHARE = 0.7  # An added item's tenure, as a share of the dropped one's.
+_FULL_SIDE = 160  # A side with fewer items cannot spare the published numbers.
+
+
+@kernel
+def tenures(move: int, n: int, m: int, bits: int) -> tuple[int, int]:
+    """The tenures of the dropped item and of the added one. `bits` holds 16 random bits."""
+    published = _PUBLISHED[move // _MOVES_PER_ENTRY % len(_PUBLISHED)]
+    return _scaled(float(published), n - m, bits), _scaled(_ADDED_SHARE * published, m, bits >> 8)
+
+
+@kernel
+def _scaled(published: float, side: int, bits: int) -> int:
+    if side >= _FULL_SIDE:
+        return int(published)
+    return min(side - 1, int(published * side / _FULL_SIDE + (bits & 0xFF) / 128))
