@@ -1,0 +1,1 @@
+"""Solvers for the max-min objective."""

@@ -1,0 +1,145 @@
+"""What counting, domination and clique covers say at a node of the tree with rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._native.jit import kernel
+from mdpkit.solvers.maxmin.bitsets import assign, discard, first_of, list_items, shared, size_of
+from mdpkit.solvers.maxmin.exact.cover import Cover, find_branches
+from mdpkit.solvers.maxmin.exact.reductions import drop_all, find_dominated
+
+_ROUNDING = 1e-13  # Relative to the terms of a sum.
+
+
+class RowUse(NamedTuple):
+    """The arrays of `Requirements`, and what the chosen items use of them."""
+
+    fewest: int
+    most: int
+    groups: np.ndarray
+    group_fewest: np.ndarray
+    group_most: np.ndarray
+    costs: np.ndarray
+    budgets: np.ndarray
+    members: np.ndarray  # By group, a bitset.
+    quota_of: np.ndarray  # By group.
+    counts: np.ndarray  # By group.
+    deficits: np.ndarray  # By quota: the items that its groups still need.
+    cannot_overflow: np.ndarray  # By group.
+    items: np.ndarray  # Scratch.
+    bits: np.ndarray  # Scratch.
+
+
+@kernel
+def count_chosen(rows: RowUse, chosen: np.ndarray) -> bool:
+    """Count `chosen` by group, and say whether it meets the requirements as it is."""
+    rows.counts[:] = 0
+    rows.deficits[:] = 0
+    for quota in range(len(rows.groups)):
+        for item in chosen:
+            rows.counts[rows.groups[quota, item]] += 1
+    is_met = rows.fewest <= len(chosen) <= rows.most
+    for group in range(len(rows.counts)):
+        deficit = max(rows.group_fewest[group] - rows.counts[group], 0)
+        rows.deficits[rows.quota_of[group]] += deficit
+        is_met &= deficit == 0 and rows.counts[group] <= rows.group_most[group]
+    for total in range(len(rows.costs)):
+        load = 0.0
+        for item in chosen:
+            load += rows.costs[total, item]
+        is_met &= load <= rows.budgets[total]
+    return is_met
+
+
+@kernel
+def drop_by_counting(rows: RowUse, chosen: np.ndarray, free: np.ndarray) -> bool:
+    """Remove the free items that no row has room for. False if the node has no set."""
+    room = rows.most - len(chosen)
+    if room <= 0:
+        return False
+    for group in range(len(rows.counts)):
+        count = rows.counts[group]
+        spare = room - rows.deficits[rows.quota_of[group]]
+        if spare < 0:
+            return False
+        if count >= rows.group_most[group] or (spare == 0 and count >= rows.group_fewest[group]):
+            for word in range(len(free)):
+                free[word] &= ~rows.members[group, word]
+        largest_count = count + min(room, shared(free, rows.members[group]))
+        if largest_count < rows.group_fewest[group]:
+            return False
+        rows.cannot_overflow[group] = largest_count <= rows.group_most[group]
+
+    items = rows.items[: list_items(free, rows.items)]
+    for total in range(len(rows.costs)):
+        costs = rows.costs[total]
+        slack = rows.budgets[total]
+        for item in chosen:
+            slack += _ROUNDING * abs(costs[item]) - costs[item]
+        for item in items:
+            slack -= (1 + _ROUNDING) * min(costs[item], 0.0)
+        if slack < 0:
+            return False
+        for item in items:
+            if costs[item] > slack:
+                discard(free, item)
+    return True
+
+
+@kernel
+def _can_stand_in(rows: RowUse, item: int, other: int) -> bool:
+    """Whether every row that a set keeps with `other` is still kept with `item` in its place."""
+    is_able = True
+    for total in range(len(rows.costs)):
+        is_able &= rows.costs[total, item] <= rows.costs[total, other]
+    for quota in range(len(rows.groups)):
+        gains = rows.groups[quota, item]
+        loses = rows.groups[quota, other]
+        is_able &= gains == loses or (
+            rows.cannot_overflow[gains] and rows.counts[loses] >= rows.group_fewest[loses]
+        )
+    return is_able
+
+
+@kernel
+def drop_dominated(
+    graph: np.ndarray, rows: RowUse, free: np.ndarray, pending: np.ndarray, most_tests: int
+) -> int:
+    """Test up to `most_tests` pending items for what they dominate, and return how many."""
+    neighbours = rows.bits[0]
+    dominated = rows.bits[1]
+    for tests in range(most_tests):
+        item = first_of(pending)
+        if item < 0:
+            return tests
+        discard(pending, item)
+        for word in range(len(free)):
+            neighbours[word] = graph[item, word] & free[word]
+        if find_dominated(graph, len(free), neighbours, dominated):
+            for index in range(list_items(dominated, rows.items)):
+                if not _can_stand_in(rows, item, rows.items[index]):
+                    discard(dominated, rows.items[index])
+            drop_all(graph, dominated, free, pending)
+    return most_tests
+
+
+@kernel
+def fewest_branches(
+    graph: np.ndarray, rows: RowUse, size: int, free: np.ndarray, cover: Cover, branches: np.ndarray
+) -> None:
+    """Items of which every set needs one: the fewest from a cover of all items or of a group."""
+    need = max(rows.fewest - size, 1)
+    for deficit in rows.deficits:
+        need = max(need, deficit)
+    find_branches(graph, free, need, cover, branches)
+    in_group = rows.bits[0]
+    group_branches = rows.bits[1]
+    for group in range(len(rows.counts)):
+        deficit = rows.group_fewest[group] - rows.counts[group]
+        if deficit > 0 and first_of(branches) >= 0:
+            for word in range(len(free)):
+                in_group[word] = free[word] & rows.members[group, word]
+            find_branches(graph, in_group, deficit, cover, group_branches)
+            if size_of(group_branches) < size_of(branches):
+                assign(branches, group_branches)

@@ -1,0 +1,1 @@
+"""Tabu search for independent sets, at a threshold that rises with each one found."""

@@ -1,0 +1,124 @@
+"""A resumable search for an independent set that meets the requirements."""
+
+import numpy as np
+
+from mdpkit._native.simd import LANES
+from mdpkit.solvers.maxmin.requirements import Requirements
+from mdpkit.solvers.maxmin.tabu import flips, swaps
+
+
+class IndependentSetSearch:
+    """Tabu search on one conflict graph. It never shows that no set exists.
+
+    Parameters
+    ----------
+    graph : ndarray
+        From `conflicts.pack`. It is read, not copied.
+    requirements : Requirements
+    start : ndarray
+        Any positions. The search mends their number, their conflicts and the rows they break.
+    seed : int
+    """
+
+    def __init__(
+        self, graph: np.ndarray, requirements: Requirements, start: np.ndarray, seed: int
+    ) -> None:
+        self._graph = graph.view(np.uint32)
+        self._m = requirements.fewest
+        self._tenures = _tenures(len(graph), requirements)
+        padded = 64 * graph.shape[1]
+        self._rows = None if requirements.is_plain else _priced_rows(requirements, padded)
+        self._pricing = flips.Pricing()
+        self._state = swaps.SearchState(
+            conflicts=np.zeros(padded, np.int16),
+            add_mask=np.full(padded, swaps.BARRED, np.int16),
+            drop_mask=np.full(padded, swaps.BARRED, np.int16),
+            is_chosen=np.zeros(len(graph), bool),
+            is_usable=np.ones(len(graph), bool),
+            chosen_bits=np.zeros(padded // LANES, np.uint32),
+            flipped_at=-1 - np.random.default_rng(seed).permutation(len(graph)),
+            releases=np.empty(swaps.TABU_SLOTS, np.int64),
+            counters=np.zeros(3, np.int64),
+            ties=np.empty(padded // LANES, np.int64),
+            random=np.array([seed], np.uint64),
+        )
+        self.move_to(start)
+
+    @property
+    def moves(self) -> int:
+        """The moves so far. A move is two flips, such as an addition and a drop."""
+        return -(-int(self._state.counters[swaps.FLIPS]) // 2)
+
+    @property
+    def work_per_move(self) -> int:
+        """Roughly the nanoseconds that a move takes."""
+        n = len(self._graph)
+        if self._rows is None:
+            return 80 + n // 3
+        return 300 + n * (2 + 2 * len(self._rows.groups)) + 10 * len(self._rows.group_most)
+
+    def advance(self, moves: int) -> np.ndarray | None:
+        """Make up to `moves` moves. Returns the set as soon as it is one of those sought."""
+        last_flip = 2 * (self.moves + moves)
+        if self._rows is None:
+            is_found = swaps.swap_until_independent(
+                self._graph, self._state, self._m, self._tenures, last_flip
+            )
+        else:
+            is_found = flips.flip_until_allowed(
+                self._graph, self._state, self._rows, self._tenures, self._pricing, last_flip
+            )
+        return np.flatnonzero(self._state.is_chosen) if is_found else None
+
+    def move_to(self, selected: np.ndarray) -> None:
+        """Go on from another set."""
+        is_wanted = np.zeros(len(self._graph), bool)
+        is_wanted[selected] = True
+        swaps.move_to(self._graph, self._state, is_wanted)
+
+    def note_conflicts(self, pairs: np.ndarray) -> None:
+        """Take account of `pairs`, which the caller has just added to the graph."""
+        swaps.count_new_conflicts(self._state, pairs)
+
+    def keep_to(self, is_usable: np.ndarray) -> None:
+        """Use only these items from now on."""
+        self._state.is_usable[:] = is_usable
+        swaps.move_to(self._graph, self._state, self._state.is_chosen)
+
+
+def _tenures(n: int, requirements: Requirements) -> swaps.Tenures:
+    """The usual tenures, cut where they would leave hardly any item to flip."""
+    usual = swaps.Tenures()
+    outside = n - requirements.fewest
+    inside = (requirements.fewest + requirements.most) // 2
+    return usual._replace(
+        least_out=min(usual.least_out, 1 + outside // 4),
+        spread_out=min(usual.spread_out, 2 + outside // 2),
+        least_in=min(usual.least_in, 1 + inside // 4),
+        spread_in=min(usual.spread_in, 2 + inside // 2),
+    )
+
+
+def _priced_rows(requirements: Requirements, padded: int) -> flips.PricedRows:
+    units = requirements.cost_units()
+    groups = len(requirements.group_most)
+    return flips.PricedRows(
+        fewest=requirements.fewest,
+        most=requirements.most,
+        groups=np.ascontiguousarray(requirements.groups),
+        group_fewest=requirements.group_fewest,
+        group_most=requirements.group_most,
+        costs=np.ascontiguousarray(requirements.costs),
+        budgets=requirements.budgets,
+        rough_costs=np.clip(requirements.costs / units[:, None], -1e30, 1e30).astype(
+            np.float32, order="C"
+        ),
+        cost_units=units,
+        group_counts=np.zeros(groups, np.int64),
+        loads=np.zeros(len(units)),
+        group_prices=np.ones(groups),
+        total_prices=np.ones(len(units)),
+        group_changes=np.empty(groups, np.float32),
+        changes=np.empty(padded, np.float32),
+        keys=np.zeros(padded, np.int16),
+    )
