@@ -1,29 +1,56 @@
-"""Keeping numba's compilation off a solve's clock."""
+"""Keeping numba's compilation off a solve's clock, without loading numba where none is needed."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
-
-from numba.core import event
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
 
 from mdpkit._support.clock import Clock
 
 
-def compilation_off_the_clock(clock: Clock, announce: Callable[[], None]) -> AbstractContextManager:
-    """numba holds its compiler lock both to compile and to load cached code."""
-    stack = ExitStack()
-    pausing = _Listener(clock.pause, clock.resume)
-    announcing = _Listener(announce, lambda: None)
-    stack.enter_context(event.install_listener("numba:compiler_lock", pausing))
-    stack.enter_context(event.install_listener("numba:compile", announcing))
-    return stack
+class _Watcher(NamedTuple):
+    clock: Clock
+    announce: Callable[[], None]
 
 
-class _Listener(event.Listener):
-    def __init__(self, start: Callable[[], None], end: Callable[[], None]) -> None:
-        self._start, self._end = start, end
+_watchers: list[_Watcher] = []
 
-    def on_start(self, _: object) -> None:
-        self._start()
 
-    def on_end(self, _: object) -> None:
-        self._end()
+@contextmanager
+def compilation_off_the_clock(clock: Clock, announce: Callable[[], None]) -> Iterator[None]:
+    """Pause `clock` while numba compiles or loads code, and call `announce` when it compiles."""
+    if "numba" in sys.modules:  # Otherwise, `jit` starts the listening when it is imported.
+        listen_to_numba()
+    watcher = _Watcher(clock, announce)
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+@cache
+def listen_to_numba() -> None:
+    """Pass numba's events on to the solves that are running, from now on."""
+    from numba.core import event
+
+    class Pausing(event.Listener):
+        def on_start(self, _: object) -> None:
+            for watcher in list(_watchers):
+                watcher.clock.pause()
+
+        def on_end(self, _: object) -> None:
+            for watcher in list(_watchers):
+                watcher.clock.resume()
+
+    class Announcing(event.Listener):
+        def on_start(self, _: object) -> None:
+            for watcher in list(_watchers):
+                watcher.announce()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compiler_lock", Pausing())  # Held both to compile and to load.
+    event.register("numba:compile", Announcing())

@@ -8,7 +8,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from mdpkit._native.cache import cache_for
+from mdpkit._native.compilation import listen_to_numba
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+listen_to_numba()
 
 
 def kernel(function: _Function) -> _Function:
@@ -27,8 +32,8 @@ def reordering_kernel(function: _Function) -> _Function:
 
 
 def _compiled(function: _Function, **options: Any) -> _Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(_Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return cast(_Function, numba.njit(function, **options))
+    dispatcher = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    )
+    dispatcher._cache = cache_for(function)  # noqa: SLF001  numba has no public way to set it.
+    return cast(_Function, dispatcher)

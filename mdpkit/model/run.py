@@ -1,14 +1,15 @@
 """The contract between a solver and `solve`: the budget going in, and sets and bounds coming out."""
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
+from mdpkit._support.threads import apply_blas_limit
 from mdpkit.errors import InputError, SolverError
 from mdpkit.model.budget import VALUE_TOLERANCE, Budget, BudgetSpent, reaches
 from mdpkit.model.problem import Problem, feasible, improvement
@@ -258,14 +259,17 @@ class Run:
         if self.should_stop() and may_end and self.stop_reason != "iterations":
             raise BudgetSpent
 
-    def off_the_clock(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
         """Stop the clock for one-off work, such as importing a library.
 
         Returns
         -------
         context manager
         """
-        return self._clock.paused()
+        with self._clock.paused():
+            yield
+            apply_blas_limit()
 
     def report_limit(self, reason: StopReason) -> None:
         """Say that an outside solver stopped at a limit, though the run's own is not yet reached.

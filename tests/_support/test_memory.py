@@ -54,7 +54,7 @@ def test_auto_needs_no_room_for_a_matrix(room):
     [("euclidean", "a search among"), ("mahalanobis", "metric on"), ("hamming", "metric on")],
 )
 def test_points_are_refused_where_they_fit_and_the_work_on_them_does_not(room, metric, step):
-    points = np.zeros((1_000_000, 4))
+    points = np.full((1_000_000, 4), 2.0)
     room(3 * points.nbytes)
     with pytest.raises(InputError, match=f"{step} 1,000,000"):
         solve(Problem.from_points(points, 5, metric=metric))
@@ -64,3 +64,29 @@ def test_bdis_is_refused_past_the_memory(room):
     room(1e6)
     with pytest.raises(InputError, match="BDIS on 2,000,000 rows"):
         BDIS().fit(np.zeros((2_000_000, 2)), np.arange(2_000_000) % 2)
+
+
+@pytest.mark.parametrize(
+    ("membership", "job", "files"),
+    [
+        ("0::/slurm/job/step", "slurm/job", ["memory.max", "memory.current", "inactive_file"]),
+        (
+            "5:cpu:/other\n4:memory:/slurm/job/step",
+            "memory/slurm/job",
+            ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"],
+        ),
+    ],
+)
+def test_a_cap_on_an_enclosing_group_counts_its_other_processes(
+    membership, job, files, tmp_path, monkeypatch
+):
+    limit, usage, file_cache = files
+    (tmp_path / job / "step").mkdir(parents=True)
+    (tmp_path / job / "step" / limit).write_text("max\n")
+    (tmp_path / job / limit).write_text("1000\n")
+    (tmp_path / job / usage).write_text("900\n")
+    (tmp_path / job / "memory.stat").write_text(f"anon 850\n{file_cache} 50\n")
+    (tmp_path / "own").write_text(membership)
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_CGROUP_ROOT", tmp_path)
+    assert memory._available() == 150
