@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mdpkit.model.problem import Problem
     from mdpkit.model.result import Progress, Result
     from mdpkit.model.run import Run, Solver
-    from mdpkit.solvers import best_sets, solve
+    from mdpkit.solvers import best_sets, rerank, solve
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "best_sets",
     "load",
     "read",
+    "rerank",
     "solve",
     "write",
     "write_rows",
@@ -57,6 +58,7 @@ _HOMES = {
     "Solver": "model.run",
     "load": "mdplib",
     "read": "io",
+    "rerank": "solvers",
     "solve": "solvers",
     "write": "io",
     "write_rows": "io",

@@ -1,16 +1,27 @@
-"""The solvers. Pass one to `solve` by name, or as a configured object."""
+"""The solvers. Pass one to `solve` by name, or as a configured object.
 
-from mdpkit.solvers.anneal import Anneal
-from mdpkit.solvers.auto import Auto
-from mdpkit.solvers.bnb import BranchAndBound
-from mdpkit.solvers.greedy import Greedy
-from mdpkit.solvers.milp import MILP
-from mdpkit.solvers.milp_cuts import MILPCuts
-from mdpkit.solvers.obma import OBMA
-from mdpkit.solvers.quadratic import Quadratic
+The modules here hold `solve`, its variants, and a small class for each solver's settings. The
+algorithms are in `maxsum` and `maxmin`, by objective, and in `mip`, which drives outside solvers.
+The package may import `formulations`, `model` and the layers below them.
+"""
+
+from typing import TYPE_CHECKING
+
+from mdpkit._support import lazy
 from mdpkit.solvers.ranking import best_sets
 from mdpkit.solvers.solve import solve
-from mdpkit.solvers.tabu import Tabu
+
+if TYPE_CHECKING:
+    from mdpkit.solvers.anneal import Anneal
+    from mdpkit.solvers.auto import Auto
+    from mdpkit.solvers.bnb import BranchAndBound
+    from mdpkit.solvers.greedy import Greedy
+    from mdpkit.solvers.milp import MILP
+    from mdpkit.solvers.milp_cuts import MILPCuts
+    from mdpkit.solvers.obma import OBMA
+    from mdpkit.solvers.quadratic import Quadratic
+    from mdpkit.solvers.reranking import rerank
+    from mdpkit.solvers.tabu import Tabu
 
 __all__ = [
     "MILP",
@@ -23,5 +34,21 @@ __all__ = [
     "Quadratic",
     "Tabu",
     "best_sets",
+    "rerank",
     "solve",
 ]
+
+# Imported on first use, so that a solve loads only its own solver.
+_HOMES = {
+    "MILP": "milp",
+    "OBMA": "obma",
+    "Anneal": "anneal",
+    "Auto": "auto",
+    "BranchAndBound": "bnb",
+    "Greedy": "greedy",
+    "MILPCuts": "milp_cuts",
+    "Quadratic": "quadratic",
+    "Tabu": "tabu",
+    "rerank": "reranking",
+}
+__getattr__ = lazy.exports(__name__, _HOMES)

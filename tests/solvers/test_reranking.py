@@ -1,0 +1,71 @@
+"""`rerank` finds the set and the order that its definition gives."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist
+
+from mdpkit import InputError, rerank
+
+
+def pool(seed, n=11):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(n, 6)).astype(np.float32), rng.random(n)
+
+
+def value(vectors, relevance, picks, diversity, metric):
+    picks = list(picks)
+    distances = pdist(vectors[picks].astype(float), metric)
+    return (1 - diversity) * relevance[picks].mean() + diversity * distances.mean()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean", "sqeuclidean", "cityblock"])
+def test_against_brute_force(metric):
+    for seed, diversity in enumerate([0, 0.2, 0.5, 0.8, 1]):
+        vectors, relevance = pool(seed)
+
+        def value_of(picks, data=(vectors, relevance), diversity=diversity):
+            return value(*data, picks, diversity, metric)
+
+        order = rerank(vectors, relevance, 4, diversity, metric).tolist()
+        assert set(order) == set(max(combinations(range(11), 4), key=value_of))
+        assert order[0] == max(order, key=relevance.__getitem__)
+        for place in range(1, 4):
+            values = [value_of([*order[:place], item]) for item in order[place:]]
+            assert values[0] == max(values)
+
+
+def test_any_form_and_scale_of_the_same_rows_gives_the_same_picks():
+    vectors, relevance = pool(0, 40)
+    expected = rerank(vectors, relevance, 5).tolist()
+    for form in (vectors.tolist(), sparse.csr_array(vectors), vectors * 1e30, vectors * 1e-30):
+        assert rerank(form, relevance.tolist(), 5).tolist() == expected
+
+
+def test_a_small_pool_is_returned_whole():
+    vectors, relevance = pool(0, 3)
+    assert sorted(rerank(vectors, relevance, 10)) == [0, 1, 2]
+    assert rerank(vectors, relevance, 1, diversity=1).tolist() == [relevance.argmax()]
+    assert rerank([], [], 10).tolist() == rerank(vectors, relevance, 0).tolist() == []
+
+
+def test_equal_candidates_are_each_picked_once():
+    assert len(set(rerank(np.ones((30, 4), np.float32), np.ones(30), 8))) == 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((np.eye(3, dtype="f4"), [1, 2], 2), "each of 3 items"),
+        ((np.eye(3, dtype="f4"), [1, np.nan, 2], 2), "item 1 is missing"),
+        ((np.eye(3, dtype="f4"), [1, 2, 3], 2, 1.5), "from 0 to 1"),
+        ((np.eye(3, dtype="f4"), [1, 2, 3], -1), "whole number"),
+        ((np.eye(3, 2, dtype="f4"), [1, 2, 3], 2), "row 2 is all zeros"),
+        ((np.full((2, 2), np.nan, "f4"), [1, 2], 2), "row 0, column 0"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, message):
+    with pytest.raises(InputError, match=message):
+        rerank(*arguments)
