@@ -66,7 +66,7 @@ def _cosine(table: np.ndarray) -> Distances:
 def _hamming(table: np.ndarray) -> Distances:
     if first_row_beyond_bits(table) is None:
         return Bits.from_zeros_and_ones(table, "hamming")
-    _check_room(table, "hamming", copies=1)
+    _check_room(table, "hamming", copies=4)
     codes = np.empty(table.shape)  # Each column's distinct values, numbered from 0.
     for axis, column in enumerate(table.T):
         codes[:, axis] = np.unique(column, return_inverse=True)[1]

@@ -4,20 +4,24 @@ from dataclasses import dataclass
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum import auto as maxsum_auto
 
 
 @dataclass(frozen=True)
 class Auto:
-    """Rule out what a relaxation can, then anneal while branch and bound takes turns.
+    """Search for good sets while a proof takes turns. It always gives a bound.
 
-    It always gives a bound. The proof gets under a tenth of the time, unless its progress shows
-    that it can finish. An iteration is one of `Anneal`'s; with `max_iterations`, turns go by
-    estimated work instead of by the clock.
+    It takes both objectives and every constraint, at any n. A greedy set comes first, and better
+    ones follow for as long as there is time. An iteration is a move of the search; with
+    `max_iterations`, turns go by estimated work instead of by the clock.
     """
 
     def supports(self, problem: Problem) -> bool:
-        return problem.criterion == "max-sum"
+        return True
 
     def solve(self, problem: Problem, run: Run) -> None:
-        maxsum_auto.solve(problem, run)
+        with run.off_the_clock():
+            if problem.criterion == "max-min":
+                from mdpkit.solvers.maxmin.auto import solve
+            else:
+                from mdpkit.solvers.maxsum.auto import solve
+        solve(problem, run)

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import one_of
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum import baseline as maxsum_greedy
 
 
 @dataclass(frozen=True)
 class Greedy:
-    """Build one set item by item, at any n.
+    """Build one set item by item, at any n. Under max-min this is farthest-first.
 
     An iteration is one item added or dropped, or one swap. If a limit falls during the
     construction, the items with the best gains complete it.
 
     Parameters
     ----------
-    form : "add" starts from the farthest pair and adds the best item; "drop" starts from all
-        items and drops the worst. Among over 5,000 points, three sweeps stand in for the search
-        over all pairs.
-    swaps : then make the best swap until none improves. From `initial`, only this step runs.
+    form : {"add", "drop"}
+        "add" starts from a far pair and adds the best item; "drop" starts from all items and drops
+        the worst.
+    swaps : bool
+        Then make the best swap until none improves. From `initial`, only this step runs.
     """
 
     form: str = "add"
@@ -30,7 +30,12 @@ class Greedy:
         object.__setattr__(self, "form", one_of("greedy form", self.form, ["add", "drop"]))
 
     def supports(self, problem: Problem) -> bool:
-        return problem.criterion == "max-sum"
+        return True
 
     def solve(self, problem: Problem, run: Run) -> None:
-        maxsum_greedy.solve(problem, run, self.form, self.swaps)
+        with run.off_the_clock():
+            if problem.criterion == "max-min":
+                from mdpkit.solvers.maxmin.greedy import solve
+            else:
+                from mdpkit.solvers.maxsum.baseline import solve
+        solve(problem, run, self.form, self.swaps)

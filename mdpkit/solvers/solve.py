@@ -20,9 +20,7 @@ from mdpkit.model.restriction import Restriction
 from mdpkit.model.result import Progress, Result, StopReason, TracePoint
 from mdpkit.model.run import Run, Solver
 from mdpkit.solvers import preparing
-from mdpkit.solvers.choosing import adds_constraints, as_solver, check_supported, supports
-
-__all__ = ["as_solver", "check_supported", "solve", "supports"]
+from mdpkit.solvers.choosing import adds_constraints, as_solver, check_supported
 
 _WORKING_BYTES_PER_ITEM = 112  # The peak of a search on points. A matrix is checked where made.
 

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.constrained import search as maxsum_constrained
-from mdpkit.solvers.maxsum.tabu import search as maxsum_tabu
 
 
 @dataclass(frozen=True)
 class Tabu:
-    """The tabu search of Zhou, Hao and Duval (2017), restarted from random sets.
+    """Tabu search with restarts, for both objectives and every constraint.
 
-    An iteration is one swap.
+    For the plain sum it is the search of Zhou, Hao and Duval (2017). An iteration is one move.
 
     Parameters
     ----------
-    moves : the length of each search.
+    moves : int
+        The length of each search.
     """
 
     moves: int = 50_000
@@ -26,8 +25,14 @@ class Tabu:
         whole_number("moves", self.moves, 1)
 
     def supports(self, problem: Problem) -> bool:
-        return problem.criterion == "max-sum"
+        return True
 
     def solve(self, problem: Problem, run: Run) -> None:
-        search = maxsum_constrained if problem.rules else maxsum_tabu
-        search.solve(problem, run, self.moves)
+        with run.off_the_clock():
+            if problem.criterion == "max-min":
+                from mdpkit.solvers.maxmin.tabu.search import solve
+            elif problem.rules:
+                from mdpkit.solvers.maxsum.constrained.search import solve
+            else:
+                from mdpkit.solvers.maxsum.tabu.search import solve
+        solve(problem, run, self.moves)

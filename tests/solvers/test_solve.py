@@ -1,9 +1,14 @@
 """`solve` holds any solver to the contract."""
 
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
 import pytest
 
 import mdpkit
 from mdpkit import InputError, Problem, SolverError
+from mdpkit.solvers import preparing
 
 PROBLEM = Problem.from_points([0, 1, 2, 4, 8, 16], 3, include=[2], exclude=[5])
 
@@ -65,3 +70,103 @@ def test_a_broken_solver_is_caught(script, message):
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         mdpkit.solve(PROBLEM, **arguments)
+
+
+def test_a_solver_finds_the_users_positions_and_labels():
+    frame = pd.DataFrame({"x": [0.0, 1, 2, 4, 8]}, index=list("abcde"))
+
+    def script(problem, run):
+        assert problem.positions.tolist() == [1, 3, 4]
+        assert problem.labels == ("b", "d", "e")
+        assert problem.points.tolist() == [[1], [4], [8]]
+        run.submit([0, 2])
+
+    problem = Problem.from_points(frame, 3, include=["c"], exclude=["a"])
+    assert mdpkit.solve(problem, Scripted(script)).labels == ["b", "c", "e"]
+
+
+@pytest.mark.parametrize(
+    ("offset", "excess", "status"),
+    [(0, 3e-15, "optimal"), (0, 1e-12, "feasible"), (1e13, 3e-15, "feasible")],
+)
+def test_a_bound_in_the_last_digits_is_a_proof_unless_those_decide(offset, excess, status):
+    def script(problem, run):
+        run.submit([0, 1, 2])
+        run.submit_bound(run.objective * (1 + excess))
+
+    problem = Problem.from_distances(np.random.default_rng(0).random(28) + offset, 3)
+    assert mdpkit.solve(problem, Scripted(script)).status == status
+
+
+def test_what_a_solver_records_is_in_the_users_values():
+    def script(problem, run):
+        run.submit([1, 2])
+        run.note_start("guess")
+        run.submit_root_bound(run.objective + 30)
+        run.submit([0, 3])
+        run.count_nodes(5)
+        run.submit_bound(run.objective, source="fallback")
+
+    result = mdpkit.solve(PROBLEM, Scripted(script))
+    assert result.start[:2] == ("guess", 6)
+    assert (result.root_bound, result.nodes, result.bound_source) == (36, 5, "fallback")
+    assert result.start.seconds <= result.time_to_best <= result.time_to_proof <= result.seconds
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_applying_include_obeys_the_limit_and_ctrl_c(interrupted, monkeypatch):
+    problem = Problem.from_points(np.random.default_rng(0).random((9000, 2)), 12, include=range(9))
+    checks = []
+    real_check = preparing.Deadline.check
+
+    def check(deadline):
+        checks.append(deadline)
+        if interrupted:
+            raise KeyboardInterrupt
+        real_check(deadline)
+
+    monkeypatch.setattr("mdpkit.distances.points.STEPS_PER_BLOCK", 4000)  # Hundreds of blocks.
+    monkeypatch.setattr(preparing.Deadline, "check", check)
+    try:
+        result = mdpkit.solve(problem, time_limit=0)
+    except KeyboardInterrupt as interrupt:
+        result = interrupt.result
+    assert len(checks) <= 5
+    assert result.stop_reason == ("interrupt" if interrupted else "time")
+    assert problem.is_feasible(result.selected)
+    assert result.objective == problem.objective(result.selected)
+
+
+def test_the_final_scoring_is_on_the_clock(monkeypatch):
+    now = [0.0]
+    real_objective = Problem.objective
+
+    def slow_objective(problem, selected):
+        now[0] += problem is PROBLEM
+        return real_objective(problem, selected)
+
+    monkeypatch.setattr("mdpkit._support.clock.time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(Problem, "objective", slow_objective)
+    assert mdpkit.solve(PROBLEM, Scripted(lambda problem, run: run.submit([0, 1]))).seconds == 1
+
+
+def test_a_limit_before_any_feasible_set_is_not_infeasibility():
+    solver = Scripted(lambda problem, run: run.check())
+    solver.supports = lambda problem: True
+    problem = Problem.from_points([0, 9, 9.5, 10], 2, constraints=[mdpkit.Separation(5)])
+    with pytest.raises(mdpkit.NoSolutionError, match="a separation of 5"):
+        mdpkit.solve(problem, solver, time_limit=0)
+
+
+def test_a_solver_without_supports_is_refused_what_it_would_ignore():
+    problem = Problem.from_points([0, 1, 2], 2, objective="max-min")
+    with pytest.raises(InputError, match=r"Scripted cannot take .* max-min objective; use auto"):
+        mdpkit.solve(problem, Scripted(lambda problem, run: None))
+
+
+def test_repeated_rows_get_a_warning():
+    points = [0, 0, 5, 9, 9]
+    matrix = Problem.from_points(points, 4).distances
+    for problem in (Problem.from_points(points, 4), Problem.from_distances(matrix, 4)):
+        with pytest.warns(mdpkit.DataWarning, match="2 of the 4 chosen items repeat.*Distinct"):
+            mdpkit.solve(problem, Scripted(lambda problem, run: run.submit([0, 1, 3, 4])))
