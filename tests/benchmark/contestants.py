@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import combinations
 
 import numba
 import numpy as np
@@ -42,6 +43,25 @@ class Faulty:
         }[self.fault]()
 
 
+class FindsNothing:
+    def supports(self, problem):
+        return True
+
+    def solve(self, problem, run):
+        pass
+
+
+class Enumerates(FindsNothing):
+    """Proves any small problem, whatever its objective and constraints."""
+
+    def solve(self, problem, run):
+        for size in problem.sizes:
+            for items in combinations(range(problem.n), size):
+                if problem.is_feasible(items):
+                    run.submit(items)
+        run.submit_bound(run.objective)
+
+
 class Witness:
     """Keeps every other row, and writes down what it was shown."""
 
@@ -70,3 +90,9 @@ class Private(FirstItems):
 
 def recoded(X, y):
     return X, y - y.min()
+
+
+def far_rows_mostly_of_the_rare_class(X, y):
+    order = np.argsort(-np.abs(X).sum(axis=1))
+    kept = np.concatenate([order[y[order] == 0][:5], order[y[order] == 1][:15]])
+    return X[kept], y[kept]

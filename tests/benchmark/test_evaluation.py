@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from imblearn import FunctionSampler
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import EditedNearestNeighbours
 from sklearn.datasets import load_iris, make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import KFold, cross_val_predict, cross_validate
@@ -16,7 +19,12 @@ from sklearn.preprocessing import StandardScaler
 from mdpkit import InputError
 from mdpkit.benchmark import Dataset, evaluate, report
 from mdpkit.benchmark.selectors import folds
-from tests.benchmark.contestants import SlowClassifier, Witness, recoded
+from tests.benchmark.contestants import (
+    SlowClassifier,
+    Witness,
+    far_rows_mostly_of_the_rare_class,
+    recoded,
+)
 
 X, Y = make_classification(200, weights=[0.7], flip_y=0.1, random_state=0)
 
@@ -94,6 +102,31 @@ def test_recoded_labels_fail_the_run_and_are_not_scored(tmp_path):
     assert runs["accuracy"].isna().all()
     assert "the method returned the label 0, which no training row has" in errors["recoding"]
     assert "the classifier predicted the label" in errors["all rows"]
+
+
+def test_random_rows_match_each_class_and_the_seed_reaches_into_a_pipeline(tmp_path):
+    def scores(folder):
+        guessing = make_pipeline(StandardScaler(), DummyClassifier(strategy="uniform"))
+        classifiers = {"guess": guessing, "majority": DummyClassifier(), "knn": "knn"}
+        method = {"skewed": FunctionSampler(func=far_rows_mostly_of_the_rare_class)}
+        runs = evaluate({"made": (X, Y)}, method, folder, classifiers=classifiers, folds=2)
+        return runs.set_index(["method", "classifier"])[["accuracy", "random_accuracy"]]
+
+    first = scores(tmp_path / "first")
+    assert first.equals(scores(tmp_path / "second"))
+    assert first.loc["all rows", "random_accuracy"].isna().all()
+    own = first.loc["skewed"]
+    # Random rows with the method's class counts have the rare class in the majority too.
+    assert own.loc["majority"].to_numpy() == pytest.approx(Y.mean(), abs=0.01)
+    assert not own.loc["knn", "accuracy"].equals(own.loc["knn", "random_accuracy"])
+
+
+@given(st.lists(st.integers(1, 12), min_size=3, max_size=3), st.integers(0, 99))
+def test_matched_rows_have_the_same_counts_and_repeat_only_when_they_must(counts, seed):
+    labels = np.arange(24) % 3
+    rows = folds.matched_random_rows(labels, np.repeat([0, 1, 2], counts), seed)
+    assert np.bincount(labels[rows]).tolist() == counts
+    assert len(set(rows)) == np.minimum(counts, 8).sum()
 
 
 def test_noise_flips_only_training_labels():

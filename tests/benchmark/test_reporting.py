@@ -1,7 +1,8 @@
-"""Reports on stored samples, whose figures were worked out by hand."""
+"""Reports on stored samples, whose figures follow from their few runs."""
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,16 @@ import pandas as pd
 import pytest
 
 from mdpkit import InputError
-from mdpkit.benchmark import compare, friedman, load_runs, nemenyi, report, wilcoxon
+from mdpkit.benchmark import friedman, load_runs, nemenyi, report, wilcoxon
 from mdpkit.benchmark.reporting.tables import Table
-from mdpkit.mdplib import generate
-from tests.benchmark.contestants import FirstItems
+from tests.benchmark.stored import proof, run, save, solver_campaign
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 HOSTILE = "=<script>_a&b|$x^$"
 
 
 def test_a_solver_report_of_format_1(tmp_path):
-    page = report(SAMPLES / "solvers-1", tmp_path).read_text()
+    page = report(SAMPLES / "solvers-1", tmp_path).read_text(encoding="utf-8")
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="solver")
     columns = [
         "matched",
@@ -39,30 +39,62 @@ def test_a_solver_report_of_format_1(tmp_path):
     assert 'src="http' not in page
 
 
-def test_a_selector_report_of_format_1(tmp_path):
-    report(SAMPLES / "selectors-1", tmp_path, scoring="f1")
+def test_a_selector_report_of_format_1_remembers_its_scoring(tmp_path):
+    page = report(SAMPLES / "selectors-1", tmp_path, scoring="f1").read_text(encoding="utf-8")
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="method")
-    expected = load_runs(SAMPLES / "selectors-1").groupby("method")["effectiveness"].mean()
-    assert summary["effectiveness"].to_dict() == pytest.approx(expected.to_dict())
+    # With 56 of 75 rows, 69 and 70 of the two folds' 75 test rows were right.
+    assert summary["effectiveness"].tolist() == pytest.approx([0, 139 / 150 * 19 / 75])
     assert summary["reduction"]["all rows"] == 0
+    assert "No verdict on random" in page
+    (tmp_path / "wilcoxon-f1-1-knn.csv").unlink()
+    report(SAMPLES / "selectors-1", tmp_path, solvers=["random", "all rows"])
+    assert [path.stem for path in tmp_path.glob("wilcoxon*.csv")] == ["wilcoxon-f1-1-knn"]
 
 
 def test_unequal_terms_are_flagged(tmp_path):
-    small, other = (generate("som", 12, 4, seed=seed) for seed in range(2))
-    compare([small], {"late": FirstItems(pause=0.3), "greedy": "greedy"}, tmp_path, time_limit=0.1)
-    compare([other], "tabu", tmp_path, time_limit=0.1)
-    page = report(tmp_path).read_text()
+    runs = [run("a", "late", 5, at=30.0), run("a", "greedy", 6), run("b", "tabu", 7)]
+    page = report(save(solver_campaign(runs), tmp_path)).read_text(encoding="utf-8")
     assert "late gave its best set after the time limit" in page
     assert "Not every solver has run on every instance" in page
     pairs = pd.read_csv(tmp_path / "report" / "wilcoxon-gap.csv")
     assert pairs[["first", "second"]].to_numpy().tolist() == [["late", "greedy"]]
+    assert (tmp_path / "report" / "profile.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_text_that_is_not_utf_8_is_shown_as_escapes(tmp_path):
+    name = b"caf\xe9".decode(errors="surrogateescape")
+    runs = [run(name, name, None, status="failed", error=f"no {name}")]
+    page = report(save(solver_campaign(runs), tmp_path)).read_text(encoding="utf-8")
+    assert "no caf\\udce9" in page
+
+
+@pytest.mark.parametrize(
+    ("numbers", "shown"),
+    [
+        ([12.5, 0.25, 0.0, np.nan], ["12.50", "0.25", "0.00", "-"]),
+        ([1234.5678, 0.0123, np.inf], ["1234.568", "0.012", "never"]),
+        ([1.0, 1e-9], ["1.00000", "<0.00001"]),
+        ([3.0, 20.0], ["3", "20"]),
+        ([2e-12, 3e-13], ["2.000e-12", "3.000e-13"]),
+    ],
+)
+def test_decimals_line_up(numbers, shown):
+    assert [cell for (cell,) in Table("", "", pd.DataFrame({"x": numbers})).cells] == shown
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")
+def test_the_latex_compiles(tmp_path):
+    runs = [proof("a_1", HOSTILE, 90, 1.0), run("a_1", "[50% é]", 100)]
+    folder = report(save(solver_campaign(runs), tmp_path)).parent
+    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "report.tex"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 def test_names_stay_text(tmp_path):
     folder = shutil.copytree(SAMPLES / "solvers-1", tmp_path / "campaign")
     for path in folder.iterdir():
         path.write_text(path.read_text().replace('"rough"', json.dumps(HOSTILE)))
-    assert "<script>" not in report(folder).read_text()
+    assert "<script>" not in report(folder).read_text(encoding="utf-8")
     table = Table("", "", pd.DataFrame({"name": [HOSTILE], "lead": [-1]}))
     assert table.csv().splitlines()[1] == f"'{HOSTILE},-1"
     assert (
@@ -77,6 +109,7 @@ def test_names_stay_text(tmp_path):
     [
         ('"version": 1', '"version": 99', "newer mdpkit"),
         ('{"instance"', "{oops", "line 1 is damaged"),
+        ('"seed"', '"sead"', "line 1 is damaged: it has no 'seed'"),
     ],
 )
 def test_unreadable_stores_say_why(old, new, message, tmp_path):

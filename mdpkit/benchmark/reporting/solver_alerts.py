@@ -17,6 +17,7 @@ def solver_alerts(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign
         *_records(runs, campaign),
         *_borrowed_bounds(runs),
         *_unequal_terms(runs),
+        *_extensions(runs, campaign),
         *_overruns(runs, campaign.settings["time_limit"]),
         *environment_alerts(campaign),
     ]
@@ -95,6 +96,14 @@ def _unequal_terms(runs: pd.DataFrame) -> list[str]:
             effect = "and is left out" if len(refused) == len(own) else "which count as misses"
             alerts.append(f"{label} refused {instances}, {effect}: {refused['error'].iloc[0]}.")
     return alerts
+
+
+def _extensions(runs: pd.DataFrame, campaign: Campaign) -> list[str]:
+    return [
+        f"{name} adds constraints of its own, so its runs are judged as those of other instances."
+        for name in runs["solver"].unique()
+        if "extension" in campaign.members["solvers"][name]
+    ]
 
 
 def _overruns(runs: pd.DataFrame, limit: float | None) -> list[str]:

@@ -20,6 +20,7 @@ from mdpkit.benchmark.reporting.solver_alerts import solver_alerts
 from mdpkit.benchmark.reporting.solver_verdict import finding_scores, proving_scores, solver_verdict
 from mdpkit.benchmark.reporting.tables import Table
 from mdpkit.benchmark.solvers import measures
+from mdpkit.benchmark.solvers.extensions import with_extensions_apart
 from mdpkit.benchmark.solvers.measures import SOLVER
 from mdpkit.benchmark.solvers.scoring import scored_runs, time_charged
 from mdpkit.plots import profiles, style
@@ -48,6 +49,7 @@ def solver_contents(
     campaign: Campaign, solvers: Sequence[str] | None, control: str | None
 ) -> Contents:
     """The report on `solvers`. Targets and refutations still come from all the campaign's runs."""
+    campaign = with_extensions_apart(campaign)
     everyone = scored_runs(campaign)
     chosen = chosen_runs(everyone, "solver", solvers, control)
     is_refusal = chosen["status"] == "refused"

@@ -18,6 +18,7 @@ from mdpkit.benchmark.execution.runner import open_runner
 from mdpkit.benchmark.execution.tasks import Outcome, SharedData, Task, pickled
 from mdpkit.benchmark.program import solver_or_program
 from mdpkit.benchmark.solvers import sources
+from mdpkit.benchmark.solvers.extensions import extension_name
 from mdpkit.benchmark.solvers.instances import Instance, read_instances
 from mdpkit.benchmark.solvers.job import SolveJob, run_record
 from mdpkit.io.files import PathLike
@@ -141,9 +142,13 @@ class _SolverPlan:
             "threads": self.threads,
             "target": self.target,
         }
+        solvers = describe_members(self.solvers)
+        for name, solver in self.solvers.items():
+            if extension := extension_name(solver, name):
+                solvers[name]["extension"] = extension
         members = {
             "instances": {name: each.description for name, each in self.instances.items()},
-            "solvers": describe_members(self.solvers),
+            "solvers": solvers,
         }
         return store.Campaign("solvers", settings, members)
 

@@ -82,6 +82,8 @@ def _distances_identity(problem: Problem) -> str:
         content = (*_sparse_parts(problem.points), *content)
     elif problem.points is not None:
         hashed.add(problem.points, np.float64)  # The same numbers in any type are the same data.
+    else:  # The content alone may speak of only the first points.
+        hashed.add(problem.oracle.block(slice(0, 1), slice(None)), np.float32)
     for part in content:
         hashed.add(part)
     return str(hashed)

@@ -1,0 +1,57 @@
+"""A problem's points with a chosen set, and how that set stands against the problem's rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mdpkit.model.constraints import Quota
+from mdpkit.model.features import Feature
+from mdpkit.model.problem import Problem
+from mdpkit.plots.plane import Plane
+from mdpkit.plots.points import draw_points
+from mdpkit.plots.style import legend_beside, literal, styled
+
+_MOST_RULES_SHOWN = 12
+_MOST_ITEMS_FOR_CLOSEST_PAIR = 2_000
+
+
+def plot_solution(
+    problem: Problem, selected: np.ndarray, ax: Axes, columns: Sequence[str] | None = None
+) -> None:
+    """Colour the chosen points by the first quota's groups, and list each rule's use below.
+
+    Included and excluded items are marked, and so is the closest pair where it matters.
+    """
+    plane = Plane(problem.points, columns)
+    quota = next((each for each in problem.constraints if isinstance(each, Quota)), None)
+    groups = None if quota is None else np.array([str(group) for group in quota.groups])
+    draw_points(styled(ax), plane, selected, groups, left_out="not chosen", chosen="chosen")
+    for items, label, marker in (
+        (problem.include, "included", "o"),
+        (problem.exclude, "excluded", "s"),
+    ):
+        if items.size:
+            look = {"marker": marker, "facecolors": "none", "edgecolors": "black", "s": 80}
+            plane.scatter(ax, items, linewidths=0.8, label=label, **look)
+
+    watches_pairs = problem.features & {Feature.MAX_MIN, Feature.SEPARATION}
+    if watches_pairs and 2 <= len(selected) <= _MOST_ITEMS_FOR_CLOSEST_PAIR:
+        distance, pair = _closest_pair(problem, selected)
+        label = f"closest pair: {distance:.6g}"
+        ax.plot(*plane.coordinates(pair).T, color="black", linewidth=1, label=label)
+    legend_beside(ax)
+
+    lines = [literal(usage) for usage in problem.usage(selected)]
+    if len(lines) > _MOST_RULES_SHOWN:
+        lines[_MOST_RULES_SHOWN:] = [f"and {len(lines) - _MOST_RULES_SHOWN:,} more limits"]
+    if lines:
+        place = {"xycoords": "axes fraction", "va": "top", "annotation_clip": False}
+        ax.annotate("\n".join(lines), (0, -0.2), fontsize=8, **place)
+
+
+def _closest_pair(problem: Problem, selected: np.ndarray) -> tuple[float, np.ndarray]:
+    distances = problem.oracle.block(selected, selected)
+    np.fill_diagonal(distances, np.inf)
+    pair = np.unravel_index(distances.argmin(), distances.shape)
+    return float(distances[pair]), selected[list(pair)]

@@ -1,0 +1,223 @@
+"""What a report credits to whom, on campaigns whose figures follow from a line of arithmetic."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from mdpkit import InputError
+from mdpkit.benchmark.reporting import selector_contents, solver_contents
+from mdpkit.benchmark.selectors.leads import leads, scored_runs
+from tests.benchmark.stored import bounded, proof, run, selector_campaign, solver_campaign
+
+TABU_FOUND_IT = {"start_method": "tabu", "start_objective": 100, "start_seconds": 0.001}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def without_figures():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            solver_contents, "_picture", lambda name, _, plot, data, order: {name: list(data)}
+        )
+        patch.setattr(selector_contents, "_tradeoff", lambda *_: None)
+        patch.setattr(selector_contents, "_boxes", lambda *_: None)
+        yield
+
+
+class Report:
+    def __init__(self, runs, names=None, control=None, **campaign):
+        contents = solver_contents.solver_contents(
+            solver_campaign(runs, **campaign), names, control
+        )
+        self.verdict = " ".join(contents.verdict)
+        self.alerts = " ".join(contents.alerts)
+        self.tables = {table.name: table.frame for table in contents.tables}
+        self.curves = {name: data for each in contents.pictures for name, data in each.items()}
+
+    def row(self, table, solver, *columns):
+        return self.tables[table].set_index("solver").loc[solver, list(columns)].tolist()
+
+
+def test_a_warm_start_earns_no_credit_for_finding():
+    runs = [run(name, "model", 100, at=0.001, **TABU_FOUND_IT) for name in "abcdefgh"]
+    runs[0]["start_objective"] = 90
+    runs += [run(name, "search", 100, at=2.0) for name in "abcdefgh"]
+    report = Report(runs)
+    assert report.row("finding", "model", "warm start", "successes", "by start") == ["tabu", 1, 7]
+    assert np.isnan(report.row("finding", "model", "time to target s", "mean deviation %")).all()
+    assert report.curves["time-to-target"] == report.curves["profile"] == ["search"]
+    assert "wilcoxon-time" not in report.tables
+    assert "Finding: search reached the target in 8 of 8 runs (2 s a success)" in report.verdict
+    assert "model (tabu start). The start alone reached the target in 7 of 8 runs" in report.verdict
+
+
+def test_finding_by_arithmetic():
+    runs = [run("a", "s", value, at=2.0, seed=seed) for seed, value in enumerate([100, 98, 96])]
+    runs.append(run("a", "s", None, seed=3, status="no-solution", seconds=9.0))
+    columns = ["successes", "no set", "mean deviation %", "sd over seeds %", "time to target s"]
+    assert Report(runs).row("finding", "s", *columns) == pytest.approx(
+        [1, 1, 2, 2, 2 + 10 + 10 + 9]
+    )
+
+
+def test_no_mean_rewards_leaving_out_the_hard_instance():
+    runs = [
+        proof("easy", "quick", 100, 0.3, root_bound=120, nodes=30),
+        proof("easy", "slow", 100, 0.9, root_bound=150, nodes=90),
+        run("hard", "quick", 100, **bounded(100, 140), root_bound=300, nodes=5000),
+        run("hard", "slow", 100, **bounded(100, 101, "fallback"), nodes=0),
+    ]
+    report = Report(runs)
+    columns = ["proved", "time to proof s", "root gap %", "final gap %", "nodes", "no own bound"]
+    quick = [1, math.sqrt(0.4 * 10.1) - 0.1, 20, 20, 30, 0]
+    slow = [1, math.sqrt(1.0 * 10.1) - 0.1, 50, math.nan, 90, 1]
+    assert report.row("proving", "quick", *columns) == pytest.approx(quick)
+    assert report.row("proving", "slow", *columns) == pytest.approx(slow, nan_ok=True)
+    assert "slow reported a general fallback bound" in report.alerts
+    assert "too little evidence" in report.verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        (proof("a", "wrong", 90, 1.0), "that 90 is optimal"),
+        (run("a", "wrong", 80, **bounded(80, 95)), "that no set exceeds 95"),
+        (run("a", "wrong", None, status="infeasible"), "that there is no feasible set"),
+        (run("a", "wrong", 80, root_bound=99), "that the root bound is 99"),
+    ],
+)
+def test_a_refuted_claim_is_an_alert_and_does_not_count(claim, words):
+    by_run = Report([claim, run("a", "other", 100)], names=["wrong"])
+    by_reference = Report([claim], known={"a": {"value": 100}})
+    assert f"wrong claimed {words}, but other found a set worth 100" in by_run.alerts
+    assert f"wrong claimed {words}, but the reference value is 100" in by_reference.alerts
+    for report in (by_run, by_reference):
+        assert report.row("summary", "wrong", "proved") == [0]
+        proved, *gaps = report.row("proving", "wrong", "proved", "root gap %", "final gap %")
+        assert (proved, np.isnan(gaps).all()) == (0, True)
+
+
+def test_a_rounded_reference_refutes_nothing_and_is_not_beaten():
+    known = {name: {"value": 100.0, "tolerance": 0.005} for name in "ab"}
+    report = Report([proof("a", "s", 99.996, 1.0), proof("b", "s", 100.004, 1.0)], known=known)
+    assert report.row("summary", "s", "proved", "matched", "improved") == [2, 2, 0]
+    assert not report.alerts
+
+
+def test_an_extended_model_is_not_judged_by_the_plain_problem():
+    runs = [proof("a", "extended", 90, 1.0), proof("a", "plain", 100, 1.0)]
+    solvers = {"extended": {"extension": "budget 1234"}}
+    report = Report(runs, known={"a": {"value": 100}}, solvers=solvers)
+    assert report.tables["proving"]["proved"].tolist() == [1, 1]
+    assert "Refuted" not in report.alerts
+    assert "no verdict" in report.verdict
+
+
+def test_the_verdict_follows_the_runs():
+    def campaign(fast, slow):
+        return [
+            proof(f"i{k}", solver, 100, seconds * (1 + k / 10))
+            for k in range(8)
+            for solver, seconds in {slow: 2 + k / 9, fast: 1, "mixed": 1 + (-1) ** k / 2}.items()
+        ]
+
+    for fast, slow in ("xy", "yx"):
+        verdict = Report(campaign(fast, slow), names=[fast, slow]).verdict
+        assert f"Proving: {fast} proved 8 of 8" in verdict
+        assert f"In time to proof, {fast} is significantly ahead of {slow}." in verdict
+    report = Report(campaign("x", "y"), control="y")
+    assert "In time to proof, y is significantly behind x and mixed." in report.verdict
+    assert report.tables["wilcoxon-proof"]["first"].tolist() == ["y", "y"]
+    assert (
+        "not significantly different from mixed" in Report(campaign("x", "y"), control="x").verdict
+    )
+    assert "cannot rank the provers" in Report(campaign("x", "y"), target=100).verdict
+    with pytest.raises(InputError, match="no solver 'z'; choose from y, x, mixed"):
+        Report(campaign("x", "y"), control="z")
+
+
+def test_format_1_tells_of_starts_and_fallbacks_as_far_as_it_can():
+    def old(solver, bound_at):
+        record = run("a", solver, 100, bound=130, gap=0.3, stop_reason="time")
+        record["trace"].append([bound_at, 100, 130])
+        return {key: record[key] for key in record if key not in ("start_method", "bound_source")}
+
+    identities = {"warm": "MILP(model='star')", "cold": "MILP(warm_start=False)"}
+    solvers = {name: {"identity": text} for name, text in identities.items()}
+    report = Report([old("warm", 10.01), old("cold", 4.0)], solvers=solvers)
+    assert report.tables["finding"]["warm start"].tolist() == ["tabu", ""]
+    assert report.tables["finding"]["successes"].tolist() == pytest.approx(
+        [math.nan, 1], nan_ok=True
+    )
+    assert report.tables["proving"]["no own bound"].tolist() == [1, 0]
+    assert "the bound of warm (tabu start) may be a general fallback" in report.alerts
+
+
+ENDINGS = [
+    lambda *key: run(*key, 90),
+    lambda *key: run(*key, -5, **TABU_FOUND_IT),
+    lambda *key: run(*key, 0, bound=3, bound_source="fallback"),
+    lambda *key: proof(*key, 90, 1.0, nodes=3, root_bound=120),
+    lambda *key: proof(*key, 100, 2.0),
+    lambda *key: run(*key, None, status="infeasible", time_to_proof=0.1),
+    lambda *key: run(*key, None, status="no-solution"),
+    lambda *key: run(*key, None, status="refused", error="too large", seconds=None),
+    lambda *key: run(*key, None, status="failed", error="crashed", seconds=None),
+]
+
+
+@settings(max_examples=25)
+@given(
+    st.dictionaries(
+        st.tuples(*map(st.sampled_from, ["ab", "xyz"])), st.sampled_from(ENDINGS), min_size=1
+    )
+)
+def test_any_mix_of_endings_is_reported_and_only_true_proofs_count(endings):
+    runs = [ending(*key) for key, ending in endings.items()]
+    report = Report(runs)
+    values = {name: [r["objective"] for r in runs if r["instance"] == name] for name in "ab"}
+    best = {
+        name: max((v for v in own if v is not None), default=None) for name, own in values.items()
+    }
+    claims = [each for each in runs if each["status"] in ("optimal", "infeasible")]
+    true_proofs = sum(each["objective"] == best[each["instance"]] for each in claims)
+    assert sum(report.tables.get("proving", {}).get("proved", ())) == true_proofs
+    assert "nan" not in report.verdict + report.alerts
+
+
+LEADS = np.array([0.03, 0.05, 0.04, 0.02, 0.06])
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "rmse"])
+def test_the_lead_over_random_rows_has_the_corrected_t_test(scoring):
+    folds = {"good": LEADS, "bad": -LEADS, "level": LEADS - 0.039}
+    campaign = selector_campaign(
+        {("d", m): [(0.8 + x, 0.8) for x in own] for m, own in folds.items()}
+    )
+    table = leads(scored_runs(campaign), scoring).set_index("method")
+    error = math.sqrt((1 / 5 + 20 / 80) * 0.00025)
+    p = 2 * stats.t.sf(0.04 / error, 4)
+    assert table.loc["good", ["lead", "error", "p"]].tolist() == pytest.approx([0.04, error, 3 * p])
+    assert table.loc["bad", "lead"] == pytest.approx(-0.04)
+
+
+def test_the_verdict_on_methods_over_many_data_sets():
+    scores = {}
+    for k in range(10):
+        for method, lead in {"good": 0.02, "bad": -0.03, "level": (-1) ** k / 100}.items():
+            scores[f"d{k}", method] = [(0.8 + lead * (1 + k / 100), 0.8)] * 2
+        scores[f"d{k}", "all rows"] = [(0.9, math.nan)] * 2
+    contents = selector_contents.selector_contents(
+        selector_campaign(scores), "accuracy", None, None
+    )
+    assert contents.verdict[0] == (
+        "With knn: good (+2.1 ± 0.0) is significantly better than random rows. "
+        "bad (-3.1 ± 0.0) is significantly worse than random rows. "
+        "level (-0.0 ± 0.3) is not significantly different from random rows."
+    )
+    tables = {table.name: table.csv() for table in contents.tables}
+    assert "all rows" in tables["wilcoxon-accuracy-1-knn"]
+    assert "all rows" not in tables["wilcoxon-effectiveness-1-knn"]

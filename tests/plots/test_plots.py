@@ -1,0 +1,47 @@
+"""Figures show the right points under the right names, for every kind of table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist
+
+from mdpkit import Problem, Quota
+from mdpkit.plots import plot_points, style
+from mdpkit.plots.solution import plot_solution
+
+
+def chosen_points(ax):
+    return ax.collections[1].get_offsets().data
+
+
+def test_axes_have_the_columns_names_with_latitude_upwards():
+    table = pd.DataFrame({"name": list("abc"), "Lat": [50, 51, 52], "lon": [3, 4, 9]})
+    ax = plot_points(table, [2])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("lon", "Lat")
+    assert chosen_points(ax).tolist() == [[9, 52]]
+
+
+@pytest.mark.parametrize("kind", [np.float32, sparse.csr_array])
+def test_points_on_a_plane_in_many_dimensions_keep_their_distances(kind):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(30, 2)) @ rng.normal(size=(2, 40)) + 5
+    ax = plot_points(kind(points), range(10))
+    assert pdist(chosen_points(ax)) == pytest.approx(pdist(points[:10]), rel=1e-5)
+
+
+def test_a_solution_shows_its_groups_its_closest_pair_and_its_rules():
+    quota = Quota(list("wwee"), at_least=1, name="side")
+    points = [[0, 0], [1, 0], [5, 0], [5, 3]]
+    problem = Problem.from_points(points, 3, objective="max-min", constraints=[quota], exclude=[1])
+    _, (ax,) = style.panels()
+    plot_solution(problem, np.array([0, 2, 3]), ax, ["x", "y"])
+    labels = ["not chosen", "chosen: e", "chosen: w", "excluded", "closest pair: 3"]
+    assert ax.get_legend_handles_labels()[1] == labels
+    assert ax.lines[0].get_xydata().tolist() == [[5, 0], [5, 3]]
+    assert "is 2 (at least 1)" in ax.texts[0].get_text()
+
+
+def test_twelve_curves_differ_in_colour_and_in_marker():
+    looks = [style.curve_style(index) for index in range(12)]
+    assert len({look["color"] for look in looks}) == len({look["marker"] for look in looks}) == 12
