@@ -96,12 +96,20 @@ def open_labelled(
     drop_missing: bool,
     encoding: str | None = None,
     sheet: str | None = None,
+    mixed: bool = False,
 ) -> "Labelled":
     """Read a training set as the options say, and tell the user what was assumed or left out."""
     from mdpkit.io.tables.labelled import read_labelled
 
     data = read_labelled(
-        path, label, listed(ignore), header, drop_missing, encoding=encoding, sheet=sheet
+        path,
+        label,
+        listed(ignore),
+        header,
+        drop_missing,
+        encoding=encoding,
+        sheet=sheet,
+        mixed=mixed,
     )
     note_missing_header(data.table)
     if data.dropped:

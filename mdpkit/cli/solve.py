@@ -16,6 +16,7 @@ from mdpkit.errors import InputError, located
 from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
+    from mdpkit.cli.summary import Summary
     from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
     from mdpkit.mdplib import Reference
@@ -39,7 +40,7 @@ def command(
     threads: opt.Threads = 1,
     *,
     reading: "ReadOptions",
-    top: Annotated[int | None, typer.Option(help=_TOP_HELP, metavar="K", min=1)] = None,
+    top: Annotated[int | None, typer.Option(help=_TOP_HELP, metavar="K")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     output: Annotated[Path | None, typer.Option(help=_OUTPUT_HELP, metavar="FILE")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the search.", metavar="FILE")] = None,
@@ -82,7 +83,7 @@ def command(
     if write is not None:
         write(results[0], record)
     if plot is not None:
-        _draw(problem, contents, results[0], known, plot)
+        _draw(summary, results[0], reading, plot)
     if results[0].stop_reason == "interrupt":
         raise typer.Exit(130)
     if top is not None and len(results) < top:
@@ -116,21 +117,13 @@ def _search(problem: "Problem", solver: str, top: int | None, **options: Any) ->
 @contextmanager
 def _live_progress(known: "Reference | None") -> Iterator[Callable[["Progress"], None] | None]:
     """A callback that keeps one line of a terminal up to date."""
-    import logging
-    from contextlib import nullcontext
-
     from mdpkit.cli.summary import progress_line
 
-    shown = console(stderr=True).status("starting") if is_terminal(stderr=True) else nullcontext()
-    with shown as status:
-
-        def show(progress: "Progress") -> None:
-            if progress.compiling:
-                logging.getLogger("mdpkit.compilation").info("Compiling for this machine.")
-            if status is not None:
-                status.update(progress_line(progress, known))
-
-        yield show
+    if not is_terminal(stderr=True):
+        yield None
+        return
+    with console(stderr=True).status("starting") as status:
+        yield lambda progress: status.update(progress_line(progress, known))
 
 
 def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, Any]], None]:
@@ -154,19 +147,17 @@ def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, A
     return lambda _, record: write_solution(record, path)
 
 
-def _draw(
-    problem: "Problem",
-    contents: "Contents",
-    result: "Result",
-    known: "Reference | None",
-    path: Path,
-) -> None:
-    from mdpkit.plots import plot_convergence, plot_points, style
+def _draw(summary: "Summary", result: "Result", reading: "ReadOptions", path: Path) -> None:
+    from mdpkit.plots import plot_convergence, style
+    from mdpkit.plots.solution import plot_solution
 
-    figure, axes = style.panels(1, 1 if problem.points is None else 2)
-    plot_convergence(result, None if known is None else known.value, axes[0])
-    if problem.points is not None:
-        plot_points(problem.points, result.selected, ax=axes[1])
+    problem = summary.problem
+    # A byte of packed bits is no coordinate.
+    has_points = problem.points is not None and not reading.packed_bits
+    figure, axes = style.panels(1, 2, size=(6, 5)) if has_points else style.panels()
+    plot_convergence(result, None if summary.known is None else summary.known.value, axes[0])
+    if has_points:
+        plot_solution(problem, result.selected, axes[1], summary.contents.columns or None)
     title = f"{problem.name}: {len(result.selected):,} of {problem.n:,}, {result.status}"
     figure.suptitle(style.literal(title))
     style.save(figure, path)

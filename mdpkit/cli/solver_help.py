@@ -9,7 +9,8 @@ from typer.core import TyperCommand
 
 from mdpkit.registry import SOLVERS
 
-_WIDTH = 100
+_WIDTH = 80
+_INDENT = 18
 
 
 class WithSolverHelp(TyperCommand):
@@ -24,24 +25,26 @@ def _solver_lines() -> list[str]:
     from pkgutil import resolve_name
 
     lines = []
-    explained = set()
+    first_of_class: dict[type, str] = {}
     for name, path in SOLVERS.items():
         factory = resolve_name(path)
-        text = inspect.getdoc(type(factory())) or ""
-        summary = (inspect.getdoc(factory) if inspect.isfunction(factory) else None) or text
-        lines += ["", *_wrapped(f"  {name}", summary.partition("\n\n")[0], 18)]
+        kind = type(factory())
+        docstring = inspect.getdoc(kind) or ""
+        first = first_of_class.setdefault(kind, name)
+        summary = (
+            docstring.partition("\n\n")[0] if first == name else f"As {first}, on another model."
+        )
+        lines += ["", *_wrapped(f"  {name}", summary, _INDENT)]
         for parameter in inspect.signature(factory).parameters.values():
-            meaning = _meaning(parameter.name, text)
-            is_new = (parameter.name, meaning) not in explained
-            explained.add((parameter.name, meaning))
-            setting = f"{' ' * 18}{parameter.name}={str(parameter.default).lower()}"
-            lines += _wrapped(setting, meaning if is_new else "", 40)
+            setting = f"{' ' * _INDENT}{parameter.name}={str(parameter.default).lower()}"
+            meaning = _meaning(parameter.name, docstring) if first == name else ""
+            lines += _wrapped(f"{setting}:" if meaning else setting, meaning, _INDENT + 2)
     return lines
 
 
 def _meaning(parameter: str, docstring: str) -> str:
     """What a NumPy docstring says of `parameter`."""
-    entry = re.search(rf"^(?:\w+, )*{parameter}\b[\w, ]*(?::.*)?((?:\n +.+)+)", docstring, re.M)
+    entry = re.search(rf"^(?:\w+, )*{parameter}\b[\w, ]*(?: :.*)?((?:\n +.+)+)", docstring, re.M)
     return entry[1] if entry else ""
 
 

@@ -75,10 +75,12 @@ def write_solution(fields: dict[str, Any], path: Path) -> None:
         stream.write("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read_solution(path: Path, encoding: str | None = None) -> Solution:
+def read_solution(path: Path) -> Solution:
     """Read a solution file of any version, or a plain list."""
-    with files.reading(path, encoding) as stream:
+    with files.reading(path) as stream:
         text = stream.read()
+        if not text.strip():
+            raise InputError("the file is empty")
         if not text.lstrip().startswith("{"):
             return Solution(parse_indices(text))
         try:

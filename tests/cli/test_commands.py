@@ -13,26 +13,9 @@ import numpy as np
 import pytest
 
 import mdpkit
-from mdpkit.cli import main
 from tests.oracles import BruteForce
 
 ROOT = Path(__file__).parents[2]
-SITES = "Sites\r\nname;x;y\r\n=a;0,0;0\r\nb;1,50;0\r\nc;2;0\r\nd;9;0\r\n"
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    mdpkit.write(mdpkit.mdplib.generate("som", 12, 4), "small.txt")
-    Path("sites.csv").write_bytes(SITES.encode())
-    shutil.copy(ROOT / "instances" / "moons.csv", "moons.csv")
-
-    def run(line):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_json_is_one_object_with_the_optimum(cli):

@@ -183,3 +183,89 @@ def test_write_rows_loses_nothing_on_bad_input(rows, name, message, tmp_path):
     with pytest.raises(InputError, match=message):
         mdpkit.write_rows(saved(tmp_path, CLEAN), rows, tmp_path / name)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [CLEAN.encode()]
+
+
+def test_an_array_stays_mapped_in_its_own_type(tmp_path):
+    np.save(tmp_path / "in.npy", VECTORS)
+    problem = mdpkit.read(tmp_path / "in.npy", 2, metric="cosine")
+    owner = problem.points
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    assert (problem.points.dtype, type(owner).__name__) == (np.float32, "mmap")
+    assert problem.distances == pytest.approx(cdist(VECTORS, VECTORS, "cosine"), abs=1e-12)
+
+
+def test_sparse_rows_stay_sparse_even_when_square(tmp_path):
+    dense = (VECTORS * (VECTORS > 0))[:4]
+    sparse.save_npz(tmp_path / "in.npz", sparse.csc_matrix(dense))
+    problem = mdpkit.read(tmp_path / "in.npz", 2)
+    assert sparse.issparse(problem.points)
+    assert problem.distances == pytest.approx(cdist(dense, dense))
+    with pytest.raises(InputError, match="cannot be scaled"):
+        mdpkit.read(tmp_path / "in.npz", 2, scale="standard")
+
+
+def test_packed_bits_from_an_array_or_text(tmp_path):
+    bits = np.random.default_rng(0).random((5, 24)) < 0.4
+    np.save(tmp_path / "bits.npy", np.packbits(bits, axis=1))
+    np.savetxt(tmp_path / "bits.txt", np.packbits(bits, axis=1), "%d")
+    for path in tmp_path.iterdir():
+        problem = mdpkit.read(path, 2, metric="tanimoto", packed_bits=True)
+        assert problem.distances == pytest.approx(cdist(bits, bits, "jaccard"))
+
+
+def test_places_in_either_order(tmp_path):
+    path = saved(tmp_path, "Longitude,Latitude\n0,60\n180,60\n0,0\n")
+    problem = mdpkit.read(path, 2, metric="haversine")
+    assert problem.distances[0] == pytest.approx([0, *[6371.0088 * np.pi / 3] * 2])
+    with pytest.warns(DataWarning, match="--metric haversine"):
+        mdpkit.read(path, 2, scale="none")
+
+
+MIXED = pd.DataFrame(
+    {
+        "size": [1.5, None, 5.5],
+        "colour": ["red", "blue", "red"],
+        "zip": ["01234", "01235", "99999"],
+        "built": pd.to_datetime(["2020-01-31", "2020-02-01", "2020-02-04"]),
+        "open": [True, True, False],
+    }
+)
+# For each pair, the mean of the columns that both rows have.
+GOWER = [(1 + 1 + 0.25 + 0) / 4, (1 + 0 + 1 + 1 + 1) / 5, (1 + 1 + 0.75 + 1) / 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("a.csv", {}),
+        ("a.csv", {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y", "na_rep": "NA"}),
+        ("a.csv", {"date_format": "%m/%d/%Y"}),
+        ("a.csv", {"date_format": "%d %b %Y"}),
+        ("a.xlsx", {}),
+        ("a.parquet", {}),
+    ],
+)
+def test_gower_on_each_format(name, form, tmp_path):
+    save = {"a.csv": MIXED.to_csv, "a.xlsx": MIXED.to_excel, "a.parquet": MIXED.to_parquet}[name]
+    save(tmp_path / name, index=False, **form)
+    distances = mdpkit.read(tmp_path / name, 2, metric="gower").distances
+    assert distances[np.triu_indices(3, 1)] == pytest.approx(GOWER)
+    with pytest.raises(InputError, match="--metric gower"):
+        mdpkit.read(tmp_path / name, 2, ignore=["size"])
+    assert read_labelled(tmp_path / name, "open", mixed=True).X.shape == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2", "about 3"], "line 4 .*mostly numbers"),
+        (["$1", "$2", "$30"], "line 2 .*mostly numbers"),
+        (["01/02/2024", "03/04/2024", "05/06/2024"], "either the day or the month"),
+        (["2024-01-02", "2024-02-30", "2024-03-01"], "line 3 .*not a date"),
+    ],
+)
+def test_gower_takes_no_spoilt_column_for_categories(cells, message, tmp_path):
+    path = saved(tmp_path, "kind,value\n" + "".join(f"a,{cell}\n" for cell in cells))
+    with pytest.raises(InputError, match=message):
+        mdpkit.read(path, 2, metric="gower")

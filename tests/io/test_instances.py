@@ -174,3 +174,16 @@ def test_the_real_samples_of_each_layout(shared):
     for pattern, cause in (("formats/mdgp_*", "grouping"), ("formats/lfs_*", "LFS")):
         with pytest.raises(InputError, match=cause):
             sample(pattern)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("?" + MATRIX[1:].replace(" ", ","), None),
+        ("x" + MATRIX[1:].replace(" ", ","), "read as labels"),
+        ("0 1.5 2\n1.5 0 4\n2 4 0\n3 5 6\n", "looks like a matrix with 3 of 4 columns"),
+    ],
+)
+def test_a_spoilt_matrix_is_not_misread_in_silence(text, message, tmp_path):
+    with pytest.warns(UserWarning, match=message) if message else pytest.raises(InputError):
+        mdpkit.read(saved(tmp_path, text), 2)

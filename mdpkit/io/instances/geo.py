@@ -5,10 +5,10 @@ from typing import TextIO
 
 import numpy as np
 
+from mdpkit.distances.tables import from_points
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.instances.lines import Lines, check_count, numbers_in
-from mdpkit.io.points import from_points
 
 
 def starts_here(stream: TextIO) -> bool:

@@ -74,6 +74,13 @@ class Table(ABC):
     def save(self, path: Path) -> None:
         """Write the table in its own format."""
 
+    def frame(self, columns: Sequence[int]) -> Any:
+        """The columns as a DataFrame, each in its own type."""
+        import pandas as pd
+
+        frame = pd.DataFrame(dict(enumerate(map(self.typed, columns))))
+        return frame.set_axis([self.names[column] for column in columns], axis=1)
+
     def write(self, rows: Iterable[int], path: Path) -> None:
         """Write the header and `rows` in the table's format, or as text where `path` asks for it."""
         self.check_output(path)

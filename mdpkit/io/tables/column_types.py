@@ -13,6 +13,10 @@ from mdpkit.io.warning import warn
 
 _ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?([ T]\d\d?:\d\d.*)?")
 _LOCAL_DATE = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)( \d\d?:\d\d.*)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WORDED_DATE = re.compile(
+    rf"(\d\d?[-. ]+{_MONTH}|{_MONTH}[-. ]+\d\d?)[-., ]+\d\d(\d\d)?( \d\d?:\d\d.*)?", re.IGNORECASE
+)
 _AMOUNT = re.compile(r"[-+]?[$€£]?\s?[-+]?\d[\d.,'\s]*[%$€£]?")
 _PADDED_CODE = re.compile(r"0\d+")
 _FEWEST_ROWS_WITH_NAMES = 10
@@ -31,8 +35,9 @@ def _values(table: Table, column: int, present: list[int]) -> Any:
     filled = table.take(present)
     cells = filled.text(column)
     name = table.names[column]
-    if _mostly(cells, _ISO_DATE.fullmatch) or _mostly(cells, _LOCAL_DATE.fullmatch):
-        return _dates(filled, column)
+    for style in (_ISO_DATE, _LOCAL_DATE, _WORDED_DATE):
+        if _mostly(cells, style.fullmatch):
+            return _dates(filled, column, style)
     is_numeric = _mostly(cells, lambda cell: looks_like_number(cell) or _AMOUNT.fullmatch(cell))
     if is_numeric and not any(map(_PADDED_CODE.fullmatch, cells)):
         remedy = "the column is mostly numbers, so make it one, empty the cell, or use --ignore"
@@ -47,23 +52,28 @@ def _mostly(cells: list[str], test: Any) -> bool:
     return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
 
 
-def _dates(table: Table, column: int) -> np.ndarray:
+def _dates(table: Table, column: int, style: re.Pattern) -> np.ndarray:
     import pandas as pd
 
     cells = table.text(column)
-    local = [match for cell in cells if (match := _LOCAL_DATE.fullmatch(cell))]
-    day_first = any(int(match[1]) > 12 for match in local)
-    month_first = any(int(match[2]) > 12 for match in local)
-    if local and day_first == month_first:
+    day_first = style is _LOCAL_DATE and _is_day_first(table, column)
+    dates = pd.to_datetime(cells, errors="coerce", format="mixed", dayfirst=day_first, utc=True)
+    for row, (cell, is_unread) in enumerate(zip(cells, dates.isna(), strict=True)):
+        if is_unread or not style.fullmatch(cell):
+            place = table.place(row, column)
+            raise InputError(f"{place}: {cell[:40]!r} is not a date like the others")
+    return dates.tz_localize(None).to_numpy()
+
+
+def _is_day_first(table: Table, column: int) -> bool:
+    """Only a day past the 12th shows the order."""
+    cells = table.text(column)
+    dates = list(filter(None, map(_LOCAL_DATE.fullmatch, cells)))
+    day_first = any(int(date[1]) > 12 for date in dates)
+    month_first = any(int(date[2]) > 12 for date in dates)
+    if day_first == month_first:
         raise InputError(
-            f"{table.place(cells.index(local[0][0]), column)}: in {local[0][0]!r} either the day or "
+            f"{table.place(cells.index(dates[0][0]), column)}: in {dates[0][0]!r} either the day or "
             "the month may come first; write dates as year-month-day"
         )
-    style = "mixed" if local else "ISO8601"
-    dates = pd.to_datetime(cells, errors="coerce", format=style, dayfirst=day_first, utc=True)
-    for row, cell in enumerate(cells):
-        if dates[row] is pd.NaT or bool(local) != bool(_LOCAL_DATE.fullmatch(cell)):
-            raise InputError(
-                f"{table.place(row, column)}: {cell[:40]!r} is not a date like the others"
-            )
-    return dates.tz_localize(None).to_numpy()
+    return day_first

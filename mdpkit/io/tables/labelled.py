@@ -54,8 +54,12 @@ def read_labelled(
     *,
     encoding: str | None = None,
     sheet: str | int | None = None,
+    mixed: bool = False,
 ) -> Labelled:
-    """Read a training set. `label` is a column, a .npy file with a label for each row, or None."""
+    """Read a training set. `label` is a column, a .npy file with a label for each row, or None.
+
+    With `mixed`, `X` is a DataFrame, which may hold categories, dates and gaps.
+    """
     has_label_file = label is not None and label.lower().endswith(".npy")
     label_column = None if has_label_file else label
     options = ReadOptions(
@@ -84,7 +88,7 @@ def read_labelled(
                 raise InputError("every row has a missing value")
             table = table.take(complete)
             labels = labels.take(complete)
-        X = table.numbers(features, _REMEDIES)
+        X = table.frame(features) if mixed else table.numbers(features, _REMEDIES)
         y = None if label is None else _classes(labels, target)
     names = [table.names[column] for column in features]
     return Labelled(table, X, y, names, row_count - len(table))

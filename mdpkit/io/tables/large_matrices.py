@@ -15,7 +15,7 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import records
 from mdpkit.io.tables.base import Remedies
 from mdpkit.io.tables.headers import check_width
-from mdpkit.io.tables.measuring import array_contents, ids, starts_like_matrix
+from mdpkit.io.tables.measuring import array_contents, check_edge_labels, ids, starts_like_matrix
 from mdpkit.io.tables.text import TextTable, parse_table
 
 FEWEST_ITEMS = 300  # A smaller matrix is read as any other table.
@@ -42,8 +42,10 @@ def read_large_matrix(stream: TextIO, options: ReadOptions) -> Contents | None:
         filled += len(part)
         if opening.id_column is not None:
             labels += ids(part, opening.id_column)
-    if labels and options.id is None and labels != opening.names[1 : filled + 1]:
-        raise InputError("its rows and columns have different labels; give --id 1 to use the rows'")
+    if labels and options.id is None:
+        if labels != opening.names[1 : filled + 1]:
+            raise InputError("its rows and columns have different labels; --id 1 takes the rows'")
+        check_edge_labels(labels)
     return replace(array_contents(read_only(matrix[:filled]), options), labels=labels or None)
 
 

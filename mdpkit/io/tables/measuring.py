@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from mdpkit._support.arrays import read_only
+from mdpkit._support.memory import check_memory
 from mdpkit._support.scaling import scaler
 from mdpkit.distances import metrics
+from mdpkit.distances.tables import checked_points, from_points
 from mdpkit.distances.validation import checked_matrix
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
+from mdpkit.io.numbers import looks_like_number
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.points import from_points
 from mdpkit.io.tables.arrays import ArrayTable
 from mdpkit.io.tables.base import Remedies, Table, abridged
 from mdpkit.io.tables.rules import column_constraints
@@ -35,6 +39,7 @@ def table_contents(table: Table, options: ReadOptions) -> Contents:
     id_column = table.id_column if options.id is None else table.column(options.id)
     if id_column is None and _has_labels_on_both_edges(table):
         id_column = 0
+        check_edge_labels(table.names[1:])
     score_column = None if options.scores is None else table.column(options.scores)
     constraints, rule_columns = column_constraints(table, options)
 
@@ -47,6 +52,8 @@ def table_contents(table: Table, options: ReadOptions) -> Contents:
         taken = [id_column, score_column, *rule_columns, *table.columns(options.ignore)]
         columns = table.others([column for column in taken if column is not None], remedy)
 
+    if _metric(options) == "haversine" and len(columns) > 2:
+        raise InputError("name the latitude and the longitude, and no other, with --columns")
     if _metric(options) == "gower":
         contents = _mixed_contents(table, columns, options)
     else:
@@ -81,7 +88,25 @@ def array_contents(values: Any, options: ReadOptions, names: Sequence[str] = ())
                 f"this looks like a truncated matrix, with {len(values)} of {values.shape[1]} rows; "
                 "if its rows are points, use --format points"
             )
+        if len(values) <= 2 * values.shape[1] and starts_like_matrix(values.T):
+            warn(
+                f"its rows are read as points, but it looks like a matrix with {values.shape[1]} "
+                f"of {len(values)} columns (--format points ends this warning)"
+            )
     return _point_contents(values, options, names)
+
+
+def check_edge_labels(labels: Sequence[str]) -> None:
+    """A matrix whose first cell is spoilt has equal edges too, since it is symmetric."""
+    if all(map(looks_like_number, labels)):
+        is_numbering = all(map(str.isdecimal, labels)) and all(
+            int(first) < int(second) for first, second in pairwise(labels)
+        )
+        if not is_numbering:
+            warn(
+                "the first row and column are read as labels; if they are distances, put 0 in the "
+                "first cell (--id 1 ends this warning)"
+            )
 
 
 def starts_like_matrix(values: np.ndarray) -> bool:
@@ -109,13 +134,13 @@ def _point_contents(values: Any, options: ReadOptions, names: Sequence[str]) -> 
         values = _as_bytes(values)
     is_scaled = _is_scaled(values, options)
     distances, points = from_points(
-        scaler(str(options.scale)).fit_transform(_checked(values)) if is_scaled else values,
+        _scaled(checked_points(values), str(options.scale)) if is_scaled else values,
         options.metric_or_default,
         packed_bits=options.packed_bits,
         columns=names or None,
     )
     if is_scaled:
-        points = _checked(values)
+        points = checked_points(values)
     if options.scale is None and names and _metric(options) in _METRICS_WITH_UNITS:
         _warn_of_units(values, names)
     count = 1 if values.ndim == 1 else values.shape[1]
@@ -125,14 +150,10 @@ def _point_contents(values: Any, options: ReadOptions, names: Sequence[str]) -> 
 
 
 def _mixed_contents(table: Table, columns: list[int], options: ReadOptions) -> Contents:
-    import pandas as pd
-
     if options.format == "matrix":
         raise InputError("a matrix has distances already, and takes no metric or scale")
     names = [table.names[column] for column in columns]
-    frame = pd.DataFrame({column: table.typed(column) for column in columns}).set_axis(
-        names, axis=1
-    )
+    frame = table.frame(columns)
     _is_scaled(frame, options)
     distances, points = from_points(frame, "gower", packed_bits=options.packed_bits)
     measure = _measure(options, names, len(names))
@@ -166,9 +187,9 @@ def _is_scaled(values: Any, options: ReadOptions) -> bool:
     return True
 
 
-def _checked(values: np.ndarray) -> Any:
-    """The points as a Problem holds them, or the usual refusal of a bad coordinate."""
-    return from_points(values, "euclidean")[1]
+def _scaled(points: np.ndarray, scale: str) -> np.ndarray:
+    check_memory(16 * points.size, f"scaling {len(points):,} points")
+    return read_only(scaler(scale).fit_transform(points.astype(np.float64, copy=False)))
 
 
 def _as_bytes(values: Any) -> Any:
