@@ -18,6 +18,7 @@ _PRODUCT_DIMENSIONS = 96  # From here on, a matrix product beats the direct kern
 _PRODUCT_SOURCES = 8  # given at least so many sources.
 _ESTIMATE_DIMENSIONS = 16  # From here on, it beats scipy's `cdist`.
 _ESTIMATED_ENTRIES = 1 << 20
+_LEAST_ROUNDINGS = 4096  # An estimate below so many roundings of a squared norm is not trusted.
 
 
 class _EuclideanFamily(Points):
@@ -28,10 +29,9 @@ class _EuclideanFamily(Points):
             return self.block(rows, columns)
         rows = self._positions(rows)
         estimate = _SquareEstimator(self.coordinates, self._positions(columns))
-        parts = [estimate(rows[part])[0] for part in blocks(len(rows), self.dimensions)]
+        parts = [estimate.mended(rows[part]) for part in blocks(len(rows), self.dimensions)]
         if not parts or not np.isfinite(squares := np.concatenate(parts)).all():
             return self.block(rows, columns)
-        np.maximum(squares, 0, out=squares)
         return np.sqrt(squares, out=squares) if self.form == "euclidean" else squares
 
     def nearest(
@@ -212,6 +212,7 @@ class _SquareEstimator:
 
     def __init__(self, coordinates: widened.Coordinates, sources: np.ndarray) -> None:
         self._coordinates = coordinates
+        self._sources = sources
         with np.errstate(all="ignore"):
             points = widened.narrow(coordinates, sources)
             self._centre = points.sum(axis=0) / max(1, len(points))
@@ -222,18 +223,34 @@ class _SquareEstimator:
     def __call__(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The estimates, and how far those of each item may be off. Overflow gives inf or nan."""
         with np.errstate(all="ignore"):
-            points = widened.narrow(self._coordinates, items)
-            points -= self._centre
-            norms = _squared_norms(points)
-            squares = points @ self._doubled.T
-            squares += self._norms
-            squares += norms[:, None]
-            precision = np.finfo(points.dtype)
+            squares, norms = self._squares_and_norms(items)
+            precision = np.finfo(squares.dtype)
             reach = np.sqrt(norms) + np.sqrt(self._norms.max(initial=0))
-            in_product = (points.shape[1] + 8) * reach**2
+            in_product = (len(self._centre) + 8) * reach**2
             in_scaling = 8 * reach * np.linalg.norm(self._centre)
-            in_underflow = points.shape[1] * precision.tiny
+            in_underflow = len(self._centre) * precision.tiny
             return squares, precision.eps * (in_product + in_scaling) + in_underflow
+
+    def mended(self, items: np.ndarray) -> np.ndarray:
+        """The estimates, with those that cancellation leaves few digits of computed directly."""
+        with np.errstate(all="ignore"):
+            squares, norms = self._squares_and_norms(items)
+            limits = _LEAST_ROUNDINGS * np.finfo(squares.dtype).eps * norms
+            rows, columns = np.divmod(np.flatnonzero(squares <= limits[:, None]), squares.shape[1])
+            for part in blocks(len(rows), len(self._centre)):
+                steps = widened.narrow(self._coordinates, items[rows[part]])
+                steps -= widened.narrow(self._coordinates, self._sources[columns[part]])
+                squares[rows[part], columns[part]] = _squared_norms(steps)
+        return squares
+
+    def _squares_and_norms(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = widened.narrow(self._coordinates, items)
+        points -= self._centre
+        norms = _squared_norms(points)
+        squares = points @ self._doubled.T
+        squares += self._norms
+        squares += norms[:, None]
+        return squares, norms
 
 
 def _squared_norms(points: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Points(Distances):
     def pair_sum(self, items: np.ndarray) -> float:
         if len(items) ** 2 * self.dimensions <= _PLAIN_SCORING_STEPS:
             return super().pair_sum(items)
-        return self.take(items)._sum_of_all_pairs()  # noqa: SLF001  It is of this class.
+        return self.take(items)._sum_of_all_pairs()
 
     def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
         size = len(kept) + len(entering)

@@ -24,11 +24,17 @@ _USE_GOWER = '; for categories, dates and gaps use --metric gower (or metric="go
 
 
 def from_points(
-    data: Any, metric: Any, packed_bits: bool = False, columns: Sequence[Any] | None = None
+    data: Any,
+    metric: Any,
+    packed_bits: bool = False,
+    columns: Sequence[Any] | None = None,
+    *,
+    copy: bool = True,
 ) -> tuple[Distances, Any]:
     """The distances between the rows of `data`, and the checked table (None under gower).
 
-    `columns` names the columns of a plain array, as a DataFrame names its own.
+    `columns` names the columns of a plain array, as a DataFrame names its own. Without `copy`, even
+    a small dense array is shared, for a caller that is done with the distances before it returns.
     """
     import scipy.spatial.distance  # noqa: F401  Imported now, it is not on a solver's clock later.
 
@@ -43,14 +49,14 @@ def from_points(
 
     given = _as_table(data)
     if packed_bits:
-        table = _kept(given, given.dtype)
+        table = _kept(given, given.dtype, copy)
         return Bits.from_packed(table, metric), table
     if metric in ("hamming", "tanimoto") and look_packed(given):
         _warn(
             "these bytes look like packed bits, but are compared as numbers; if they are packed, "
             "use --packed-bits (or packed_bits=True)"
         )
-    table = _checked(given)
+    table = _checked(given, copy)
     places = _latitude_and_longitude(getattr(data, "columns", ()) if columns is None else columns)
     if places and metric in _PLANE_METRICS:
         _warn(
@@ -94,16 +100,16 @@ def _as_table(data: Any) -> np.ndarray:
     return points
 
 
-def _checked(points: np.ndarray) -> np.ndarray:
+def _checked(points: np.ndarray, copy: bool = True) -> np.ndarray:
     keeps_type = points.dtype.kind == "f" or 8 * points.size > LARGE_BYTES
-    table = _kept(points, points.dtype if keeps_type else np.dtype(np.float64))
+    table = _kept(points, points.dtype if keeps_type else np.dtype(np.float64), copy)
     check_finite(table, "coordinate", _MAX_COORDINATE, if_missing=_USE_GOWER)
     return table
 
 
-def _kept(points: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """The user's own array if it is large or cannot change, and otherwise a copy."""
-    if points.dtype == dtype and (points.nbytes > LARGE_BYTES or is_frozen(points)):
+def _kept(points: np.ndarray, dtype: np.dtype, copy: bool) -> np.ndarray:
+    """The user's own array if it is large, cannot change or need not be copied, and otherwise a copy."""
+    if points.dtype == dtype and (not copy or points.nbytes > LARGE_BYTES or is_frozen(points)):
         return read_only(points)
     return read_only(np.array(points, dtype, order="C"))
 
