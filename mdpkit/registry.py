@@ -24,4 +24,6 @@ METHODS = {
     "egdis": "mdpkit.selection.egdis.EGDIS",
     "drop3": "mdpkit.selection.drop3.DROP3",
     "prototype-search": "mdpkit.selection.prototypes.PrototypeSearch",
+    "guided": "mdpkit.selection.guided.GuidedSelection",
+    "representatives": "mdpkit.selection.representatives.Representatives",
 }

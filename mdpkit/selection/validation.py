@@ -30,11 +30,19 @@ def checked_features(X: Any) -> np.ndarray:
             "this method cannot take sparse features; pass a dense array from .toarray(), or use "
             "guided, representatives or random"
         )
+    values = finite_numbers(X)
+    if values.dtype != np.float64 or not values.flags.carray:
+        check_memory(8 * values.size, f"a float64 copy of {len(values):,} rows")
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def finite_numbers(X: Any) -> np.ndarray:
+    """A dense table as an array. A refusal names the row and column, and how to mend it."""
     names = getattr(X, "columns", None)
     if isinstance(X, pd.DataFrame) and X.isna().any(axis=None):
         raise _missing_value(X.isna().to_numpy(), names)
     try:
-        values = numeric_array(X, "features")
+        values = numeric_array(X, "features", keep_narrow=True)
     except InputError as error:
         remedy = "; encode or drop that column" if "real numbers" in str(error) else ""
         raise InputError(f"{error}{remedy}") from None
@@ -43,9 +51,7 @@ def checked_features(X: Any) -> np.ndarray:
     if np.isnan(values.min()):
         raise _missing_value(np.isnan(values), names)
     check_finite(values, "feature", _MAX_FEATURE)
-    if values.dtype != np.float64 or not values.flags.carray:
-        check_memory(8 * values.size, f"a float64 copy of {len(values):,} rows")
-    return np.require(values, np.float64, ["C", "W"])
+    return values
 
 
 def checked_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -2,16 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
-from mdpkit._support import specs
 from mdpkit._support.arguments import number, whole_number
 from mdpkit._support.scaling import scaler
 from mdpkit.benchmark.campaign import naming
@@ -20,16 +15,12 @@ from mdpkit.benchmark.datasets import Dataset, load_dataset
 from mdpkit.benchmark.execution.runner import open_runner
 from mdpkit.benchmark.selectors.folds import CrossValidation
 from mdpkit.benchmark.selectors.plan import SelectorPlan
-from mdpkit.errors import InputError, located
+from mdpkit.errors import located
 from mdpkit.io.files import PathLike
 from mdpkit.selection.calling import as_selector
+from mdpkit.selection.classifiers import as_classifier
 
 ALL_ROWS = "all rows"
-CLASSIFIERS = {
-    "knn": partial(KNeighborsClassifier, n_neighbors=3),
-    "svm": SVC,
-    "forest": RandomForestClassifier,
-}
 
 
 def evaluate(
@@ -100,7 +91,7 @@ def evaluate(
     scaler(scale)  # Refuses an unknown name.
     plan = SelectorPlan(
         methods=selectors,
-        classifiers=naming.named("classifier", classifiers, _as_classifier),
+        classifiers=naming.named("classifier", classifiers, as_classifier),
         validation=CrossValidation(
             folds=whole_number("folds", folds, 2) if cv is None else folds,
             repeats=whole_number("repeats", repeats, 1) if cv is None else 1,
@@ -117,15 +108,6 @@ def evaluate(
         return run_campaign(
             plan, Path(out), runner, retry_failed=retry_failed, progress=progress or no_progress
         )
-
-
-def _as_classifier(spec: Any) -> Any:
-    built = specs.build("classifier", spec, CLASSIFIERS) if isinstance(spec, str) else spec
-    if isinstance(built, type) or not (hasattr(built, "fit") and hasattr(built, "predict")):
-        raise InputError(
-            f"a classifier is a name, or an object with fit and predict; not {built!r}"
-        )
-    return built
 
 
 def _as_datasets(given: Any) -> dict[str, Dataset]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdpkit._native import simd
 from mdpkit._native.jit import allocating_kernel, kernel
-from mdpkit._native.simd import LANES, splat, store
+from mdpkit._native.simd import LANES, load, splat, store
 from mdpkit.distances.point_kernels import EUCLIDEAN, SQEUCLIDEAN, tile_distances
 
 
@@ -43,11 +43,15 @@ def keep_nearest(
     last = neighbours.shape[1] - 1
     for row in range(len(block)):
         distances = block[row]
-        limit = squares[row, last]
-        for column in range(len(distances)):
-            if distances[column] < limit:
-                insert(neighbours, squares, row, first_item + column, distances[column])
-                limit = squares[row, last]
+        for start in range(0, len(distances), LANES):
+            mask = (1 << min(LANES, len(distances) - start)) - 1
+            if start + LANES <= len(distances):
+                mask = simd.at_least(splat(squares[row, last], distances), load(distances, start))
+            while mask:
+                column = start + simd.lowest_bit(mask)
+                mask &= mask - 1
+                if distances[column] < squares[row, last]:
+                    insert(neighbours, squares, row, first_item + column, distances[column])
 
 
 @kernel

@@ -1,0 +1,248 @@
+"""k-medoids, or facility location, in memory linear in n and time proportional to n times k.
+
+A sampled greedy start is improved by sweeps of swaps. Among few rows, every row is a candidate and
+is compared with all. Among many, a sweep has two passes:
+
+1. Each medoid's cell offers its most promising rows. They are compared only with the rows that have
+   that medoid among their nearest, which is where most of their gain lies.
+2. The best candidates that were not taken are compared with all rows. In many dimensions, a
+   central row can serve rows that are far from its cell.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._support.blocks import blocks
+from mdpkit._support.threads import blas_threads
+from mdpkit.distances.base import Distances
+from mdpkit.selection.kernels.neighbours import keep_nearest
+from mdpkit.selection.kernels.swapping import MedoidState, try_swaps
+from mdpkit.selection.parallel import map_in_threads
+from mdpkit.selection.progress import with_progress
+
+
+@dataclass(frozen=True)
+class MedoidParameters:
+    """The search's tuning values."""
+
+    exhaustive_rows: int = 1000  # Up to so many rows, every swap is tried,
+    exhaustive_sweeps: int = 50  # until none gains or for so many sweeps.
+    sweeps: int = 3  # Among more rows.
+    listed: int = 5  # The nearest medoids that each row knows.
+    cell_candidates: int = 48  # A larger cell offers its most central rows, and far random ones.
+    central_share: float = 0.75  # Of those candidates.
+    reference_rows: int = 32  # Centrality is the sum of the distances to so many rows of the cell.
+    far_batches: int = 4  # The second pass tries at most so many batches of k candidates,
+    least_far_batch: int = 32  # or of so many,
+    least_batch_gain: float = 1e-4  # and ends when one gains a smaller share of the cost.
+    start_rows_per_medoid: int = 8  # The start sees a sample of the rows,
+    start_batch_share: float = 0.25  # and adds so many medoids at once, beside those it has,
+    start_candidates: int = 2  # each the best of so many draws.
+    block_rows: int = 1024  # A block of distances has at most so many rows and columns,
+    candidate_entries: int = 1 << 22  # and the candidates that are tried at once so many entries.
+
+
+_PARAMETERS = MedoidParameters()
+
+
+class NearestSources(NamedTuple):
+    """For each row, its nearest sources from the nearest on: -1 and infinity where there are few."""
+
+    slots: np.ndarray  # Positions among the sources.
+    distances: np.ndarray
+
+
+class Medoids(NamedTuple):
+    rows: np.ndarray
+    assignment: np.ndarray  # For each row, its medoid's position in `rows`.
+
+
+def find_medoids(
+    distances: Distances, k: int, rng: np.random.Generator, n_jobs: int | None = None
+) -> Medoids:
+    """k items with a small sum, over all items, of the distance to the nearest of them."""
+    n = len(distances)
+    if k == n:
+        return Medoids(np.arange(n), np.arange(n))
+    is_exhaustive = n <= _PARAMETERS.exhaustive_rows
+    with blas_threads(1):  # So that the number of cores changes no rounding.
+        medoids = _sampled_greedy(distances, k, rng)
+        nearest = nearest_sources(distances, medoids, _PARAMETERS.listed, n_jobs=n_jobs)
+        farthest = 4 * distances.block(medoids[:1], slice(None)).max()  # Also for squares.
+        for _ in range(_PARAMETERS.exhaustive_sweeps if is_exhaustive else _PARAMETERS.sweeps):
+            sweep = _Sweep(distances, medoids, nearest, farthest)
+            if is_exhaustive:
+                sweep.try_all_rows()
+            else:
+                sweep.try_everywhere(sweep.try_within_cells(rng), n_jobs)
+            if np.array_equal(sweep.medoids, medoids):
+                break
+            renewed = nearest_sources(distances, sweep.medoids, _PARAMETERS.listed, n_jobs=n_jobs)
+            if (renewed.distances[:, 0] - nearest.distances[:, 0]).sum() >= 0:  # Only rounding.
+                break
+            medoids = sweep.medoids
+            nearest = renewed
+    assignment = nearest.slots[:, 0].copy()
+    assignment[medoids] = np.arange(k)  # Also where two medoids are equal rows.
+    return Medoids(medoids, assignment)
+
+
+def nearest_sources(
+    distances: Distances,
+    sources: np.ndarray,
+    count: int,
+    *,
+    rows: np.ndarray | None = None,
+    n_jobs: int | None = None,
+) -> NearestSources:
+    """The `count` nearest of `sources` to each of `rows`, by default all, by `quick_block`."""
+    n = len(distances) if rows is None else len(rows)
+    nearest = NearestSources(np.full((n, count), -1, np.int64), np.full((n, count), np.inf))
+    side = _PARAMETERS.block_rows
+
+    def search(part: slice) -> None:
+        for columns in blocks(len(sources), 1, side):
+            block = distances.quick_block(part if rows is None else rows[part], sources[columns])
+            keep_nearest(block, columns.start, nearest.slots[part], nearest.distances[part])
+
+    map_in_threads("assigning rows", search, blocks(n, 1, side), n_jobs)
+    return nearest
+
+
+def _sampled_greedy(distances: Distances, k: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw candidates in proportion to their distance from the medoids so far, and add those that
+    are nearest to the most of that distance. Rows that serve only themselves are thus left out."""
+    n = len(distances)
+    size = min(n, max(_PARAMETERS.exhaustive_rows, _PARAMETERS.start_rows_per_medoid * k))
+    sample = rng.choice(n, size, replace=False)
+    costs = nearest_sources(distances, sample[:1], 1, rows=sample).distances[:, 0]
+    is_chosen = np.arange(size) == 0
+    while (chosen := int(is_chosen.sum())) < k:
+        batch = min(k - chosen, math.ceil(_PARAMETERS.start_batch_share * chosen))
+        free = np.flatnonzero(~is_chosen)
+        drawn = free[_weighted_draw(costs[free], _PARAMETERS.start_candidates * batch, rng)]
+        nearest = nearest_sources(distances, sample[drawn], 1, rows=sample)
+        savings = np.maximum(costs - nearest.distances[:, 0], 0)
+        gains = np.bincount(nearest.slots[:, 0], savings, len(drawn))
+        added = drawn[np.argsort(-gains, kind="stable")[:batch]]
+        is_chosen[added] = True
+        to_added = nearest_sources(distances, sample[added], 1, rows=sample).distances[:, 0]
+        costs = np.minimum(costs, to_added)
+    return sample[is_chosen]
+
+
+def _weighted_draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Up to `count` positions without replacement. Unlike `rng.choice`, it takes zero weights."""
+    return np.argsort(-weights / rng.exponential(size=len(weights)), kind="stable")[:count]
+
+
+def _rows_by_slot(slots: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that list slot 0, then those that list slot 1, and so on; and each slot's range."""
+    order = np.argsort(slots, axis=None, kind="stable")
+    edges = np.cumsum(np.bincount(slots.ravel() + 1, minlength=k + 1))  # Slot -1 comes first.
+    return order // slots.shape[1], np.column_stack([edges[:-1], edges[1:]])
+
+
+class _Sweep:
+    """Swaps from one set of medoids, whose arguments are left as they are."""
+
+    def __init__(
+        self, distances: Distances, medoids: np.ndarray, nearest: NearestSources, farthest: float
+    ) -> None:
+        k = len(medoids)
+        self.medoids = medoids.copy()
+        self._distances = distances
+        self._nearest = nearest
+        self._listing, self._cell_ranges = _rows_by_slot(nearest.slots, k)
+        is_medoid = np.zeros(len(distances), bool)
+        is_medoid[medoids] = True
+        losses = np.minimum(nearest.distances[:, 1], farthest) - nearest.distances[:, 0]
+        self._state = MedoidState(
+            medoids=self.medoids,
+            is_medoid=is_medoid,
+            slots=nearest.slots.copy(),
+            distances=nearest.distances.copy(),
+            farthest=float(farthest),
+            ranges=self._cell_ranges.copy(),
+            removal_losses=np.bincount(nearest.slots[:, 0], losses, k),
+            corrections=np.empty(k),
+        )
+
+    def cost(self) -> float:
+        """At least the sum of each row's distance to its nearest medoid."""
+        return float(self._state.distances[:, 0].sum())
+
+    def try_all_rows(self) -> None:
+        all_rows = np.arange(len(self._distances))
+        start = self._extend_listing(all_rows)
+        self._try(all_rows, start, start + len(all_rows))
+
+    def try_within_cells(self, rng: np.random.Generator) -> np.ndarray:
+        """Returns the candidates that were not taken, by what they would gain for other rows."""
+        promise = np.full(len(self._distances), -np.inf)
+        k = len(self.medoids)
+        for slot, (start, stop) in enumerate(with_progress("swapping", self._cell_ranges, k)):
+            rows = self._listing[start:stop]
+            candidates = self._promising(rows[self._nearest.slots[rows, 0] == slot], rng)
+            gains = self._try(candidates, start, stop)
+            promise[candidates] = gains - self._state.distances[candidates, 0]
+        promise[self._state.is_medoid] = -np.inf
+        return np.argsort(-promise, kind="stable")[: np.isfinite(promise).sum()]
+
+    def try_everywhere(self, candidates: np.ndarray, n_jobs: int | None) -> None:
+        """Try `candidates` a batch at a time, for as long as that gains enough."""
+        size = max(len(self.medoids), _PARAMETERS.least_far_batch)
+        for part in islice(blocks(len(candidates), 1, size), _PARAMETERS.far_batches):
+            before = self.cost()
+            self._try_batch(candidates[part], n_jobs)
+            if self.cost() >= (1 - _PARAMETERS.least_batch_gain) * before:
+                break
+
+    def _try_batch(self, candidates: np.ndarray, n_jobs: int | None) -> None:
+        """Each candidate is compared with the rows that have it among their nearest candidates."""
+        nearest = nearest_sources(self._distances, candidates, _PARAMETERS.listed, n_jobs=n_jobs)
+        rows, ranges = _rows_by_slot(nearest.slots, len(candidates))
+        offset = self._extend_listing(rows)
+        gain = np.empty(1)
+        for slot, (start, stop) in enumerate(ranges):
+            own = rows[start:stop]
+            block = nearest.distances[own][nearest.slots[own] == slot][None]
+            candidate = candidates[slot : slot + 1]
+            try_swaps(
+                self._state, self._listing, offset + start, offset + stop, candidate, block, gain
+            )
+
+    def _extend_listing(self, rows: np.ndarray) -> int:
+        """Returns where `rows` start in it."""
+        start = len(self._listing)
+        self._listing = np.concatenate([self._listing, rows])
+        return start
+
+    def _promising(self, cell: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Central rows can replace the cell's medoid, and far ones can split the cell."""
+        if len(cell) <= _PARAMETERS.cell_candidates:
+            return cell
+        references = rng.choice(cell, _PARAMETERS.reference_rows, replace=False)
+        sums = np.empty(len(cell))
+        for part in blocks(len(cell), 1, _PARAMETERS.block_rows):
+            sums[part] = self._distances.quick_block(cell[part], references).sum(axis=1)
+        sums[np.isin(cell, references)] *= len(references) / (len(references) - 1)
+        central = int(_PARAMETERS.central_share * _PARAMETERS.cell_candidates)
+        costs = self._nearest.distances[cell, 0]
+        far = _weighted_draw(costs, _PARAMETERS.cell_candidates - central, rng)
+        return cell[np.concatenate([np.argsort(sums, kind="stable")[:central], far])]
+
+    def _try(self, candidates: np.ndarray, start: int, stop: int) -> np.ndarray:
+        """Try `candidates` on a range of the listing, and return what each would gain."""
+        rows = self._listing[start:stop]
+        gains = np.empty(len(candidates))
+        for part in blocks(len(candidates), len(rows), _PARAMETERS.candidate_entries):
+            block = np.empty((part.stop - part.start, len(rows)))
+            for columns in blocks(len(rows), 1, _PARAMETERS.block_rows):
+                block[:, columns] = self._distances.quick_block(candidates[part], rows[columns])
+            try_swaps(self._state, self._listing, start, stop, candidates[part], block, gains[part])
+        return gains
