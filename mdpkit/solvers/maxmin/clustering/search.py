@@ -1,0 +1,210 @@
+"""Search among many points, by tabu search on one small pool of them after another."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.maxmin.clustering.neighbourhoods import Survey, relocated, survey
+from mdpkit.solvers.maxmin.conflicts import Thresholds
+from mdpkit.solvers.maxmin.greedy.construction import Deadline
+from mdpkit.solvers.maxmin.greedy.samples import best_of_each, spread_sample, strata_of
+from mdpkit.solvers.maxmin.greedy.solving import all_ceilings, without_pair_rules
+from mdpkit.solvers.maxmin.requirements import Requirements
+from mdpkit.solvers.maxmin.tabu.climbing import Climb
+
+
+@dataclass(frozen=True)
+class SearchParameters:
+    """
+    Attributes
+    ----------
+    pool_per_item, smallest_pool, largest_pool : int
+        A pool has so many candidates for each chosen item, within these limits.
+    largest_climbed_set : int
+        A larger set leaves no room in a pool, and is improved by relocation alone.
+    largest_restarted_set : int
+        A larger set gains more from longer searches than from a fresh start.
+    surveyed_pairs, fewest_surveyed : int
+        A round compares about so many pairs of an item and a chosen one, and at least so many items.
+    elite_pools : int
+        The best items of a survey, as many as fill so many pools, are surveyed again in the next.
+    thinning : int
+        After a round without a gain, the next draws on so many times fewer items, which gives
+        longer steps.
+    sweeps : int
+        Of relocation, in a round.
+    relocation_gain : float
+        While relocation gains this share of the value in a round, the costlier tabu search waits.
+    moves : int
+        The search on a pool ends after so many moves without a gain.
+    """
+
+    pool_per_item: int = 20
+    smallest_pool: int = 300
+    largest_pool: int = 2_000
+    largest_climbed_set: int = 2_000
+    largest_restarted_set: int = 100
+    surveyed_pairs: int = 10_000_000
+    fewest_surveyed: int = 60_000
+    elite_pools: int = 8
+    thinning: int = 4
+    sweeps: int = 3
+    relocation_gain: float = 0.002
+    moves: int = 5_000
+
+
+class PoolSearch:
+    """Improves a set by rounds of a survey, relocation and tabu search, and restarts when stuck.
+
+    Separation and distinctness only put a floor under the value, so the search climbs without
+    them and submits the sets that pass.
+
+    Attributes
+    ----------
+    descents : int
+        How many times it has come to be stuck.
+    fruitless_descents : int
+        The descents in a row that ended without bettering the run's best set.
+    """
+
+    def __init__(
+        self, problem: Problem, run: Run, start: np.ndarray, parameters: SearchParameters
+    ) -> None:
+        self.descents = 0
+        self.fruitless_descents = 0
+        self._problem = without_pair_rules(problem)
+        self._run = run
+        self._deadline = Deadline(run, counts_iterations=True)
+        self._parameters = parameters
+        self._distances = problem.oracle
+        self._ceilings = all_ceilings(problem)
+        self._requirements = Requirements.of(problem)
+        self._strata = strata_of(self._requirements)
+        self._stratum_sizes = np.bincount(self._strata)
+        self._elite = np.empty(0, np.int64)
+        self._selected = start
+        self._value = self._problem.objective(start)
+        self._best_known = self._value  # Of the sets that a descent has started from or reached.
+
+    def steps(self) -> Iterator[int]:
+        """Never ends. Each step yields the estimated nanoseconds that it took."""
+        while True:
+            before = self._run.objective
+            yield from self._descend()
+            self.descents += 1
+            is_fruitless = self._run.objective == before
+            self.fruitless_descents = self.fruitless_descents + 1 if is_fruitless else 0
+            if len(self._selected) <= self._parameters.largest_restarted_set:
+                yield from self._restart()
+
+    @property
+    def _pool_size(self) -> int:
+        parameters = self._parameters
+        wanted = parameters.pool_per_item * len(self._selected)
+        return min(max(wanted, parameters.smallest_pool), parameters.largest_pool)
+
+    def _descend(self) -> Iterator[int]:
+        """Rounds, until one at each thinning has failed in a row."""
+        parameters = self._parameters
+        m = len(self._selected)
+        densest = max(parameters.surveyed_pairs // m, parameters.fewest_surveyed)
+        counts = [min(densest, self._problem.n)]
+        while counts[-1] > 2 * parameters.thinning * max(self._pool_size, m):
+            counts.append(counts[-1] // parameters.thinning)
+
+        level = failures = 0
+        while failures < len(counts):
+            if self._run.best is not None and self._run.objective > self._best_known:
+                self._move_to(self._run.best)  # The proof has found it.
+            before = self._value
+            yield from self._round(counts[level], with_elite=level == 0)
+            failures = 0 if self._value > before else failures + 1
+            level = level if self._value > before else (level + 1) % len(counts)
+
+    def _round(self, count: int, with_elite: bool) -> Iterator[int]:
+        parameters = self._parameters
+        run = self._run
+        before = self._value
+        items = self._drawn(count, self._elite if with_elite else self._elite[:0])
+        around = survey(self._distances, self._ceilings, self._selected, items, self._deadline)
+        self._deadline.before_step()
+        self._move_to(
+            relocated(
+                self._distances,
+                self._ceilings,
+                self._requirements,
+                self._selected,
+                around,
+                parameters.sweeps,
+                run.rng,
+                self._deadline,
+            )
+        )
+        ranked = self._ranked(around, parameters.elite_pools * self._pool_size)
+        if with_elite:
+            self._elite = ranked
+        m = len(self._selected)
+        yield len(items) * (300 + m) + 30_000 * parameters.sweeps * m
+
+        is_relocating = self._value > before + parameters.relocation_gain * abs(before)
+        if m <= parameters.largest_climbed_set and not (is_relocating and around.has_places):
+            pool = np.union1d(self._selected, ranked[: self._pool_size])
+            yield from self._climb(pool, np.searchsorted(pool, self._selected))
+
+    def _restart(self) -> Iterator[int]:
+        size = min(2 * self._pool_size, self._parameters.largest_pool)
+        rng = self._run.rng
+        pool = spread_sample(self._distances, None, self._strata, size, rng, self._deadline)
+        yield 20_000 * len(pool)
+        if len(pool) >= self._requirements.fewest:
+            yield from self._climb(pool, None)
+
+    def _climb(self, pool: np.ndarray, start: np.ndarray | None) -> Generator[int, None, None]:
+        """Tabu search on `pool`, from the positions `start` in it or from nothing."""
+        run = self._run
+        thresholds = Thresholds(self._problem, self._deadline, pool)
+        requirements = self._requirements.take(pool)
+        climb = Climb(thresholds, requirements, run.rng, start=start, threads=run.threads)
+        climb.adopt(start)
+        yield 3 * len(pool) ** 2
+
+        moves = self._parameters.moves * (2 if start is None else 1)
+        value = climb.value
+        while climb.stalled_moves < moves:
+            self._deadline.check()
+            work = climb.work
+            run.count(climb.advance(min(moves, run.iterations_left)))
+            if climb.best is not None and climb.value > value:
+                value = climb.value
+                self._move_to(pool[climb.best], value)
+            yield climb.work - work
+
+    def _drawn(self, count: int, also: np.ndarray) -> np.ndarray:
+        """About `count` random items, with all of a small stratum. None of them is chosen."""
+        n = self._problem.n
+        even_share = count / len(self._stratum_sizes) / self._stratum_sizes
+        is_drawn = self._run.rng.random(n) < np.maximum(even_share, count / n)[self._strata]
+        is_drawn[also] = True
+        is_drawn[self._selected] = False
+        if not is_drawn.any():
+            is_drawn[self._run.rng.integers(n)] = True
+        return np.flatnonzero(is_drawn)
+
+    def _ranked(self, around: Survey, count: int) -> np.ndarray:
+        """The items with the widest second gaps, from each cell and stratum in turn."""
+        labels = self._strata[around.items]
+        if around.has_places:
+            labels = labels * len(self._selected) + around.cells
+        return around.items[best_of_each(labels, around.second_gaps, count)]
+
+    def _move_to(self, selected: np.ndarray, value: float | None = None) -> None:
+        if not self._requirements.allow(selected):  # A total at its limit, but for the last digit.
+            return
+        self._selected = selected
+        self._value = self._problem.objective(selected) if value is None else value
+        self._best_known = max(self._best_known, self._value)
+        if self._value > self._run.objective and self._run.problem.is_feasible(selected):
+            self._run.submit(selected)
