@@ -79,9 +79,14 @@ def _lanczos(matrix: np.ndarray) -> Generator[float, None, tuple[float, float]]:
     vector = np.random.default_rng(0).normal(size=n)
     for step in range(len(basis)):
         yield 3e-10 * n * n
+        length = np.linalg.norm(vector)
         for _ in range(2):  # Twice is enough to stay orthogonal.
             vector = vector - vector.mean() - basis[:step].T @ (basis[:step] @ vector)
-            vector /= np.linalg.norm(vector) or 1.0
+        if np.linalg.norm(vector) <= 1e-9 * length:  # A matrix of low rank has no more to show.
+            basis = basis[:step]
+            images = images[:step]
+            break
+        vector /= np.linalg.norm(vector)
         basis[step] = vector
         images[step] = vector = matrix @ vector
     values = np.linalg.eigvalsh(basis @ images.T)

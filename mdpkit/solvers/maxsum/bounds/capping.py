@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._support.arrays import highest, off_diagonal
-from mdpkit.solvers.maxsum.bounds.scores import capped_scores
 
 _WORTHWHILE_NARROWING = 16  # Raising distances bends the matrix, so it must gain much.
 
@@ -67,13 +66,19 @@ def cap_decisive(
     np.maximum(shifted, 0, out=shifted)
     np.fill_diagonal(shifted, 0)
 
+    lead = scores - scores[highest(scores, m)].min()
     if may_exchange:
-        capped, forced = capped_scores(scores, m, largest - lowest)
-    else:
-        lead = scores - scores[highest(scores, m)].min()
-        clipped = np.clip(lead, -decisive, decisive)
-        capped, forced = clipped - clipped.min(), np.sign(lead - clipped)
-    return Capped(shifted, capped, forced, lowest, has_raised_pairs)
+        # An item is decided if it leads or trails the m-th score by more than an exchange can make
+        # up in distances. Between equal distances, any lead decides.
+        decisive = m * (largest - lowest) or np.abs(lead).min(initial=np.inf, where=lead != 0)
+    clipped = np.clip(lead, -decisive, decisive)
+    return Capped(
+        matrix=shifted,
+        scores=clipped - clipped.min(),
+        forced_by_score=np.sign(lead - clipped),
+        lowest_distance=lowest,
+        has_raised_pairs=has_raised_pairs,
+    )
 
 
 def _shortfall(

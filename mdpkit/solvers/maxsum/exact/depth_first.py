@@ -1,6 +1,7 @@
 """The Python side of the compiled tree search: its arrays, its steps and its sets."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from mdpkit.solvers.maxsum.exact.tree import explore
 MOST_ITEMS = 3000
 STEP_SECONDS = 4e-3
 _SECONDS_PER_EFFORT = 1e-9
+_EFFORT_PER_STEP = STEP_SECONDS / _SECONDS_PER_EFFORT
 _MOST_CLIQUES_PER_ITEM = 3
 
 
@@ -106,7 +108,7 @@ class DepthFirst:
             if known is not run.best:
                 known = run.best
                 status[nodes.BEST] = core.incumbent()
-            last_effort = status[nodes.EFFORT] + STEP_SECONDS / _SECONDS_PER_EFFORT
+            last_effort = status[nodes.EFFORT] + _EFFORT_PER_STEP
             before = self.node_count
             last_node = before + (run.iterations_left if self._counts_iterations else math.inf)
             explore(self._tree, self._rows, float(last_node), last_effort)
@@ -118,6 +120,21 @@ class DepthFirst:
             status[nodes.FOUND] = -math.inf
             if self._rules.conflicts.size and status[nodes.DEPTH] >= 0:
                 self._add_cliques()
+
+    def sets_above(self, least: float) -> Iterator[np.ndarray | None]:
+        """Every set worth more than `least` that keeps the core's rules, and None after each step
+        without one. The tree is of no other use afterwards."""
+        tree = self._tree
+        status = tree.status
+        self._push_root(-math.inf)
+        status[nodes.BEST] = least
+        status[nodes.SLACK] = 0
+        status[nodes.LIMIT_ROWS] = max(0, status[nodes.LIMIT_ROWS])  # So it stops at each set.
+        tree.kinds[:] = np.arange(self.core.n)  # Twins here may differ in the user's data.
+        while status[nodes.DEPTH] >= 0:
+            status[nodes.FOUND] = -math.inf
+            explore(tree, self._rows, math.inf, status[nodes.EFFORT] + _EFFORT_PER_STEP)
+            yield np.sort(tree.best) if status[nodes.FOUND] > least else None
 
     def rounded(self) -> np.ndarray:
         """A set near the node that the present pass has reached. It may break rules."""

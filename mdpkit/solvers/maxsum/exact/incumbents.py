@@ -5,6 +5,7 @@ import numpy as np
 from mdpkit._support.arrays import highest
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
+from mdpkit.solvers.maxsum.constrained.search import improve
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.tabu.search import warm_start
 
@@ -23,8 +24,10 @@ def search_core(core: Core, start: np.ndarray) -> None:
 
 def search_part(part: Restriction, start: np.ndarray, run: Run) -> None:
     """As `search_core`, for a part of a problem with rules."""
-    if run.problem.is_feasible(part.lift(start)):
-        run.submit(part.lift(start))
+    found = improve(part.problem, run, start)
+    # A total at its very limit can round differently in the whole problem.
+    if found is not None and run.problem.is_feasible(part.lift(found)):
+        run.submit(part.lift(found))
 
 
 def improve_rounded(core: Core, start: np.ndarray, search: bool) -> None:

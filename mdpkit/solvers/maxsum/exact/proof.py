@@ -6,9 +6,10 @@ from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds.base import Steps
 from mdpkit.solvers.maxsum.exact import depth_first
-from mdpkit.solvers.maxsum.exact.branching import Branching
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.narrowing import narrowing_steps, open_core
+from mdpkit.solvers.maxsum.exact.near_ties import settle_near_ties
+from mdpkit.solvers.maxsum.exact.race import Race
 from mdpkit.solvers.maxsum.exact.root import Root, shrink
 
 MOST_CORE_ITEMS = 10_000
@@ -31,12 +32,12 @@ class Proof:
         self._run = run
         self._search = search
         self._wide_core: Core | None = None  # A core whose tolerance is too wide for a proof.
-        self._tree_search: Branching | None = None
+        self._race: Race | None = None
 
     @property
     def seconds_to_go(self) -> float:
         """An estimate of the rest of the proof's work. It is infinite while unknown."""
-        return math.inf if self._tree_search is None else self._tree_search.seconds_to_go
+        return math.inf if self._race is None else self._race.seconds_to_go
 
     def root(self) -> Steps[Root | None]:
         """All that comes before branching. Gives None if that leaves nothing to branch on."""
@@ -53,17 +54,19 @@ class Proof:
         while True:
             if root is not None and root.core.n <= depth_first.MOST_ITEMS:
                 yield 2e-8 * root.core.n**2
-                self._tree_search = Branching(
-                    root, search=self._search, counts_iterations=counts_iterations
-                )
-                yield from self._tree_search.steps()
+                self._race = Race(root, search=self._search, counts_iterations=counts_iterations)
+                yield from self._race.steps()
             if self._wide_core is None or self._run.stop_reason == "proof":
                 return
             # The incumbent is now right in its huge terms, so that they may be taken out.
             core = yield from narrowing_steps(self._wide_core)
             if core is None:
-                return
+                break
             root = yield from self._shrink(core)
+
+        is_open = self._run.best is not None and not self._run.proved
+        if is_open and self._wide_core.n <= depth_first.MOST_ITEMS:
+            yield from settle_near_ties(self._wide_core)
 
     def _shrink(self, core: Core) -> Steps[Root | None]:
         self._wide_core = None if core.can_prove() else core

@@ -5,9 +5,12 @@ from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound, submit_row_bound
+from mdpkit.solvers.maxsum.constrained.start import first_set, submit_first_set
+from mdpkit.solvers.maxsum.exact import screening
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof
-from mdpkit.solvers.maxsum.exact.screening import screen_points
 from mdpkit.solvers.maxsum.exact.steps import run_until_finished
+
+_MOST_ITEMS_UNAIDED = 24  # Among so few, the tree soon finds a set or shows that there is none.
 
 
 def solve(problem: Problem, run: Run, warm_start: bool) -> None:
@@ -34,9 +37,17 @@ def prepared_proof(problem: Problem, run: Run, search: bool) -> Proof:
             "use the solver auto, or give the points"
         )
     submit_first_bound(problem, run)
+    if search and problem.rules:
+        submit_first_set(problem, run)
+    if run.best is None and problem.n > (
+        _MOST_ITEMS_UNAIDED if search else screening.PARAMETERS.few_points
+    ):
+        # HiGHS is better than the tree at finding any set at all, or showing that there is none.
+        first_set(problem, run)
+        run.note_start("first set")
     if is_matrix:
         run_until_finished(submit_row_bound(problem, run), run)
-    survivors = run_until_finished(screen_points(problem, run, search), run)
+    survivors = run_until_finished(screening.screen_points(problem, run, search), run)
     if len(survivors.free) > MOST_CORE_ITEMS:
         run.submit_root_bound(run.bound)
         raise BudgetSpent

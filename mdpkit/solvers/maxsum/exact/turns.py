@@ -71,7 +71,7 @@ class Prover:
         self._proof = Proof(part, run, search=self._is_promising)
         self._steps = self._all_steps(problem)
         self._spent = 0.0
-        self._checked_set = run.best
+        self._checked_set: np.ndarray | None = None
         self._next_cost = next(self._steps, math.inf)
 
     def take_turn(self) -> None:

@@ -1,0 +1,239 @@
+"""Best-first branch and bound with the semidefinite bound."""
+
+import heapq
+import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._support.arrays import highest
+from mdpkit._support.threads import blas_threads
+from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.solvers.maxsum.bounds.semidefinite import SemidefiniteRelaxation
+from mdpkit.solvers.maxsum.exact import incumbents
+from mdpkit.solvers.maxsum.exact.depth_first import DepthFirst
+from mdpkit.solvers.maxsum.exact.root import Root
+
+MOST_ITEMS = 1200  # Past this, one eigendecomposition would delay Ctrl-C.
+
+
+@dataclass
+class BestFirstParameters:
+    """The tuning of the search.
+
+    Attributes
+    ----------
+    few_sets : float
+        A node with fewer sets than this goes to the compiled tree, whose bounds are cheaper.
+    ideal_weight : float
+        Branch on the item whose relaxed value is nearest to this.
+    most_bytes : float
+        With more than this in open nodes, go depth first.
+    nodes_per_rounding : int
+        The nodes between two tries to improve the incumbent.
+    most_items_in_parallel : int
+        Threads take whole nodes up to this size. On larger ones they share the matrix products.
+    """
+
+    few_sets: float = 1e8
+    ideal_weight: float = 0.85
+    most_bytes: float = 3e8
+    nodes_per_rounding: int = 8
+    most_items_in_parallel: int = 200
+
+
+PARAMETERS = BestFirstParameters()
+
+
+@dataclass(order=True)
+class _Node:
+    """The sets with the items `is_chosen`, and others from `is_free`. Both are masks on the core."""
+
+    negated_bound: float
+    number: int
+    is_chosen: np.ndarray = field(compare=False)
+    is_free: np.ndarray = field(compare=False)
+    parent: SemidefiniteRelaxation = field(compare=False)
+    was_free: np.ndarray = field(compare=False)  # The items of the parent's relaxation.
+
+    def relaxation(self) -> SemidefiniteRelaxation:
+        return self.parent.decided(self.is_chosen[self.was_free], self.is_free[self.was_free])
+
+
+class _Progress(NamedTuple):
+    seconds: float
+    bound: float
+
+
+class BestFirst:
+    """A `TreeSearch` with few, costly and strong nodes."""
+
+    def __init__(self, root: Root, *, search: bool, counts_iterations: bool) -> None:
+        core = root.core
+        self.bound = root.bound
+        self.seconds_to_go = math.inf
+        self._core = core
+        self._search = search
+        self._counts_iterations = counts_iterations
+        self._numbers = count()
+        everything = np.ones(core.n, bool)
+        relaxation = SemidefiniteRelaxation.of(core.matrix, core.linear, core.k)
+        first = _Node(
+            -root.bound, next(self._numbers), ~everything, everything, relaxation, everything
+        )
+        self._heap = [first]
+        self._stack: list[_Node] = []  # Nodes for which the heap had no room. They go first.
+        self._node_count = 0
+        self._seconds = 0.0
+        self._history: list[_Progress] = []
+        self._final_seconds = math.inf
+
+    def steps(self) -> Steps[None]:
+        for seconds in self._search_steps():
+            self._seconds += seconds
+            yield seconds
+
+    def _search_steps(self) -> Steps[None]:
+        core = self._core
+        while True:
+            cutoff = core.incumbent() + core.slack()
+            open_bounds = [-node.negated_bound for node in self._heap[:1] + self._stack]
+            self.bound = max(open_bounds, default=core.incumbent())
+            if core.submit_bound(max(self.bound, core.incumbent())):
+                return
+            self._estimate(cutoff)
+            batch = []
+            for node in self._next_nodes(cutoff):
+                if not (yield from self._settle_if_small(node)):
+                    batch.append(node)
+            relaxations = [node.relaxation() for node in batch]
+            bounds = yield from self._tighten(relaxations, cutoff)
+            for node, relaxation, bound in zip(batch, relaxations, bounds, strict=True):
+                self._expand(node, relaxation, bound, cutoff)
+
+    def _next_nodes(self, cutoff: float) -> list[_Node]:
+        run = self._core.run
+        wanted = run.threads if self._core.n <= PARAMETERS.most_items_in_parallel else 1
+        if self._counts_iterations:
+            wanted = int(max(1, min(wanted, run.iterations_left)))
+        nodes: list[_Node] = []
+        while len(nodes) < wanted and (self._stack or self._heap):
+            node = self._stack.pop() if self._stack else heapq.heappop(self._heap)
+            if -node.negated_bound > cutoff:
+                nodes.append(node)
+        return nodes
+
+    def _settle_if_small(self, node: _Node) -> Steps[bool]:
+        """Search a node with the compiled tree if that is quicker, and say whether it was."""
+        k = self._core.k - int(node.is_chosen.sum())
+        n = int(node.is_free.sum())
+        if 1 < k < n - 1 and math.comb(n, k) > PARAMETERS.few_sets:
+            return False
+        core, _ = self._core.decided(node.is_chosen, node.is_free)
+        if not core.has_choice:
+            core.submit_only_set()
+            return True
+        point = np.full(core.n, core.k / core.n)
+        tree = DepthFirst(core, point, counts_iterations=self._counts_iterations)
+        reported = 0.0
+        for _ in tree.explore():  # Most end within their first step, and well short of it.
+            yield 3e-4 + tree.seconds - reported
+            reported = tree.seconds
+        return True
+
+    def _tighten(
+        self, relaxations: list[SemidefiniteRelaxation], cutoff: float
+    ) -> Steps[list[LinearBound]]:
+        core = self._core
+        if len(relaxations) > 1:
+            with ThreadPoolExecutor(len(relaxations)) as pool:
+                outcomes = list(pool.map(lambda one: _finished(one.tighten(cutoff)), relaxations))
+            yield max(seconds for _, seconds in outcomes)
+            return [bound for bound, _ in outcomes]
+        if not relaxations:
+            return []
+
+        (relaxation,) = relaxations
+        is_root = relaxation.is_cold
+        shares_products = core.run.threads > 1 and core.n > PARAMETERS.most_items_in_parallel
+        steps = relaxation.tighten(cutoff)
+        try:
+            while True:
+                with blas_threads(core.run.threads) if shares_products else nullcontext():
+                    seconds = next(steps)
+                if is_root and relaxation.lowest < self.bound:  # A large root takes seconds.
+                    self.bound = relaxation.lowest
+                    core.submit_bound(max(self.bound, core.incumbent()))
+                yield seconds
+        except StopIteration as end:
+            return [end.value]
+
+    def _expand(
+        self, node: _Node, relaxation: SemidefiniteRelaxation, bound: LinearBound, cutoff: float
+    ) -> None:
+        """Fix what the node's bound can, and open its two children."""
+        core = self._core
+        core.run.count_nodes()
+        core.run.count(self._counts_iterations)
+        self._node_count += 1
+        value = min(bound.value, -node.negated_bound)
+        if value <= cutoff:
+            return
+        items = np.flatnonzero(node.is_free)
+        point = relaxation.point
+        if (self._node_count - 1) % PARAMETERS.nodes_per_rounding == 0:
+            rounded = np.append(np.flatnonzero(node.is_chosen), items[highest(point, bound.k)])
+            incumbents.improve_rounded(core, np.sort(rounded), self._search)
+
+        is_required, is_open = bound.decisions(cutoff)
+        is_chosen = node.is_chosen.copy()
+        is_free = node.is_free.copy()
+        is_chosen[items[is_required]] = True
+        is_free[items[~is_open]] = False
+        choices = [is_chosen]
+        if 0 < core.k - is_chosen.sum() < is_free.sum():
+            distance = np.where(is_open, np.abs(point - PARAMETERS.ideal_weight), np.inf)
+            pick = items[distance.argmin()]
+            is_free[pick] = False
+            choices.append(is_chosen.copy())
+            choices[-1][pick] = True
+        for choice in choices:
+            still_free = is_free
+            if core.rules is not None:
+                still_free = is_free & ~core.rules.conflicting_with(choice)
+            number = next(self._numbers)
+            self._push(_Node(-value, number, choice, still_free, relaxation, node.is_free))
+
+    def _push(self, node: _Node) -> None:
+        # Siblings share a relaxation, which has 16 bytes for each pair.
+        if self._stack or 8 * self._core.n**2 * len(self._heap) > PARAMETERS.most_bytes:
+            self._stack.append(node)
+        else:
+            heapq.heappush(self._heap, node)
+
+    def _estimate(self, cutoff: float) -> None:
+        """The cost grows about exponentially as the bound falls, which predicts the whole."""
+        history = self._history
+        if self._node_count and (not history or self._seconds > 1.4 * history[-1].seconds):
+            history.append(_Progress(self._seconds, self.bound))
+            if len(history) > 4 and history[-5].bound > self.bound and not self._stack:
+                earlier = history[-5]
+                rate = math.log(self._seconds / earlier.seconds) / (earlier.bound - self.bound)
+                self._final_seconds = self._seconds * math.exp(
+                    min(rate * (self.bound - cutoff), 100)
+                )
+        self.seconds_to_go = max(self._final_seconds - self._seconds, self._seconds / 4)
+
+
+def _finished(steps: Steps[LinearBound]) -> tuple[LinearBound, float]:
+    """The outcome of all the steps, and their estimated seconds."""
+    seconds = 0.0
+    try:
+        while True:
+            seconds += next(steps)
+    except StopIteration as end:
+        return end.value, seconds
