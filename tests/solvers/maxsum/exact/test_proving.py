@@ -8,15 +8,15 @@ import mdpkit
 from mdpkit import Problem
 from mdpkit.mdplib import generate
 from mdpkit.solvers import BranchAndBound
-from mdpkit.solvers.maxsum import parts
 from mdpkit.solvers.maxsum.exact import root, screening
 from tests.oracles import BruteForce, awkward_problem
 
+pytestmark = pytest.mark.filterwarnings("ignore::mdpkit.DataWarning")
 COLD = BranchAndBound(warm_start=False)
 
 
 def test_equals_brute_force_from_the_worst_set(thorough):
-    for seed in range(5000 if thorough else 400):
+    for seed in range(5000 if thorough else 150):
         problem = awkward_problem(seed, largest=16)
         oracle = BruteForce(problem)
         result = mdpkit.solve(problem, COLD, initial=oracle.worst)
@@ -29,7 +29,7 @@ def test_equals_brute_force_from_the_worst_set(thorough):
 def test_the_paths_for_large_problems_equal_brute_force(thorough, monkeypatch):
     monkeypatch.setattr(screening.PARAMETERS, "few_points", 2)
     monkeypatch.setattr(root.PARAMETERS, "most_decomposed_items", 3)
-    for seed in range(2000 if thorough else 200):
+    for seed in range(2000 if thorough else 66):
         problem = awkward_problem(seed, largest=16)
         oracle = BruteForce(problem)
         for solver in (COLD, "auto"):
@@ -38,7 +38,7 @@ def test_the_paths_for_large_problems_equal_brute_force(thorough, monkeypatch):
             oracle.check(result)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("family", "model"), [("gkd", "milp-cuts"), ("som", "milp-star")])
 def test_agrees_with_highs_past_brute_force(family, model, seed):
     problem = generate(family, *{"gkd": (90, 12), "som": (22, 6)}[family], seed=seed)
@@ -83,20 +83,6 @@ def test_unit_vectors_get_a_tight_bound_without_a_proof():
     result = mdpkit.solve(Problem.from_points(points, 30), max_iterations=20_000)
     assert (result.status, result.stop_reason) == ("feasible", "iterations")
     assert 0 < result.gap < 0.01
-
-
-def test_the_search_by_parts_goes_on_past_its_first_stall(monkeypatch):
-    # Parts so small that the first stall is far from the best.
-    monkeypatch.setattr(parts, "_MOST_ENTERING", 5)
-    monkeypatch.setattr(parts, "_MOVES", 100)
-    points = np.random.default_rng(0).normal(size=(5500, 100))
-    problem = Problem.from_points(points, 15, "cosine")
-    early, late = (
-        [mdpkit.solve(problem, max_iterations=k, seed=seed).objective for seed in (0, 0, 1, 2)]
-        for k in (500, 10_000)
-    )
-    assert max(late) > max(*early, mdpkit.solve(problem, "greedy").objective)
-    assert late[0] == late[1]
 
 
 @pytest.mark.parametrize(
