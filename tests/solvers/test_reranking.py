@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
-from mdpkit import InputError, rerank
+from mdpkit import InputError, Problem, rerank, solve
 
 
 def pool(seed, n=11):
@@ -69,3 +69,13 @@ def test_equal_candidates_are_each_picked_once():
 def test_bad_input_names_its_cause(arguments, message):
     with pytest.raises(InputError, match=message):
         rerank(*arguments)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_a_shortlist_keeps_the_optimum_of_a_large_pool(metric):
+    vectors, relevance = pool(3, 400)
+    best = solve(
+        Problem.from_points(vectors, 5, metric, scores=relevance, score_weight=2), "bnb", 60
+    )
+    assert best.status == "optimal"
+    assert sorted(rerank(vectors, relevance, 5, 0.5, metric)) == best.selected.tolist()
