@@ -9,6 +9,8 @@ from mdpkit._native.simd import LANES, at_least, largest, load, lowest_bit, maxi
 _SAFE_SQUARES = (1e-24, 1e24)  # Squared lengths whose sums and products fit in float32.
 _LONGEST_STAY_IN = 3  # In swaps: for up to so long an item that entered may not leave,
 _LONGEST_STAY_OUT = 6  # and one that left may not return.
+_SWAPS_BETWEEN_RANDOM = 25  # Near-duplicates would otherwise keep the search in one place.
+_RANDOM_STAY_IN = 5
 _GAIN_RANGE = 2.0**26  # Gains are rounded to whole numbers up to this size.
 _BARRED = -(2**30)
 
@@ -135,12 +137,26 @@ def _best_entry(gains: np.ndarray, leaving_row: np.ndarray) -> int:
 
 
 @kernel
-def _item_that_gains(gains: np.ndarray, leaving_row: np.ndarray, gain: int) -> int:
-    for start in range(0, len(gains), LANES):
-        found = at_least(load(gains, start) - load(leaving_row, start), splat(gain, gains))
+def _best_swap(
+    gains: np.ndarray, rows: np.ndarray, chosen: np.ndarray, may_leave_from: np.ndarray, swap: int
+) -> tuple[int, int]:
+    """The place in `chosen` to give up, and the item to put there; past the last if none may."""
+    best_change = -(2**40)
+    best_entry = 0
+    best_place = -1
+    for place in range(len(chosen)):
+        if may_leave_from[place] <= swap:
+            entry = _best_entry(gains, rows[chosen[place]])
+            if entry - gains[chosen[place]] > best_change:
+                best_change = entry - gains[chosen[place]]
+                best_entry = entry
+                best_place = place
+    for start in range(0, len(gains) if best_place >= 0 else 0, LANES):
+        entries = load(gains, start) - load(rows[chosen[best_place]], start)
+        found = at_least(entries, splat(best_entry, gains))
         if found:
-            return start + lowest_bit(found)
-    return -1
+            return best_place, start + lowest_bit(found)
+    return 0, len(gains)
 
 
 @allocating_kernel
@@ -169,25 +185,21 @@ def tabu_search(
     for swap in range(swaps):
         if returns_at[swap]:
             gains[returns_at[swap] - 1] -= _BARRED
-        change = _BARRED // 2
-        place = -1
-        for other in range(len(chosen)):
-            if may_leave_from[other] <= swap:
-                loss = gains[chosen[other]] - _BARRED
-                found = _best_entry(gains, rows[chosen[other]]) - loss
-                if found > change:
-                    change = found
-                    place = other
-        if place < 0:
-            continue
-        leaving = chosen[place]
-        entering = _item_that_gains(gains, rows[leaving], change + gains[leaving] - _BARRED)
-        if entering >= len(values):  # Only the padding is free to enter.
+        is_random = swap % _SWAPS_BETWEEN_RANDOM == _SWAPS_BETWEEN_RANDOM - 1
+        if is_random:
+            place = random_bits(state) % len(chosen)
+            entering = random_bits(state) % len(values)
+        else:
+            place, entering = _best_swap(gains, rows, chosen, may_leave_from, swap)
+        if entering >= len(values) or gains[entering] < _BARRED // 2:
             continue
 
+        leaving = chosen[place]
+        change = gains[entering] - rows[leaving, entering] - (gains[leaving] - _BARRED)
         chosen[place] = entering
         gains[entering] += _BARRED
-        may_leave_from[place] = swap + 1 + random_bits(state) % _LONGEST_STAY_IN
+        stay = _RANDOM_STAY_IN if is_random else random_bits(state) % _LONGEST_STAY_IN
+        may_leave_from[place] = swap + 1 + stay
         due = swap + 2 + random_bits(state) % _LONGEST_STAY_OUT
         while due < swaps and returns_at[due]:
             due += 1
