@@ -29,14 +29,15 @@ def to_flags(bits: np.ndarray, items: int) -> np.ndarray:
 
 
 @intrinsic
-def spread(_: Any, mask: Any) -> Any:
-    """A vector of int16 whose lane k is bit k of a uint32."""
+def spread(_: Any, mask: Any, like: Any) -> Any:
+    """A vector whose lane k is bit k of a uint32, in the element type of the array `like`."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), LANES))
-        return builder.zext(lanes, context.get_value_type(signature.return_type))
+        vector = context.get_value_type(signature.return_type)
+        return builder.select(lanes, vector([1] * LANES), vector(None))
 
-    return Vector(types.int16)(types.uint32), code
+    return Vector(like.dtype)(types.uint32, like), code
 
 
 @kernel

@@ -19,11 +19,13 @@ from mdpkit.solvers.maxmin.tabu.swaps import (
     below,
     end_flip,
     flip,
+    pick_conflict,
     pick_least,
     pick_open,
+    worse_of,
 )
 
-_KEYS_PER_CONFLICT = 128.0  # Changes are compared as int16, in this unit.
+KEYS_PER_UNIT = 128.0  # Changes are compared as int16 keys, and a conflict is one unit.
 _LARGEST_KEY = 32000.0
 
 
@@ -38,6 +40,7 @@ class PricedRows(NamedTuple):
     costs: np.ndarray
     budgets: np.ndarray
     rough_costs: np.ndarray  # float32, for ranking the flips: each row in its typical cost.
+    net_costs: np.ndarray  # The same, less the costs of the chosen items in conflict. For pushes.
     cost_units: np.ndarray  # That typical cost.
     group_counts: np.ndarray
     loads: np.ndarray
@@ -56,19 +59,22 @@ class Pricing(NamedTuple):
     decay: float = 0.999  # For a kept row, while another is broken.
     lowest: float = 0.02
     highest: float = 50.0
+    tolerance: float = (
+        0.06  # Moves this near the best are tied: in conflicts, or in chosen items' worth.
+    )
 
 
 @kernel
-def _recount(rows: PricedRows, is_chosen: np.ndarray) -> None:
+def recount(rows: PricedRows, is_chosen: np.ndarray) -> None:
     rows.group_counts[:] = 0
     rows.loads[:] = 0.0
     for item in range(rows.groups.shape[1]):
         if is_chosen[item]:
-            _account(rows, item, 1)
+            account(rows, item, 1)
 
 
 @kernel
-def _account(rows: PricedRows, item: int, sign: int) -> None:
+def account(rows: PricedRows, item: int, sign: int) -> None:
     for quota in range(len(rows.groups)):
         rows.group_counts[rows.groups[quota, item]] += sign
     for total in range(len(rows.costs)):
@@ -134,12 +140,48 @@ def _rank_flips(rows: PricedRows, conflicts: np.ndarray, sign: int) -> None:
             change = slack + direction * costs[item]
             changes[item] += price * (change if change > floor else floor)
 
+    set_keys(rows)
+
+
+@kernel
+def set_keys(rows: PricedRows) -> None:
+    """Round the changes to keys."""
+    changes = rows.changes
     keys = rows.keys
     limit = np.float32(_LARGEST_KEY)
-    for item in range(n):
-        key = changes[item] * np.float32(_KEYS_PER_CONFLICT)
+    for item in range(len(keys)):
+        key = changes[item] * np.float32(KEYS_PER_UNIT)
         key = key if key < limit else limit
         keys[item] = np.int16(key if key > -limit else -limit)
+
+
+@kernel
+def is_allowed(state: SearchState, rows: PricedRows) -> bool:
+    """Whether the set is independent and meets the requirements."""
+    is_sized = rows.fewest <= state.counters[SIZE] <= rows.most
+    if not (is_sized and state.counters[CONFLICTING_PAIRS] == 0 and _keeps_rows(rows)):
+        return False
+    recount(rows, state.is_chosen)  # Running sums drift.
+    return _keeps_rows(rows)
+
+
+@kernel
+def _best_drop(graph: np.ndarray, state: SearchState, rows: PricedRows, bits: int) -> int:
+    """As in the plain search, one of a random conflicting pair, unless the rows favour another."""
+    keys = rows.keys
+    best = pick_least(keys, state.drop_mask, state.flipped_at, 0)
+    if state.counters[CONFLICTING_PAIRS] == 0:
+        return best
+    first, second = pick_conflict(graph, state, bits)
+    keys[first] = -keys[first]
+    keys[second] = -keys[second]
+    item = worse_of(state, keys, first, second)
+    keys[first] = -keys[first]
+    keys[second] = -keys[second]
+    if best < 0:
+        return item
+    for_conflicts = KEYS_PER_UNIT * max(state.conflicts[best] - state.conflicts[item], 0)
+    return best if keys[best] + for_conflicts + 1 < keys[item] else item
 
 
 @kernel
@@ -153,36 +195,30 @@ def flip_until_allowed(
 ) -> bool:
     """Whether an independent set that keeps the rows was reached by flip number `last_flip`."""
     counters = state.counters
-    _recount(rows, state.is_chosen)
-    while True:
-        size = counters[SIZE]
-        is_sized = rows.fewest <= size <= rows.most
-        if is_sized and counters[CONFLICTING_PAIRS] == 0 and _keeps_rows(rows):
-            _recount(rows, state.is_chosen)  # Running sums drift.
-            if _keeps_rows(rows):
-                return True
+    tolerance = int(KEYS_PER_UNIT * pricing.tolerance)
+    recount(rows, state.is_chosen)
+    while not is_allowed(state, rows):
         if counters[FLIPS] >= last_flip:
             return False
-
         bits = random_bits(state.random)
-        is_random = below(bits >> 40, tenures.random_period) == 0
+        size = counters[SIZE]
         item = -1
-        key = 0
-        for sign in range(-1, 2, 2):
-            if size > rows.most if sign > 0 else size <= rows.fewest:
-                continue
-            _rank_flips(rows, state.conflicts, sign)
-            mask = state.add_mask if sign > 0 else state.drop_mask
-            if is_random:  # noqa: SIM108
-                best = pick_open(mask, state.ties, bits)
-            else:
-                best = pick_least(rows.keys, mask, state.flipped_at)
-            if best >= 0 and (item < 0 or rows.keys[best] < key):
-                item = best
-                key = rows.keys[best]
+        key = np.inf
+        if size > rows.fewest:
+            _rank_flips(rows, state.conflicts, -1)
+            item = _best_drop(graph, state, rows, bits)
+            key = rows.keys[item] if item >= 0 else np.inf
+        if size <= rows.most:
+            _rank_flips(rows, state.conflicts, 1)
+            added = pick_least(rows.keys, state.add_mask, state.flipped_at, tolerance)
+            if below(bits >> 20, tenures.random_period) == 0:
+                item = pick_open(state.add_mask, state.ties, bits)
+            elif added >= 0 and rows.keys[added] < key:
+                item = added
         if item >= 0:
-            _account(rows, item, -1 if state.is_chosen[item] else 1)
+            account(rows, item, -1 if state.is_chosen[item] else 1)
             flip(graph, state, item)
-        end_flip(state, item, tenures, bits >> 20)
+        end_flip(state, item, tenures, bits >> 43)
         if rows.fewest <= counters[SIZE] <= rows.most:
             _reprice(rows, pricing)
+    return True

@@ -4,7 +4,13 @@ import numpy as np
 
 from mdpkit._native.simd import LANES
 from mdpkit.solvers.maxmin.requirements import Requirements
-from mdpkit.solvers.maxmin.tabu import flips, swaps
+from mdpkit.solvers.maxmin.tabu import flips, pushes, swaps
+
+_TENURES = swaps.Tenures()
+_FLIP_TENURES = swaps.Tenures()
+_FLIP_PRICING = flips.Pricing()
+_PUSH_TENURES = swaps.Tenures(least_out=6, spread_out=16)
+_PUSH_PRICING = flips.Pricing(rise=1.005, fall=0.995, tolerance=0.3)
 
 
 class IndependentSetSearch:
@@ -25,10 +31,18 @@ class IndependentSetSearch:
     ) -> None:
         self._graph = graph.view(np.uint32)
         self._m = requirements.fewest
-        self._tenures = _tenures(len(graph), requirements)
         padded = 64 * graph.shape[1]
         self._rows = None if requirements.is_plain else _priced_rows(requirements, padded)
-        self._pricing = flips.Pricing()
+        self._is_pushing = _asks_for_capacity(requirements)
+        self._pricing = _PUSH_PRICING if self._is_pushing else _FLIP_PRICING
+        usual = (
+            _PUSH_TENURES
+            if self._is_pushing
+            else _TENURES
+            if requirements.is_plain
+            else _FLIP_TENURES
+        )
+        self._tenures = _tenures(usual, len(graph), requirements)
         self._state = swaps.SearchState(
             conflicts=np.zeros(padded, np.int16),
             add_mask=np.full(padded, swaps.BARRED, np.int16),
@@ -65,7 +79,8 @@ class IndependentSetSearch:
                 self._graph, self._state, self._m, self._tenures, last_flip
             )
         else:
-            is_found = flips.flip_until_allowed(
+            search = pushes.push_until_allowed if self._is_pushing else flips.flip_until_allowed
+            is_found = search(
                 self._graph, self._state, self._rows, self._tenures, self._pricing, last_flip
             )
         return np.flatnonzero(self._state.is_chosen) if is_found else None
@@ -86,9 +101,23 @@ class IndependentSetSearch:
         swaps.move_to(self._graph, self._state, self._state.is_chosen)
 
 
-def _tenures(n: int, requirements: Requirements) -> swaps.Tenures:
+def _asks_for_capacity(requirements: Requirements) -> bool:
+    """Whether the size is free, one total wants items, and any others only limit them."""
+    if requirements.fewest == requirements.most or len(requirements.groups):
+        return False
+    is_demand = requirements.budgets < 0
+    demands = requirements.costs[is_demand]
+    others = requirements.costs[~is_demand]
+    return bool(
+        len(demands) == 1
+        and np.all(demands <= 0)
+        and np.all(others >= 0)
+        and not np.any(np.all(others == -demands, axis=1))
+    )
+
+
+def _tenures(usual: swaps.Tenures, n: int, requirements: Requirements) -> swaps.Tenures:
     """The usual tenures, cut where they would leave hardly any item to flip."""
-    usual = swaps.Tenures()
     outside = n - requirements.fewest
     inside = (requirements.fewest + requirements.most) // 2
     return usual._replace(
@@ -110,15 +139,16 @@ def _priced_rows(requirements: Requirements, padded: int) -> flips.PricedRows:
         group_most=requirements.group_most,
         costs=np.ascontiguousarray(requirements.costs),
         budgets=requirements.budgets,
-        rough_costs=np.clip(requirements.costs / units[:, None], -1e30, 1e30).astype(
+        rough_costs=np.clip(requirements.costs / units[:, None], -1e4, 1e4).astype(
             np.float32, order="C"
         ),
+        net_costs=np.zeros((len(units), padded), np.float32),
         cost_units=units,
         group_counts=np.zeros(groups, np.int64),
         loads=np.zeros(len(units)),
         group_prices=np.ones(groups),
         total_prices=np.ones(len(units)),
         group_changes=np.empty(groups, np.float32),
-        changes=np.empty(padded, np.float32),
+        changes=np.zeros(padded, np.float32),
         keys=np.zeros(padded, np.int16),
     )

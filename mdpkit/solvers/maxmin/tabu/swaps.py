@@ -66,8 +66,8 @@ def below(bits: int, limit: int) -> int:
 
 
 @kernel
-def pick_least(keys: np.ndarray, mask: np.ndarray, flipped_at: np.ndarray) -> int:
-    """The open item with the least key, and among those the oldest. -1 if none is open."""
+def pick_least(keys: np.ndarray, mask: np.ndarray, flipped_at: np.ndarray, tolerance: int) -> int:
+    """The oldest open item whose key is within `tolerance` of the least. -1 if none is open."""
     parts = len(keys) // LANES
     lanes = splat(BARRED, keys)
     for part in range(parts):
@@ -76,7 +76,7 @@ def pick_least(keys: np.ndarray, mask: np.ndarray, flipped_at: np.ndarray) -> in
     if least == BARRED:
         return -1
 
-    lanes = splat(least, keys)
+    lanes = splat(least + tolerance, keys)
     oldest = 1 << 62  # The flip's number, and below it the item.
     for start in range(0, len(keys), 2 * LANES):
         middle = start + LANES
@@ -131,12 +131,12 @@ def pick_conflict(graph: np.ndarray, state: SearchState, bits: int) -> tuple[int
 
 
 @kernel
-def _worse_of(state: SearchState, first: int, second: int) -> int:
-    """The one that is not tabu, or else has more conflicts, or else is older."""
+def worse_of(state: SearchState, badness: np.ndarray, first: int, second: int) -> int:
+    """The one that is not tabu, or else has more badness, or else is older."""
     if state.drop_mask[first] != state.drop_mask[second]:
         return first if state.drop_mask[first] == OPEN else second
-    if state.conflicts[first] != state.conflicts[second]:
-        return first if state.conflicts[first] > state.conflicts[second] else second
+    if badness[first] != badness[second]:
+        return first if badness[first] > badness[second] else second
     return first if state.flipped_at[first] < state.flipped_at[second] else second
 
 
@@ -156,7 +156,7 @@ def flip(graph: np.ndarray, state: SearchState, item: int) -> None:
     row = graph[item]
     for part in range(len(row)):
         start = part * LANES
-        store(conflicts, start, load(conflicts, start) + factor * spread(row[part]))
+        store(conflicts, start, load(conflicts, start) + factor * spread(row[part], conflicts))
 
 
 @kernel
@@ -200,10 +200,10 @@ def swap_until_independent(
             if below(bits >> 20, tenures.random_period) == 0:
                 item = pick_open(state.add_mask, state.ties, bits)
             else:
-                item = pick_least(state.conflicts, state.add_mask, state.flipped_at)
+                item = pick_least(state.conflicts, state.add_mask, state.flipped_at, 0)
         elif counters[CONFLICTING_PAIRS] > 0:
             first, second = pick_conflict(graph, state, bits)
-            item = _worse_of(state, first, second)
+            item = worse_of(state, state.conflicts, first, second)
         else:
             item = pick_open(state.drop_mask, state.ties, bits)
         if item >= 0:

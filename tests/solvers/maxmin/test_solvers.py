@@ -1,0 +1,36 @@
+"""tabu, bnb and auto under max-min, against enumeration and published values."""
+
+import numpy as np
+import pytest
+
+import mdpkit
+from mdpkit import InfeasibleError, Problem
+from tests.enumeration import Enumeration
+from tests.ugly_data import ugly_problem
+
+PROVERS = ["bnb:warm_start=False", "bnb", "auto"]
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_ugly_problems_agree_with_enumeration_from_the_worst_start(
+    constrained, thorough, monkeypatch
+):
+    # Farthest-first would solve most of them before the code under test is reached.
+    monkeypatch.setattr("mdpkit.solvers.maxmin.greedy.start", lambda problem, run: None)
+    for seed in range(20_000 if thorough else 90):
+        problem = ugly_problem(seed, "max-min", constrained)
+        truth = Enumeration(problem)
+        solver = PROVERS[seed % 3]
+        if not truth.sets:
+            with pytest.raises(InfeasibleError):
+                mdpkit.solve(problem, solver, max_iterations=10**7)
+            continue
+        initial = truth.sets[-1] if seed % 5 else None
+        result = mdpkit.solve(problem, solver, max_iterations=10**7, seed=seed, initial=initial)
+        truth.check(result)
+        assert result.status == "optimal", problem
+        result = mdpkit.solve(
+            problem, "tabu", max_iterations=10**6, target=truth.values[0], initial=initial
+        )
+        truth.check(result)
+        assert result.objective == pytest.approx(truth.values[0], rel=1e-9, abs=0), problem
