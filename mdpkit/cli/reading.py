@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mdpkit.cli import options as opt
+from mdpkit.cli.output import notice
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -91,9 +92,22 @@ def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
 
 def read_problem(source: str, m: int | None, reading: "ReadOptions") -> "Problem":
     """The problem in a file, or under a name of the catalogue."""
-    contents = open_source(source, reading)
+    return build_problem(source, open_source(source, reading), m, reading)
+
+
+def build_problem(
+    source: str, contents: "Contents", m: int | None, reading: "ReadOptions"
+) -> "Problem":
+    """The problem in `contents`, with a note on anything that was assumed."""
+    from mdpkit.mdplib.entries import find
+
     with located(source):
-        return contents.problem(m, reading)
+        problem = contents.problem(m, reading)
+    opt.note_missing_header(contents.table)
+    entry = find(problem.name)
+    if entry is not None and reading.objective is None and entry.objective != problem.criterion:
+        notice(f"note: this takes the sum; {entry.set} is known for --objective {entry.objective}")
+    return problem
 
 
 def open_source(source: str, reading: "ReadOptions") -> "Contents":
@@ -103,9 +117,7 @@ def open_source(source: str, reading: "ReadOptions") -> "Contents":
 
     is_known = not Path(source).is_file() and catalogue.find(source) is not None
     if not is_known and (Path(source).exists() or Path(source).suffix or "/" in source):
-        contents = read_contents(Path(source), reading)
-        opt.note_missing_header(contents.table)
-        return contents
+        return read_contents(Path(source), reading)
     if is_known and reading.file_options:
         raise InputError(
             f"{source} is an MDPLIB instance, and takes no {_flag(reading.file_options[0])}"

@@ -11,8 +11,8 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, console, is_terminal, notice, print_fields
-from mdpkit.cli.reading import open_source, reads_problem
-from mdpkit.errors import InputError, located
+from mdpkit.cli.reading import build_problem, open_source, reads_problem
+from mdpkit.errors import InputError
 from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
@@ -55,8 +55,7 @@ def command(
 
         check_format(plot)
     contents = open_source(source, reading)
-    with located(source):
-        problem = contents.problem(m, reading)
+    problem = build_problem(source, contents, m, reading)
     write = None if output is None else _writer(contents, output)
     known = reference(problem)
 

@@ -7,7 +7,7 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import notice, print_fields
-from mdpkit.cli.reading import as_flags, open_source, reads_problem
+from mdpkit.cli.reading import as_flags, build_problem, open_source, reads_problem
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ def command(
     if given.reading is not None:
         reading = given.reading.overridden_by(reading)
     contents = open_source(source, reading)
-    with located(source):
-        problem = contents.problem(_size(given, contents, reading) if m is None else m, reading)
+    size = _size(given, contents, reading) if m is None else m
+    problem = build_problem(source, contents, size, reading)
     claims = [given, *given.others]
     with located(solution):
         sets = [_checked_set(problem, claim, one_based) for claim in claims]

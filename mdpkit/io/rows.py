@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mdpkit.errors import InputError
 from mdpkit.io import files
+from mdpkit.io.numbers import is_missing, looks_like_number
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.formats import read_table
 from mdpkit.model.items import listed, positions
@@ -30,14 +31,19 @@ def write_rows(
     path : str or path
         The new file, with the ending of `source`. Rows of .xlsx and .parquet also go to .csv.
     header, encoding, sheet : optional
-        As they were given to `read`. Where `read` knew a header only by a column's name, give
-        `header=True`.
+        As for `read`. `header` is needed if the first row mixes text and numbers as the rest do.
     """
     if not isinstance(source, str | Path):
         raise InputError(f"the source must be a table's file, not a {type(source).__name__}")
     if Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
         raise InputError(f"{path} is the input, and would be overwritten; choose another name")
     table = read_table(Path(source), ReadOptions(header=header, encoding=encoding, sheet=sheet))
+    if table.may_hide_header:
+        first_row = table.take([0])
+        cells = (first_row.text(column)[0] for column in range(len(table.names)))
+        if not all(looks_like_number(cell) or is_missing(cell) for cell in cells):
+            # `read` may have known it for a header by a column's name, and so counted otherwise.
+            raise InputError(f"{source}: its first row may be a header; give header=True or False")
     rows = listed(selected, "the selection")
     positions(rows, len(table), "the selection")
     table.write(rows, Path(path))

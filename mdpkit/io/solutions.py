@@ -4,6 +4,7 @@ Version 2 adds the objective's name, the constraints' use, further sets, and how
 """
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -54,6 +55,9 @@ def problem_fields(problem: Problem) -> dict[str, Any]:
 def result_fields(problem: Problem, result: Result) -> dict[str, Any]:
     """A result and its use of each limit, as plain values for JSON."""
     usage = [use._asdict() for use in problem.usage(result.selected)]
+    for use in usage:
+        if use["value"] == math.inf:  # The separation of a single item, which JSON cannot hold.
+            use["value"] = None
     return result.to_dict() | {"constraints": usage}
 
 

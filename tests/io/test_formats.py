@@ -269,3 +269,18 @@ def test_gower_takes_no_spoilt_column_for_categories(cells, message, tmp_path):
     path = saved(tmp_path, "kind,value\n" + "".join(f"a,{cell}\n" for cell in cells))
     with pytest.raises(InputError, match=message):
         mdpkit.read(path, 2, metric="gower")
+
+
+def test_write_rows_does_not_guess_at_a_header_that_read_may_have_known(tmp_path):
+    path = saved(tmp_path, "town,2020,2021\nA,1,2\nB,3,5\nC,4,4\n")
+    assert mdpkit.read(path, 2, id="town").labels == ("A", "B", "C")
+    with pytest.raises(InputError, match="header=True or False"):
+        mdpkit.write_rows(path, [1], tmp_path / "rows.csv")
+    mdpkit.write_rows(path, [1], tmp_path / "rows.csv", header=True)
+    assert (tmp_path / "rows.csv").read_text() == "town,2020,2021\nB,3,5\n"
+
+
+@pytest.mark.parametrize("title", ["Survey\n", "Survey,\n\n"])
+def test_a_title_above_text_alone(title, tmp_path):
+    path = saved(tmp_path, f"{title}colour,shape\nred,box\nred,ball\nblue,ball\n")
+    assert mdpkit.read(path, 2, metric="gower").distances[0].tolist() == [0, 0.5, 1]

@@ -76,7 +76,9 @@ def _is_title(row: Record, below: list[Record], width: int) -> bool:
     usual_count = max(sum(map(bool, later.cells)) for later in below)
     if not any(map(looks_like_number, below[0].cells)):  # A header follows, or another title.
         sparse = len(filled) < usual_count - bool(not row.cells[0])
-        return _has_numbers(below[1:]) and (is_comment or sparse or len(row.cells) != width)
+        if not _has_numbers(below[1:]):  # Among text alone, only a lone cell stands out.
+            return sparse and len(filled) == 1
+        return is_comment or sparse or len(row.cells) != width
     if looks_like_number(filled[0]):
         return False
     if len(row.cells) != width:

@@ -26,7 +26,7 @@ class Labelled:
     ----------
     table : the rows of `X`, with all their columns.
     X, y : the features, and the labels or None.
-    columns : the features' names.
+    columns : the features' names. Empty where a column holds vectors.
     dropped : how many rows were left out for a missing value.
     """
 
@@ -90,7 +90,7 @@ def read_labelled(
             labels = labels.take(complete)
         X = table.frame(features) if mixed else table.numbers(features, _REMEDIES)
         y = None if label is None else _classes(labels, target)
-    names = [table.names[column] for column in features]
+    names = [table.names[column] for column in features] if X.shape[1] == len(features) else []
     return Labelled(table, X, y, names, row_count - len(table))
 
 
