@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mdpkit.model.run import Run, Solver
     from mdpkit.solvers import best_sets, rerank, solve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataWarning",
     "Distinct",

@@ -185,7 +185,7 @@ class SquaredEuclidean(_EuclideanFamily):
     def _row_blocks(self, sources: int) -> list[slice]:
         return super()._row_blocks(min(sources, 2))
 
-    def _sum_of_all_pairs(self) -> float:
+    def sum_of_all_pairs(self) -> float:
         """n * sum(|x|^2) - |sum(x)|^2, from a central point, which keeps whole numbers whole."""
         central = int(self._squared_radii(self._mean()).argmin())
         origin = self.coordinates[central : central + 1][0]

@@ -63,7 +63,7 @@ class Points(Distances):
     def pair_sum(self, items: np.ndarray) -> float:
         if len(items) ** 2 * self.dimensions <= _PLAIN_SCORING_STEPS:
             return super().pair_sum(items)
-        return self.take(items)._sum_of_all_pairs()
+        return self.take(items).sum_of_all_pairs()
 
     def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
         size = len(kept) + len(entering)
@@ -112,7 +112,7 @@ class Points(Distances):
             steps_per_row = max(steps_per_row, STEPS_PER_BLOCK // CACHED_ENTRIES * self.dimensions)
         return list(blocks(len(self), steps_per_row, STEPS_PER_BLOCK))
 
-    def _sum_of_all_pairs(self) -> float:
+    def sum_of_all_pairs(self) -> float:
         parts = []
         for rows in blocks(len(self), 1, _SOURCES_PER_PASS):
             sources = self.coordinates[rows]
@@ -136,7 +136,7 @@ class Manhattan(Points):
     def geometry(self) -> Geometry | None:
         return self._geometry(norm=1)
 
-    def _sum_of_all_pairs(self) -> float:
+    def sum_of_all_pairs(self) -> float:
         """On each axis, the gap after the k-th of n sorted values lies between k(n - k) pairs."""
         gaps = np.diff(np.sort(self.coordinates[:], axis=0), axis=0)
         before = np.arange(1.0, len(self))
@@ -152,7 +152,7 @@ class Hamming(Points):
     def largest_possible(self) -> float:
         return 1.0
 
-    def _sum_of_all_pairs(self) -> float:
+    def sum_of_all_pairs(self) -> float:
         """On each axis, all pairs differ but those within a run of equal values."""
         counts = (np.unique(column, return_counts=True)[1] for column in self.coordinates[:].T)
         differing = sum(len(self) ** 2 - int(each @ each) for each in counts) // 2

@@ -258,7 +258,10 @@ class Problem:
 
     @cached_property
     def features(self) -> frozenset[Feature]:
-        """What the problem uses beyond the plain sum with a count. Empty for a plain problem."""
+        """What the problem uses beyond the plain sum with a count. Empty for a plain problem.
+
+        :meta private:
+        """
         is_used = {
             Feature.SCORES: self.scores.any(),
             Feature.INCLUDE: self.include.size > 0,
@@ -272,12 +275,18 @@ class Problem:
 
     @cached_property
     def rules(self) -> Rules:
-        """The constraints as linear rows and conflicts, for solvers. False if there are none."""
+        """The constraints as linear rows and conflicts, for solvers. False if there are none.
+
+        :meta private:
+        """
         return Rules.combined([constraint.rules for constraint in self.constraints], self.n)
 
     @property
     def undecided(self) -> np.ndarray:
-        """The positions of the items that are neither included nor excluded."""
+        """The positions of the items that are neither included nor excluded.
+
+        :meta private:
+        """
         is_undecided = np.ones(self.n, bool)
         is_undecided[self.include] = False
         is_undecided[self.exclude] = False
