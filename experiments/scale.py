@@ -18,12 +18,13 @@ result = solve({n})
 print(result.status, result.seconds, result.objective, 100 * result.gap if result.bound else "nan")
 """
 DENSE = """
-import numpy as np, mdpkit.distances
+import numpy as np, mdpkit
+from mdpkit.distances.base import mirror_upper
 rng, n = np.random.default_rng(0), 20_000
 D = np.empty((n, n))
 for i in range(n):
     D[i, i + 1:] = rng.random(n - i - 1)
-result = mdpkit.solve(mdpkit.Problem.from_distances(mdpkit.distances.mirror_upper(D), 2000), time_limit=10)
+result = mdpkit.solve(mdpkit.Problem.from_distances(mirror_upper(D), 2000), time_limit=10)
 print(result.seconds, D.nbytes / 1e9)
 """
 
