@@ -1,16 +1,19 @@
 """The sets that a model may choose, as linear rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mdpkit.formulations.cliques import cover_by_cliques
+from mdpkit.model.constraints.total import Total
 from mdpkit.model.problem import Problem
+from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
 from mdpkit.solvers.mip.conditioning import conditioned
 from mdpkit.solvers.mip.extendable import Extend
 from mdpkit.solvers.mip.program import Program, indicator
 
+_MOST_SEARCHED_ROWS = 200  # A search holds its rows dense.
 _ROW_TOLERANCE = 1e-9  # Relative to the terms of an added row, as for a Total.
 
 
@@ -45,6 +48,20 @@ class AllowedSets:
         tolerance = _ROW_TOLERANCE * (abs(rows.matrix) @ x)
         is_kept = (rows.row_lower - tolerance <= totals) & (totals <= rows.row_upper + tolerance)
         return bool(is_kept.all())
+
+    def for_search(self, part: Restriction) -> Problem:
+        """The problem of `part` for a native search, with what added rows it can take as Totals."""
+        if self.extension is None:
+            return part.problem
+        rows = self.extension.only_rows(np.flatnonzero(self.extension.is_on_items()))
+        rows = rows.restricted(part.chosen, part.free)
+        totals = []
+        for row in range(min(len(rows.row_lower), _MOST_SEARCHED_ROWS)):
+            limits = (rows.row_lower[row], rows.row_upper[row])
+            at_least, at_most = (float(limit) if np.isfinite(limit) else None for limit in limits)
+            values = rows.matrix[[row]].toarray()[0, : rows.n]
+            totals.append(Total(values, at_least, at_most).aligned(None, rows.n))
+        return replace(part.problem, constraints=(*part.problem.constraints, *totals))
 
     def linear_rows(self, chosen: np.ndarray, free: np.ndarray) -> Program:
         """All rows but those of conflicts, over the `free` items, once `chosen` are in the set."""

@@ -1,6 +1,8 @@
 """The cut loop: solve the tangent model, add the tangent at each answer, and solve it again."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +36,7 @@ def solve(problem: Problem, run: Run, *, warm_start: bool, extend: Extend | None
     allowed = AllowedSets.of(problem, run, extend, "cuts")
     with maxsum.fallback_bound(allowed, run):
         maxsum.submit_start(part, allowed, run, warm_start)
-        maxsum.solve_part(part, lambda core: _solve_from_relaxation(core, allowed), allowed, run)
+        maxsum.solve_part(part, partial(_solve_from_relaxation, allowed=allowed), allowed, run)
 
 
 def _solve_from_native_root(problem: Problem, run: Run, warm_start: bool) -> None:
@@ -55,17 +57,18 @@ def _solve_from_native_root(problem: Problem, run: Run, warm_start: bool) -> Non
         return
     first_core, points = root
 
-    def solve_core(core: Core) -> None:
-        if core is not first_core:
-            _solve_from_relaxation(core, allowed)
+    def solve_core(part: ScaledCore) -> None:
+        core = part.core
+        if core is not first_core or part.is_enumerating:
+            _solve_from_relaxation(part, allowed)
             return
         program = allowed.program(core.chosen, core.items, run)
-        outcome = follow(RelaxCuts(ScaledCore(core).coefficients, program, np.array(points)), run)
+        outcome = follow(RelaxCuts(part.coefficients, program, np.array(points)), run)
         _submit_relaxed_bound(core, outcome)
         submitted = [np.flatnonzero(point) for point in points if (point % 1 == 0).all()]
-        _add_cuts(core, program.without_sets(submitted), points, allowed)
+        _add_cuts(part, program.without_sets(submitted), points, allowed)
 
-    maxsum.solve_narrowing(first_core, solve_core)
+    maxsum.solve_until_proved(first_core, solve_core)
 
 
 def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
@@ -81,11 +84,11 @@ def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
     ScaledCore(core).submit_bound(outcome.bound)
 
 
-def _solve_from_relaxation(core: Core, allowed: AllowedSets) -> None:
+def _solve_from_relaxation(part: ScaledCore, allowed: AllowedSets) -> None:
     """Fix items and choose the first tangents by linear programs, which heed any added rows."""
+    core = part.core
     run = core.run
     while core.has_choice:
-        part = ScaledCore(core)
         program = allowed.program(core.chosen, core.items, run)
         outcome = follow(RelaxCuts(part.coefficients, program), run)
         relaxation = outcome.relaxation
@@ -94,13 +97,14 @@ def _solve_from_relaxation(core: Core, allowed: AllowedSets) -> None:
             return
         points = list(relaxation.points)
         # One round usually gives a set that is good enough to fix by.
-        if not _add_cuts(core, program, points, allowed, rounds=1):
+        if not _add_cuts(part, program, points, allowed, rounds=1):
             return
         smaller = _fixed(core, outcome.bound, relaxation)
         if smaller.n > _WORTHWHILE_SHRINKING * core.n:
-            _add_cuts(core, program, points, allowed)
+            _add_cuts(part, program, points, allowed)
             return
         core = smaller
+        part = replace(part, core=core)
     if core.k in (0, core.n):
         proving.submit_if_allowed(core.lift(np.arange(core.k)), allowed, run)
     core.submit_bound(-math.inf, TOLERANCE)
@@ -114,7 +118,7 @@ def _fixed(core: Core, bound: float, relaxation: Relaxation) -> Core:
 
 
 def _add_cuts(
-    core: Core,
+    part: ScaledCore,
     program: Program,
     points: list[np.ndarray],
     allowed: AllowedSets,
@@ -124,23 +128,21 @@ def _add_cuts(
 
     `program` holds the sets to search. Each answer joins `points`, and is ruled out.
     """
-    run = core.run
-    part = ScaledCore(core)
+    run = part.core.run
+    rounds = min(rounds, part.most_rounds)
     coefficients = part.coefficients
     while not run.should_stop():
         if rounds == 0:
             return True
         rounds -= 1
-        # Just under the value that a set must reach to count as better.
-        least = (core.incumbent() + 0.999 * core.slack(TOLERANCE)) * SCALE
         found: list[np.ndarray] = []
-        job = SolveCuts(coefficients, program, np.array(points), least)
+        job = SolveCuts(coefficients, program, np.array(points), part.cutoff())
         outcome = proving.follow_model(job, part, allowed, run, on_set=found.append)
         if outcome.bound < math.inf:
             part.submit_bound(outcome.bound)
         if outcome.status is not Status.OPTIMAL or part.is_closed_by(outcome.bound):
             break
         answers = list(np.unique(found, axis=0))
-        points += [indicator(selected, core.n) for selected in answers]
+        points += [indicator(selected, program.n) for selected in answers]
         program = program.without_sets(answers)
     return False

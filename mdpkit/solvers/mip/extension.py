@@ -73,8 +73,10 @@ def _bounds_as_rows(model: pyo.ConcreteModel, *families: pyo.Var) -> None:
     model.add_component("_bounds_as_rows", rows)
     for family in families:
         for variable in family.values():
-            lower, upper = (variable.value,) * 2 if variable.fixed else variable.bounds
-            variable.unfix()
+            lower, upper = variable.bounds
+            if variable.fixed:
+                variable.unfix()
+                rows.add(variable == variable.value)
             variable.bounds = (0, 1)
             if lower is not None and lower > 0:
                 rows.add(variable >= lower)

@@ -31,7 +31,8 @@ from mdpkit.solvers.mip.running import in_own_thread, solve_aside
 class Tuning:
     """The sizes at which the search for a first set changes its ways."""
 
-    first_sample: int = 300  # Items, beside four for each one to choose.
+    first_sample: int = 300  # Items, and more for each one to choose:
+    sample_per_item: int = 4
     growth: int = 4  # Of the sample, each time that it holds no feasible set.
     most_covered_items: int = 2000  # Past this, rows for conflicts are added only when broken.
     most_entries_in_thread: int = 20_000  # A larger program goes to a worker process.
@@ -72,7 +73,7 @@ def find_feasible_set(problem: Problem, run: Run) -> np.ndarray | None:
 def find_allowed_set(allowed: AllowedSets, run: Run) -> np.ndarray:
     """As `find_feasible_set`, with the user's added rows. It raises BudgetSpent at a limit."""
     problem = allowed.problem
-    size = TUNING.first_sample + 4 * problem.sizes.start
+    size = TUNING.first_sample + TUNING.sample_per_item * problem.sizes.start
     everything = np.arange(problem.n)
     if allowed.extension is None and size < problem.n:
         shuffled = run.rng.permutation(problem.n)

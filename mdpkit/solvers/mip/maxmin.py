@@ -35,6 +35,7 @@ class Ranks:
     free: np.ndarray
     levels: np.ndarray
     coefficients: Coefficients
+    most_rounds: float = math.inf
 
     @classmethod
     def of(cls, problem: Problem, run: Run) -> "Ranks":

@@ -13,6 +13,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import Restriction, without_decided_items
 from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
+from mdpkit.solvers.maxsum.constrained.search import improve
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.narrowing import narrowed
 from mdpkit.solvers.maxsum.tabu.search import warm_start as tabu_search
@@ -22,13 +23,34 @@ from mdpkit.solvers.mip.extendable import Extend
 from mdpkit.solvers.mip.jobs import SCALE, SolveModel
 
 TOLERANCE = 1e-8  # Of the spread. MIP solvers accept slightly fractional and infeasible points.
+_MOST_ENUMERATED_SETS = 30
 
 
 @dataclass(frozen=True)
 class ScaledCore:
-    """A core as a `proving.Subproblem`. Its model's values are SCALE times its own."""
+    """A core as a `proving.Subproblem`. Its model's values are SCALE times its own.
+
+    Attributes
+    ----------
+    core : Core
+    is_enumerating : bool
+        The tolerance is too wide for a proof, so every set within it of the incumbent must be
+        found, compared on the user's data and ruled out. That is given up after a few sets.
+    """
 
     core: Core
+    is_enumerating: bool = False
+
+    @property
+    def most_rounds(self) -> float:
+        return _MOST_ENUMERATED_SETS if self.is_enumerating else math.inf
+
+    def cutoff(self) -> float:
+        """The value in the model that a set must reach to be worth finding."""
+        core = self.core
+        if self.is_enumerating:
+            return (core.incumbent() - 1.001 * core.margin(TOLERANCE)) * SCALE
+        return (core.incumbent() + 0.999 * core.slack(TOLERANCE)) * SCALE
 
     @property
     def coefficients(self) -> Coefficients:
@@ -42,7 +64,7 @@ class ScaledCore:
         return (self.core.incumbent() - self.core.margin(TOLERANCE)) * SCALE
 
     def is_closed_by(self, bound: float) -> bool:
-        return bound / SCALE - self.core.incumbent() <= self.core.slack(TOLERANCE)
+        return bound <= self.cutoff()
 
     def submit_bound(self, bound: float) -> None:
         self.core.submit_bound(bound / SCALE, TOLERANCE)
@@ -62,18 +84,19 @@ def solve(
     check_model(name, part.problem)
     allowed = AllowedSets.of(problem, run, extend, name)
 
-    def solve_core(core: Core) -> None:
+    def solve_core(scaled: ScaledCore) -> None:
+        core = scaled.core
         assert run.best is not None
         start = np.flatnonzero(np.isin(core.items, run.best))
         has_incumbent = np.array_equal(core.lift(start), run.best)
         job = SolveModel(
             name,
-            ScaledCore(core).coefficients,
+            scaled.coefficients,
             allowed.program(core.chosen, core.items, run),
             start=start if has_incumbent else None,
             backend=backend,
         )
-        proving.solve_model(job, ScaledCore(core), allowed, run)
+        proving.solve_model(job, scaled, allowed, run)
 
     with fallback_bound(allowed, run):
         submit_start(part, allowed, run, warm_start)
@@ -98,39 +121,49 @@ def submit_start(part: Restriction, allowed: AllowedSets, run: Run, warm_start: 
     assert run.best is not None
     if not (warm_start and _has_choice(part.problem)):
         return
-    problem = part.problem
+    problem = allowed.for_search(part)
     start = part.project(run.best)
-    found = None
-    if not problem.rules:
+    if problem.rules:
+        found = improve(problem, run, start)
+    else:
         found = tabu_search(problem.oracle.matrix(run), problem.scores, start, run)
     if found is not None:
         proving.submit_if_allowed(part.lift(found), allowed, run, start="tabu")
 
 
 def solve_part(
-    part: Restriction, solve_core: Callable[[Core], None], allowed: AllowedSets, run: Run
+    part: Restriction, solve_core: Callable[[ScaledCore], None], allowed: AllowedSets, run: Run
 ) -> None:
     """Solve all of `part` as one core. The run has a set already."""
+
+    def rebuilt(core: Core) -> Core | None:
+        # `narrowed` would submit sets that it cannot check. A better incumbent still caps penalties.
+        again = Core.of(part, run, exchanges=False)
+        return again if again.spread * again.unit < core.spread * core.unit / 2 else None
+
     if not _has_choice(part.problem):
         run.submit_bound(run.objective)
     elif allowed.extension is None:
-        solve_narrowing(Core.of(part, run), solve_core)
+        solve_until_proved(Core.of(part, run), solve_core)
     else:
-        # `narrowed` submits sets that it cannot check. A better incumbent still caps penalties.
-        spread = math.inf
-        while not run.should_stop():
-            core = Core.of(part, run, exchanges=False)
-            if core.spread * core.unit >= spread:
-                return
-            spread = core.spread * core.unit / 2
-            solve_core(core)
+        solve_until_proved(Core.of(part, run, exchanges=False), solve_core, narrow=rebuilt)
 
 
-def solve_narrowing(core: Core | None, solve_core: Callable[[Core], None]) -> None:
-    """Solve `core`. Where huge values have hidden the proof, take them out and solve again."""
-    while core is not None and not core.run.should_stop():
-        solve_core(core)
-        core = None if core.run.should_stop() else narrowed(core)
+def solve_until_proved(
+    core: Core,
+    solve_core: Callable[[ScaledCore], None],
+    narrow: Callable[[Core], Core | None] = narrowed,
+) -> None:
+    """Solve `core`. Where huge values hide the proof, take them out, or else enumerate."""
+    run = core.run
+    while True:
+        solve_core(ScaledCore(core))
+        narrower = None if run.should_stop() else narrow(core)
+        if narrower is None:
+            break
+        core = narrower
+    if not (run.should_stop() or core.can_prove(TOLERANCE)):
+        solve_core(ScaledCore(core, is_enumerating=True))
 
 
 def _has_choice(problem: Problem) -> bool:

@@ -22,6 +22,10 @@ _LOOSEST_ROOT_BOUND = 1e-3  # Relative. With more error than this, it is not wor
 class Subproblem(Protocol):
     """What a model stands for. It converts between the model's items and units, and the run's."""
 
+    @property
+    def most_rounds(self) -> float:
+        """How often the model may be solved, each time without its last answer."""
+
     def lift(self, selected: np.ndarray) -> np.ndarray:
         """The run's set for a set of the model."""
 
@@ -86,7 +90,9 @@ def solve_model(job: SolveModel, part: Subproblem, allowed: AllowedSets, run: Ru
     An answer may owe its value, or its feasibility, to the solver's tolerances. Then it is ruled
     out, and the model is solved again.
     """
-    while not run.should_stop():
+    rounds = 0
+    while rounds < part.most_rounds and not run.should_stop():
+        rounds += 1
         outcome = follow_model(job, part, allowed, run)
         if job.start is not None and outcome.bound < part.least_credible():
             return
