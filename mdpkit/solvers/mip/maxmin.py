@@ -12,6 +12,7 @@ from mdpkit.formulations.coefficients import Coefficients
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, Restriction, without_decided_items
 from mdpkit.model.run import Run
+from mdpkit.solvers.maxmin.tabu.climbing import improve
 from mdpkit.solvers.mip import proving
 from mdpkit.solvers.mip.allowed import AllowedSets
 from mdpkit.solvers.mip.extendable import Extend
@@ -21,6 +22,8 @@ from mdpkit.solvers.mip.program import Program
 from mdpkit.solvers.mip.running import follow
 
 _RANK_TOLERANCE = 0.25  # By how much a solver's bound on the ranks may be too low.
+_WARM_MOVES_PER_ITEM = 200
+_MOST_WARM_MOVES = 50_000
 _HALVINGS = 4  # After so many thresholds in a row are refuted, the incumbent is likely optimal.
 
 
@@ -104,7 +107,14 @@ def solve(
 
 
 def _submit_warm_start(part: Restriction, allowed: AllowedSets, run: Run) -> None:
-    pass
+    problem = allowed.for_search(part)
+    assert run.best is not None
+    if problem.sizes.start in (0, problem.n) or problem.m == 1:  # The search needs pairs to choose.
+        return
+    moves = min(_WARM_MOVES_PER_ITEM * problem.n, _MOST_WARM_MOVES)
+    found = improve(problem, run, np.arange(problem.n), moves, start=part.project(run.best))
+    if found is not None:
+        proving.submit_if_allowed(part.lift(found), allowed, run, start="tabu")
 
 
 def _search_thresholds(program: Program, ranks: Ranks, allowed: AllowedSets, run: Run) -> None:
