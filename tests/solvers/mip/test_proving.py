@@ -131,8 +131,8 @@ def test_the_root_bound_is_the_models_own_relaxation(name, unit):
 
 @pytest.mark.parametrize("solver", ["milp-glover", "milp-cuts", "milp-kuo"])
 def test_the_start_the_nodes_and_whose_bound_it_is_are_recorded(solver):
-    objective = "max-min" if solver in MAX_MIN else "max-sum"
-    problem = Problem.from_distances(generate("mdg-b", 36, 8).distances, 14, objective=objective)
+    objective, m = ("max-min", 6) if solver in MAX_MIN else ("max-sum", 14)
+    problem = Problem.from_distances(generate("mdg-b", 36, 8).distances, m, objective=objective)
     warm = mdpkit.solve(problem, solver, max_iterations=2)
     assert warm.start.method == "tabu"
     assert warm.start.objective <= warm.objective
