@@ -1,66 +1,181 @@
 """`mdpkit select`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, notice, print_table, progress_bar
 from mdpkit.errors import InputError, located
 
+if TYPE_CHECKING:
+    import numpy as np
+
+    from mdpkit.io.tables.labelled import Labelled
+
+# For each flag that sets a parameter of the method, the methods that have it.
+_METHODS_WITH = {
+    "alpha": "maxdiv, mahalanobis and random",
+    "size": "guided, representatives and prototype-search",
+    "metric": "representatives, guided and maxdiv",
+    "packed_bits": "representatives",
+}
+
+TableFile = Annotated[
+    Path, Argument(help="A CSV, TSV, UCI, KEEL, ARFF, Excel, Parquet, .npy or sparse .npz file.")
+]
+Output = Annotated[Path, Option(help="The kept rows, in the input's format.", metavar="FILE")]
+Label = Annotated[
+    str | None,
+    Option(help=f"{opt.LABEL_HELP} Or a .npy file with a label for each row.", metavar="COLUMN"),
+]
+Method = Annotated[
+    str | None,
+    Option(
+        help=f"{opt.METHOD_HELP} Default: maxdiv, or without --label representatives.",
+        metavar="NAME",
+    ),
+]
+Size = Annotated[
+    str | None,
+    Option(
+        help=f"How many rows {_METHODS_WITH['size']} keep: a count, or a share such as 0.1.",
+        metavar="N",
+    ),
+]
+Metric = Annotated[
+    str | None,
+    Option(help=f"For {_METHODS_WITH['metric']}: as in `mdpkit solve`.", metavar="NAME"),
+]
+PackedBits = Annotated[
+    bool, Option("--packed-bits", help="For representatives: each byte of a .npy file is 8 bits.")
+]
+Weights = Annotated[
+    Path | None,
+    Option(help="For representatives: how many rows each stands for, one a line.", metavar="FILE"),
+]
+
 
 def command(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV, UCI, KEEL or ARFF file.")],
-    label: opt.Label,
-    output: Annotated[Path, typer.Option(help="The kept rows, as typed.", metavar="FILE")],
-    method: Annotated[str, typer.Option(help=opt.METHOD_HELP, metavar="NAME")] = "maxdiv",
+    table: TableFile,
+    output: Output,
+    label: Label = None,
+    method: Method = None,
     alpha: opt.Alpha = None,
+    size: Size = None,
+    metric: Metric = None,
+    packed_bits: PackedBits = False,
     seed: opt.Seed = 0,
     header: opt.Header = None,
     ignore: opt.Ignore = None,
+    encoding: opt.Encoding = None,
+    sheet: opt.Sheet = None,
     scale: opt.Scale = "none",
     drop_missing: opt.DropMissing = False,
-    jobs: Annotated[int, typer.Option(help="Threads; -1 uses all cores.", metavar="N")] = -1,
-    plot: Annotated[
-        Path | None, typer.Option(help="Draw kept and removed rows.", metavar="FILE")
-    ] = None,
+    jobs: Annotated[int, Option(help="Threads; -1 uses all cores.", metavar="N")] = -1,
+    weights: Weights = None,
+    plot: Annotated[Path | None, Option(help="Draw kept and removed rows.", metavar="FILE")] = None,
 ) -> None:
-    """Choose a smaller training set from a labelled table."""
-    import numpy as np
-
+    """Choose a smaller training set, or the rows that stand for the rest."""
     from mdpkit._support.scaling import scaler
-    from mdpkit.plots.style import check_format
+    from mdpkit.distances.metrics import canonical
+    from mdpkit.io import files
+    from mdpkit.selection import RandomRemoval, Representatives
     from mdpkit.selection.calling import as_selector, kept_rows, with_settings
     from mdpkit.selection.progress import reporting_to
 
-    check_outputs([output, plot], [table])
+    check_outputs([output, weights, plot], [table, *([Path(label)] if label else [])])
     if plot is not None:
-        check_format(plot)
-    selector, scaling = as_selector(method), scaler(scale)
-    if alpha is not None and not hasattr(selector, "alpha"):
-        raise InputError(f"{method} has no alpha; it is for maxdiv, mahalanobis and random")
-    selector = with_settings(selector, random_state=seed, n_jobs=jobs)
-    if alpha is not None:
-        selector.alpha = alpha
-    data = opt.open_labelled(table, label, ignore, header, drop_missing)
-    X = scaling.fit_transform(data.X)
-    with located(table), progress_bar("selecting") as show, reporting_to(show):
-        kept = kept_rows(selector, X, data.y)
-    data.write(kept, output)
+        from mdpkit.plots.style import check_format
 
-    counts = [(c, (data.y == c).sum(), (data.y[kept] == c).sum()) for c in np.unique(data.y)]
-    counts.append(("all", len(X), len(kept)))
-    rows = [(name, f"{old:,}", f"{new:,}", f"{new / old:.1%}") for name, old, new in counts]
-    print_table(["class", "before", "after", "kept"], rows)
+        check_format(plot)
+    method = method or ("representatives" if label is None else "maxdiv")
+    selector = with_settings(as_selector(method), random_state=seed, n_jobs=jobs)
+    flags = {
+        "alpha": alpha,
+        "size": _parsed_size(size),
+        "metric": metric,
+        "packed_bits": packed_bits or None,
+    }
+    _apply_flags(selector, method, flags)
+    if not isinstance(selector, Representatives):
+        if label is None:
+            raise InputError(f"{method} needs --label; only representatives works without one")
+        if weights is not None:
+            raise InputError(f"{method} gives no weights; --weights is for representatives")
+
+    scaling = scaler(scale)
+    is_scaled = scale.strip().lower() != "none"
+    metric = canonical(getattr(selector, "metric", None))
+    if is_scaled and (metric in ("gower", "haversine", "precomputed") or packed_bits):
+        raise InputError("--scale would change what these distances mean; leave it out")
+    mixed = metric == "gower" or (isinstance(selector, RandomRemoval) and not (is_scaled or plot))
+    data = opt.open_labelled(
+        table, label, ignore, header, drop_missing, encoding, sheet, mixed=mixed
+    )
+    data.check_output(output)
+
+    with located(table):
+        X = _scaled(data.X, scaling) if is_scaled else data.X
+        with progress_bar("selecting") as show, reporting_to(show):
+            kept = kept_rows(selector, X, data.y)
+    data.write(kept, output)
+    if weights is not None:
+        with files.writing(weights) as stream:
+            stream.writelines(f"{weight}\n" for weight in selector.sample_weight_)
+    _print_counts(data.y, X.shape[0], kept)
     notice(f"wrote {len(kept):,} rows to {output}")
     if plot is not None:
-        _draw(X, data.y, kept, f"{table.name}: {method} keeps {len(kept):,} of {len(X):,}", plot)
+        title = f"{table.name}: {method} keeps {len(kept):,} of {X.shape[0]:,}"
+        _draw(X, data, kept, title, plot)
 
 
-def _draw(X: Any, y: Any, kept: Any, title: str, path: Path) -> None:
+def _parsed_size(text: str | None) -> int | float | None:
+    if text is None:
+        return None
+    try:
+        return int(text) if text.strip().isdecimal() else float(text)
+    except ValueError:
+        raise InputError(f"--size must be a count, or a share such as 0.1; not {text!r}") from None
+
+
+def _apply_flags(selector: Any, method: str, flags: dict[str, Any]) -> None:
+    """Set the parameters whose flags were given, and check them before the table is read."""
+    from mdpkit.selection.calling import as_selector
+
+    for name, value in flags.items():
+        if value is not None:
+            if not hasattr(selector, name):
+                raise InputError(f"{method} has no {name}; it is for {_METHODS_WITH[name]}")
+            setattr(selector, name, value)
+    as_selector(selector)
+
+
+def _scaled(X: Any, scaling: Any) -> Any:
+    from mdpkit.selection.validation import finite_numbers
+
+    if hasattr(X, "tocsr"):
+        raise InputError("--scale would make sparse rows dense; leave it out")
+    return scaling.fit_transform(finite_numbers(X))
+
+
+def _print_counts(y: "np.ndarray | None", n: int, kept: "np.ndarray") -> None:
+    import numpy as np
+
+    counts = []
+    if y is not None:
+        classes, codes, before = np.unique(y, return_inverse=True, return_counts=True)
+        after = np.bincount(codes[kept], minlength=len(classes))
+        counts += zip(classes, before, after, strict=True)
+    counts.append(("all", n, len(kept)))
+    rows = [(name, f"{old:,}", f"{new:,}", f"{new / old:.1%}") for name, old, new in counts]
+    print_table(["class", "before", "after", "kept"], rows)
+
+
+def _draw(X: Any, data: "Labelled", kept: "np.ndarray", title: str, path: Path) -> None:
     from mdpkit.plots import plot_points, style
 
     figure, (ax,) = style.panels(size=(7.5, 5))
-    plot_points(X, kept, y, ax).set_title(style.literal(title))
+    plot_points(X, kept, data.y, ax, columns=data.columns).set_title(style.literal(title))
     style.save(figure, path)

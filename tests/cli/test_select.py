@@ -1,0 +1,90 @@
+"""`mdpkit select`, on each kind of file."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from mdpkit.selection import GuidedSelection, Representatives
+
+ROWS = np.random.default_rng(0).normal(size=(60, 5)).astype(np.float32)
+LABELS = (ROWS[:, 0] > 0).astype(int)
+
+
+def chosen(size, data=ROWS, **options):
+    return Representatives(size, random_state=0, **options).fit(data)
+
+
+def test_embeddings_need_no_label_and_keep_their_type(cli):
+    np.save("rows.npy", ROWS)
+    code, out, _ = cli("select rows.npy --size 6 --metric cosine --output kept.npy --weights w.txt")
+    expected = chosen(6, metric="cosine")
+    assert (code, out.split()[-4:]) == (0, ["all", "60", "6", "10.0%"])
+    np.testing.assert_array_equal(np.load("kept.npy"), ROWS[expected.sample_indices_], strict=True)
+    assert np.loadtxt("w.txt").tolist() == expected.sample_weight_.tolist()
+
+
+def test_labels_from_a_second_file(cli):
+    np.save("rows.npy", ROWS)
+    np.save("labels.npy", LABELS)
+    cli(
+        "select rows.npy --label labels.npy --method guided:estimator=knn --size 0.5 --output k.npy"
+    )
+    kept = GuidedSelection("knn", 30, random_state=0).fit_resample(ROWS, LABELS)[0]
+    assert np.load("k.npy").tolist() == kept.tolist()
+
+
+def test_sparse_rows_stay_sparse(cli):
+    matrix = sparse.csr_array(ROWS * (ROWS > 0))
+    sparse.save_npz("rows.npz", matrix)
+    assert cli("select rows.npz --size 5 --output kept.npz")[0] == 0
+    assert (sparse.load_npz("kept.npz") != matrix[chosen(5, matrix).sample_indices_]).nnz == 0
+    assert "would make sparse rows dense" in cli("select rows.npz --scale minmax --output k.npz")[2]
+
+
+def test_packed_bits(cli):
+    np.save("bits.npy", np.packbits(ROWS > 0, axis=1))
+    cli("select bits.npy --packed-bits --metric hamming --size 4 --output kept.npy")
+    kept = chosen(4, np.load("bits.npy"), metric="hamming", packed_bits=True).sample_indices_
+    assert np.load("kept.npy").tolist() == np.load("bits.npy")[kept].tolist()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "kind", "package"),
+    [("xlsx", "excel", "openpyxl"), ("parquet", "parquet", "pyarrow")],
+)
+def test_a_mixed_table_is_written_as_it_came(cli, suffix, kind, package):
+    pytest.importorskip(package)
+    table = pd.DataFrame({"size": ROWS[:, 0].astype(float).round(3), "town": list("abc") * 20})
+    getattr(table, f"to_{kind}")(f"rows.{suffix}", index=False)
+    assert cli(f"select rows.{suffix} --metric gower --size 6 --output kept.{suffix}")[0] == 0
+    expected = table.iloc[chosen(6, table, metric="gower").sample_indices_]
+    written = getattr(pd, f"read_{kind}")(f"kept.{suffix}")
+    assert written.to_numpy().tolist() == expected.to_numpy().tolist()
+
+
+def test_random_rows_of_a_table_with_text_and_gaps(cli):
+    Path("rows.csv").write_text("note,size,class\n" + "north,,a\nsouth,2,b\n" * 4)
+    assert cli("select rows.csv --label class --method random --output kept.csv")[0] == 0
+    assert len(Path("kept.csv").read_text().splitlines()) == 7
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method bdis", "needs --label"),
+        ("--label class --size 5", "maxdiv has no size"),
+        ("--label class --weights w.txt", "gives no weights"),
+        ("--size many", "a count, or a share"),
+        ("--ignore class --size 401", "from 1 to 400"),
+        ("--metric gower --scale standard", "leave it out"),
+        ("--ignore class --output kept.npy", "rows keep their format"),
+    ],
+)
+def test_bad_options_write_nothing(cli, options, message):
+    code, out, err = cli(f"select moons.csv --output kept.csv {options}")
+    assert (code, out) == (2, "")
+    assert message in err
+    assert not list(Path().glob("kept.*"))
