@@ -8,6 +8,8 @@ import numpy as np
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 # "1,234" is a decimal in one country and a thousand in another.
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# A number dressed for reading: "$1,234.50", "12 %", or an accountant's "(0.5)" and "0.5-".
+FORMATTED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+(]?\d[\d.,'\s]*[%$€£¥]?[-)]?")
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
 
 

@@ -91,8 +91,9 @@ def read_solution(path: Path) -> Solution:
             record = json.loads(text)
         except json.JSONDecodeError as error:
             raise InputError(f"line {error.lineno}: not valid JSON ({error.msg})") from None
-        if record.get("version", _VERSION) not in _READABLE_VERSIONS:
-            raise InputError(f"solution format {record['version']!r} needs a newer mdpkit")
+        version = number("the version", record.get("version", _VERSION))
+        if version not in _READABLE_VERSIONS:
+            raise InputError(f"solution format {version:g} needs a newer mdpkit")
         return _solution(record)
 
 

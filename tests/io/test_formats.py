@@ -260,7 +260,9 @@ def test_gower_on_each_format(name, form, tmp_path):
     ("cells", "message"),
     [
         (["1", "2", "about 3"], "line 4 .*mostly numbers"),
-        (["$1", "$2", "$30"], "line 2 .*mostly numbers"),
+        (["$1", "$2", "$30"], "line 2 .*no unit"),
+        (["(0.5)", "(1.5)", "2"], "line 2 .*like -1234.5"),
+        (["0.5-", "1.5-", "2"], "line 2 .*like -1234.5"),
         (["01/02/2024", "03/04/2024", "05/06/2024"], "either the day or the month"),
         (["2024-01-02", "2024-02-30", "2024-03-01"], "line 3 .*not a date"),
     ],
@@ -284,3 +286,20 @@ def test_write_rows_does_not_guess_at_a_header_that_read_may_have_known(tmp_path
 def test_a_title_above_text_alone(title, tmp_path):
     path = saved(tmp_path, f"{title}colour,shape\nred,box\nred,ball\nblue,ball\n")
     assert mdpkit.read(path, 2, metric="gower").distances[0].tolist() == [0, 0.5, 1]
+
+
+def test_gower_points_out_numbers_with_a_unit(tmp_path):
+    path = saved(tmp_path, "size,weight\n1,12 kg\n2,13 kg\n3,90 kg\n")
+    with pytest.warns(DataWarning, match="'weight' is read as categories"):
+        mdpkit.read(path, 2, metric="gower")
+
+
+def test_a_spoilt_first_row_is_not_dropped_in_silence(tmp_path):
+    path = saved(tmp_path, "#DIV/0!,2.5\n1,2\n3,5\n4,4\n")
+    with pytest.warns(DataWarning, match="line 1 is read as a header, because '#DIV/0!'"):
+        assert mdpkit.read(path, 2).n == 3
+
+
+def test_a_matrixs_edges_may_differ_in_letter_case(tmp_path):
+    problem = mdpkit.read(saved(tmp_path, ",AA,BB,CC\naa,0,1,2\nbb,1,0,4\ncc,2,4,0\n"), 2)
+    assert (problem.labels, problem.objective([1, 2])) == (("aa", "bb", "cc"), 4)

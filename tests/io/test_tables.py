@@ -89,7 +89,7 @@ def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
         (CLEAN, r"line 2 \(row 1\), column 'name': 'Ås' is not a finite number; name it with --id"),
         ("x,y\n1,2\n3,\n5,6\n", r"line 3 \(row 2\), column 'y': the value is missing"),
         ("1,,2\n3,4,5\n5,6,7\n", "line 1"),
-        ("x,y\n1,2\n3\n5,6\n", "line 3 has 1 cells"),
+        ("x,y\n1,2\n3\n5,6\n", "line 3 has only '3', for 2 columns"),
         ("ID,x\n1,2\n2,3\n3,5\n", "looks like an id"),
         (",x\n0,2\n1,3\n2,5\n", "looks like an id"),
         ("x;y\n1,200;2\n3;4\n5;6\n", "decimals or thousands"),

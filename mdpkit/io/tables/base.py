@@ -14,7 +14,7 @@ import numpy as np
 
 from mdpkit.errors import InputError
 from mdpkit.io import files
-from mdpkit.io.numbers import is_missing, looks_like_number
+from mdpkit.io.numbers import FORMATTED_NUMBER, is_missing, looks_like_number
 from mdpkit.io.warning import warn
 
 SAMPLE_ROWS = 200  # How many rows are looked at to tell what a table or a column is.
@@ -150,6 +150,11 @@ class Table(ABC):
         cell = self.take([row]).text(column)[0]
         if is_missing(cell):
             cause = f"the value is missing; {remedies.if_missing}"
+        elif FORMATTED_NUMBER.fullmatch(cell):
+            cause = (
+                f"{cell[:40]!r} is not a plain number; save numbers like -1234.5, "
+                "with no unit or thousands mark"
+            )
         else:
             cause = f"{cell[:40]!r} is not a finite number; {remedies.if_text}"
         return InputError(f"{self.place(row, column)}: {cause}")

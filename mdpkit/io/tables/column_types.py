@@ -1,12 +1,13 @@
 """Telling numbers, dates and categories apart in a column of text, for the gower metric."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mdpkit.errors import InputError
-from mdpkit.io.numbers import looks_like_number
+from mdpkit.io.numbers import FORMATTED_NUMBER, looks_like_number
 from mdpkit.io.tables.base import Remedies, Table
 from mdpkit.io.tables.categories import check_spellings
 from mdpkit.io.warning import warn
@@ -17,7 +18,7 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WORDED_DATE = re.compile(
     rf"(\d\d?[-. ]+{_MONTH}|{_MONTH}[-. ]+\d\d?)[-., ]+\d\d(\d\d)?( \d\d?:\d\d.*)?", re.IGNORECASE
 )
-_AMOUNT = re.compile(r"[-+]?[$€£]?\s?[-+]?\d[\d.,'\s]*[%$€£]?")
+_QUANTITY = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,]\D*)")  # Its group is the unit.
 _PADDED_CODE = re.compile(r"0\d+")
 _FEWEST_ROWS_WITH_NAMES = 10
 
@@ -38,17 +39,31 @@ def _values(table: Table, column: int, present: list[int]) -> Any:
     for style in (_ISO_DATE, _LOCAL_DATE, _WORDED_DATE):
         if _mostly(cells, style.fullmatch):
             return _dates(filled, column, style)
-    is_numeric = _mostly(cells, lambda cell: looks_like_number(cell) or _AMOUNT.fullmatch(cell))
-    if is_numeric and not any(map(_PADDED_CODE.fullmatch, cells)):
+    if _mostly(cells, _is_meant_as_number) and not any(map(_PADDED_CODE.fullmatch, cells)):
         remedy = "the column is mostly numbers, so make it one, empty the cell, or use --ignore"
         return filled.numbers([column], Remedies(remedy))[:, 0]
-    if len(set(cells)) == len(cells) >= _FEWEST_ROWS_WITH_NAMES:
+    if _share_a_unit(cells):
+        warn(
+            f"column {name!r} is read as categories, such as {cells[0][:40]!r}; "
+            "if it holds numbers, save them without their unit"
+        )
+    elif len(set(cells)) == len(cells) >= _FEWEST_ROWS_WITH_NAMES:
         warn(f"column {name!r} is different in every row; if it names them, give it to --id")
     check_spellings(filled, column, "category")
     return np.array(cells, object)
 
 
-def _mostly(cells: list[str], test: Any) -> bool:
+def _is_meant_as_number(cell: str) -> bool:
+    return looks_like_number(cell) or bool(FORMATTED_NUMBER.fullmatch(cell))
+
+
+def _share_a_unit(cells: list[str]) -> bool:
+    """Whether they are like "12 kg". Two different values are as far apart either way."""
+    units = {match[1] if (match := _QUANTITY.fullmatch(cell)) else None for cell in cells}
+    return len(units) == 1 and None not in units and len(set(cells)) > 2
+
+
+def _mostly(cells: list[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
 
 

@@ -10,6 +10,7 @@ from mdpkit.io.numbers import DECIMAL_COMMA, is_missing, looks_like_number
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import SAMPLE_ROWS
 from mdpkit.io.tables.records import Record
+from mdpkit.io.warning import warn
 
 
 class Grid(NamedTuple):
@@ -35,6 +36,8 @@ def arrange(rows: list[Record], options: ReadOptions, header: Record | None = No
         is_guessed = options.header is None
         if _has_header(rows, options.named_columns) if is_guessed else options.header:
             header, *rows = rows
+            if is_guessed and rows:
+                _warn_if_like_data(header, rows[0])
     if not rows:
         raise InputError("the file holds a header, but no rows")
 
@@ -50,7 +53,8 @@ def arrange(rows: list[Record], options: ReadOptions, header: Record | None = No
 def check_width(row: Record, width: int) -> None:
     """Refuse a row that is too short, or that has values past the last column."""
     if len(row.cells) < width or any(row.cells[width:]):
-        raise InputError(f"line {row.line} has {len(row.cells)} cells, for {width} columns")
+        found = f"only {row.cells[0][:40]!r}" if len(row.cells) == 1 else f"{len(row.cells)} cells"
+        raise InputError(f"line {row.line} has {found}, for {width} columns")
 
 
 def _below_title(rows: list[Record], width: int) -> list[Record]:
@@ -115,6 +119,19 @@ def _has_header(rows: list[Record], named: Iterable[str]) -> bool:
                 f"line {rows[0].line} may be a header or data; say --header or --no-header"
             )
     return first[0] == "" and len(rows) == len(first)
+
+
+def _warn_if_like_data(header: Record, below: Record) -> None:
+    """In a table of numbers, one spoilt cell makes the first row pass for a header."""
+    words = [cell for cell in header.cells if not looks_like_number(cell)]
+    is_alone = len(words) == 1 < len(header.cells)
+    # The corner of a labelled matrix is alone too, but its labels come again below it.
+    is_corner = below.cells[:1] == header.cells[1:2]
+    if is_alone and words[0] and not is_corner and all(map(looks_like_number, below.cells)):
+        warn(
+            f"line {header.line} is read as a header, because {words[0][:40]!r} is not a number; "
+            "if it is data, mend that cell (--header ends this warning)"
+        )
 
 
 def _rectangular(

@@ -15,7 +15,13 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import records
 from mdpkit.io.tables.base import Remedies
 from mdpkit.io.tables.headers import check_width
-from mdpkit.io.tables.measuring import array_contents, check_edge_labels, ids, starts_like_matrix
+from mdpkit.io.tables.measuring import (
+    array_contents,
+    check_edge_labels,
+    ids,
+    same_labels,
+    starts_like_matrix,
+)
 from mdpkit.io.tables.text import TextTable, parse_table
 
 FEWEST_ITEMS = 300  # A smaller matrix is read as any other table.
@@ -43,7 +49,7 @@ def read_large_matrix(stream: TextIO, options: ReadOptions) -> Contents | None:
         if opening.id_column is not None:
             labels += ids(part, opening.id_column)
     if labels and options.id is None:
-        if labels != opening.names[1 : filled + 1]:
+        if not same_labels(labels, opening.names[1 : filled + 1]):
             raise InputError("its rows and columns have different labels; --id 1 takes the rows'")
         check_edge_labels(labels)
     return replace(array_contents(read_only(matrix[:filled]), options), labels=labels or None)
@@ -60,7 +66,7 @@ def _opening(stream: TextIO, options: ReadOptions) -> TextTable | None:
         table = parse_table(lines, records.find_separator(lines), options)
         if options.id is not None:
             table.id_column = table.column(options.id)
-        elif table.has_header and table.text(0) == table.names[1 : len(table) + 1]:
+        elif table.has_header and same_labels(table.text(0), table.names[1 : len(table) + 1]):
             table.id_column = 0
         first = 0 if table.id_column is None else 1
         top = table.floats(range(first, len(table.names)), _REMEDIES)

@@ -96,6 +96,14 @@ def array_contents(values: Any, options: ReadOptions, names: Sequence[str] = ())
     return _point_contents(values, options, names)
 
 
+def same_labels(of_rows: Sequence[str], of_columns: Sequence[str]) -> bool:
+    """Whether a matrix's edges agree. Letter case counts only where it tells two labels apart."""
+    folded = [label.casefold() for label in of_rows]
+    if len(set(folded)) < len(folded):
+        return list(of_rows) == list(of_columns)
+    return folded == [label.casefold() for label in of_columns]
+
+
 def check_edge_labels(labels: Sequence[str]) -> None:
     """A matrix whose first cell is spoilt has equal edges too, since it is symmetric."""
     if all(map(looks_like_number, labels)):
@@ -201,9 +209,8 @@ def _as_bytes(values: Any) -> Any:
 
 
 def _has_labels_on_both_edges(table: Table) -> bool:
-    return (
-        table.has_header and len(table) == len(table.names) - 1 and table.text(0) == table.names[1:]
-    )
+    is_square = table.has_header and len(table) == len(table.names) - 1
+    return is_square and same_labels(table.text(0), table.names[1:])
 
 
 def _scores(table: Table, column: int) -> np.ndarray:
