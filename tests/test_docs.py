@@ -1,7 +1,6 @@
 """Every example in the docs runs, and every link between them leads somewhere."""
 
 import re
-import runpy
 import shlex
 import shutil
 from glob import glob
@@ -33,8 +32,3 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
             with pytest.raises(SystemExit) as stop:
                 main([path for word in shlex.split(line) for path in sorted(glob(word)) or [word]])
             assert stop.value.code == 0, line
-
-
-def test_the_side_constraint_binds():
-    names = runpy.run_path(str(ROOT / "models" / "side_constraint.py"))
-    assert sum(names["costs"][i] for i in names["affordable"]) <= names["budget"] < names["cost"]

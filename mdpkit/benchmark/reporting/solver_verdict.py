@@ -62,8 +62,9 @@ def _proving(runs: pd.DataFrame, campaign: Campaign, control: str | None) -> lis
         )
         if len(table) > 1:
             second = table.iloc[1]
-            text += f"; next is {second.name}, with {second['proved']}"
-            text += f" and {second['time to proof s']:.3g} s" if second["proved"] else ""
+            seconds = second["time to proof s"]
+            runner_up = f"; next is {second.name}, with {second['proved']} and {seconds:.3g} s"
+            text += runner_up if second["proved"] else "; no other solver proved any"
         sentences = [f"{text}.", *_evidence(proving_scores(runs), leader.name, control)]
     if len(gaps := table["root gap %"].dropna()) > 1:
         shared = counted(table["root instances"].max(), "instance")
