@@ -1,98 +1,345 @@
-"""The exact solvers on MDPLIB, and side by side as n grows."""
+"""Proofs and bounds for the sum: MDPLIB, constraints, many points, and the exact solvers by size.
+
+    python -m experiments.proofs [STUDY] [--only PATTERN] [--limit SECONDS] [--baseline CHECKOUT]
+
+Each case's row replaces its earlier one in results/proofs.csv, and the page is written anew from all
+rows. `--baseline` also runs the studies `gkd` and `gaps` on another checkout, case by case.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import mdpkit
-from experiments.common import RESULTS, table, write_page
+from experiments.common import DATA, RESULTS, ROOT, in_fresh_process, table, write_page
+from mdpkit import Problem, Quota, Separation, Total
 from mdpkit.mdplib import generate, names, reference
-from mdpkit.model.budget import reaches
 from mdpkit.plots import style
 
+ROWS = RESULTS / "proofs.csv"
 SOLVERS = ("bnb", "milp-cuts", "milp-glover", "milp-star", "milp-pairwise", "quadratic")
 SIZES = {
     "gkd": (15, 20, 30, 50, 100, 300, 1000, 10_000, 100_000),
-    "som": (15, 20, 30, 40, 50, 60, 70, 80),
+    "som": (15, 20, 30, 40, 50, 60, 80, 100, 120, 140),
 }
 TITLES = {"gkd": "Uniform points in 10 dimensions", "som": "Random integer distances"}
-LIMIT = 10
+EARLY_SECONDS = 10
+LIMITS = {"gkd": 10, "som": 120, "gaps": 10, "sites": 10, "million": 10, "auto": 1, "growth": 3}
+
+# It uses only what every version has. The first solves compile, or load, all the kernels.
+_IN_A_CHECKOUT = """
+import json, sys, mdpkit
+from mdpkit.mdplib import generate
+for family in ("gkd", "som"):
+    mdpkit.solve(generate(family, 70, 20), "bnb", 0.4)
+for name in sys.argv[2:]:
+    result = mdpkit.solve(mdpkit.load(name), "bnb", float(sys.argv[1]))
+    print(json.dumps([result.status, result.objective, result.gap, result.seconds]))
+"""
+_MILLION = """
+import mdpkit, numpy as np
+def problem(n):
+    rng = np.random.default_rng(0)
+    points = rng.{distribution}(size=(n, 10))
+    groups = rng.choice(10, n, p=0.5 ** np.arange(10) / (0.5 ** np.arange(10)).sum())
+    return mdpkit.Problem.from_points(points, 100, constraints=[mdpkit.Quota(groups, at_least=10)])
+mdpkit.solve(problem(30_000), time_limit=0.5)
+result = mdpkit.solve(problem(1_000_000), time_limit={limit})
+close = [p.seconds for p in result.trace if p.bound and p.bound < 1.001 * p.objective]
+print(result.status, result.objective, result.gap, result.seconds, min(close, default="nan"))
+"""
+
+Study = Callable[[argparse.Namespace], Iterator[dict]]
 
 
-def on_instances(solver: str, label: str, instances: list[str]) -> tuple:
-    times = []
-    for problem in map(mdpkit.load, instances):
-        result, value = mdpkit.solve(problem, solver, LIMIT), reference(problem).value
-        if (
-            result.status == "optimal"
-            and reaches(result.objective, value)
-            and reaches(value, result.objective)
-        ):
-            times.append(result.seconds)
-    return solver, label, len(instances), len(times), np.mean(times), max(times)
+def wanted(cases: list[str], options: argparse.Namespace) -> list[str]:
+    return [case for case in cases if re.search(options.only, case)]
 
 
-def growth(family: str) -> pd.DataFrame:
+def measured(case: str, solver: str, problem: Problem, limit: float) -> dict:
+    result = mdpkit.solve(problem, solver, limit)
+    early = [point for point in result.trace if point.seconds <= EARLY_SECONDS][-1]
+    return {
+        "case": case,
+        "solver": solver,
+        "limit": limit,
+        "status": result.status,
+        "objective": result.objective,
+        "gap": result.gap,
+        "seconds": result.seconds,
+        "early_gap": early.bound / early.objective - 1,
+        "nodes": result.nodes,
+    }
+
+
+def warm_up() -> None:
+    mdpkit.solve(generate("som", 70, 20), "bnb", 0.4)
+
+
+def side_by_side(cases: list[str], options: argparse.Namespace, batch: int) -> Iterator[dict]:
+    checkouts = {"bnb": ROOT} | ({"baseline": options.baseline} if options.baseline else {})
+    cases = wanted(cases, options)
+    for first in range(0, len(cases), batch):
+        some = cases[first : first + batch]
+        for solver, checkout in checkouts.items():
+            lines = subprocess.run(
+                [sys.executable, "-c", _IN_A_CHECKOUT, str(options.limit), *some],
+                env=os.environ | {"PYTHONPATH": str(checkout), "MDPKIT_DATA": str(DATA)},
+                cwd=tempfile.gettempdir(),
+                check=True,
+                stdout=subprocess.PIPE,
+                text=True,
+            ).stdout.splitlines()
+            for case, line in zip(some, lines, strict=True):
+                row = dict(
+                    zip(("status", "objective", "gap", "seconds"), json.loads(line), strict=True)
+                )
+                yield {"case": case, "solver": solver, "limit": options.limit, **row}
+
+
+def gkd(options: argparse.Namespace) -> Iterator[dict]:
+    return side_by_side([*names("GKD-a"), *names("GKD-b"), *names("GKD-c")], options, batch=50)
+
+
+def gaps(options: argparse.Namespace) -> Iterator[dict]:
+    cases = [name for name in (*names("MDG-a"), *names("MDG-b")) if "_n500_" in name]
+    return side_by_side(cases, options, batch=1)
+
+
+def som(options: argparse.Namespace) -> Iterator[dict]:
+    warm_up()
+    for case in wanted([*names("SOM-a"), *names("SOM-b")[:4]], options):
+        yield measured(case, "bnb", mdpkit.load(case), options.limit)
+
+
+def site_problem(seed: int, rules: bool = True, m: int = 12) -> Problem:
+    """500 sites around 25 towns in a square of 1,000 km, in five regions, with costs of 10 to 100."""
+    rng = np.random.default_rng(seed)
+    towns = rng.uniform((42, 0), (51, 13), (25, 2))
+    places = towns[rng.integers(25, size=500)] + rng.normal(0, 0.6, (500, 2))
+    regions = np.linalg.norm(places[:, None] - towns[:5], axis=2).argmin(axis=1)
+    constraints = [
+        Quota(regions, at_least=2),
+        Quota(rng.choice(["state", "city", "private"], 500), at_most={"state": 3}),
+        Total(rng.uniform(10, 100, 500).round(1), at_most=400),
+        Separation(50),
+    ]
+    return Problem.from_points(places, m, "haversine", constraints=constraints if rules else ())
+
+
+def sites(options: argparse.Namespace) -> Iterator[dict]:
+    for solver in ("bnb", "auto"):
+        mdpkit.solve(site_problem(100), solver, 1)
+        for case in wanted([f"sites-{seed}" for seed in range(10)], options):
+            yield measured(case, solver, site_problem(int(case.split("-")[1])), options.limit)
+
+
+def million(options: argparse.Namespace) -> Iterator[dict]:
+    for case in wanted(["normal", "uniform"], options):
+        code = _MILLION.format(distribution=case, limit=options.limit)
+        (status, *numbers), peak = in_fresh_process(code)
+        keys = ("objective", "gap", "seconds", "seconds_to_close")
+        row = dict(zip(keys, map(float, numbers), strict=True))
+        yield {
+            "case": case,
+            "solver": "auto",
+            "limit": options.limit,
+            "status": status,
+            "GB": peak,
+            **row,
+        }
+
+
+def auto(options: argparse.Namespace) -> Iterator[dict]:
+    """`auto` gets three times what `bnb` took, but at least the limit."""
+    matrix = site_problem(0, rules=False).distances
+    problems = {f"great circles, m = {m}": Problem.from_distances(matrix, m) for m in range(5, 31)}
+    for n, m in ((60, 18), (90, 27), (120, 12), (250, 7), (600, 5), (1500, 4)):
+        problems[f"random, n = {n}, m = {m}"] = generate("som", n, m)
+    problems["uniform, n = 20,000, m = 30"] = generate("gkd", 20_000, 30)
+    warm_up()
+    mdpkit.solve(problems["great circles, m = 5"], time_limit=0.5)
+    for case in wanted(list(problems), options):
+        yield (alone := measured(case, "bnb", problems[case], 5 * options.limit))
+        if alone["status"] == "optimal":
+            yield measured(case, "auto", problems[case], max(options.limit, 3 * alone["seconds"]))
+
+
+def growth(options: argparse.Namespace) -> Iterator[dict]:
     """Each solver goes on until the first size that it cannot prove."""
-    rows = []
-    for solver in SOLVERS:
-        for n in SIZES[family]:
-            result = mdpkit.solve(generate(family, n, min(n // 4, 50)), solver, LIMIT)
-            proved = result.status == "optimal"
-            cell = f"{result.seconds:.2g} s" if proved else f"gap {100 * result.gap:.3g}%"
-            rows.append(
-                {
-                    "solver": solver,
-                    "n": n,
-                    "seconds": result.seconds if proved else np.nan,
-                    "cell": cell,
-                }
-            )
-            if not proved:
-                break
-    return pd.DataFrame(rows)
+    warm_up()
+    for family, sizes in SIZES.items():
+        for solver in wanted(list(SOLVERS), options):
+            for n in sizes:
+                problem = generate(family, n, min(n // 4, 50))
+                yield (row := measured(f"{family} {n}", solver, problem, options.limit))
+                if row["status"] != "optimal":
+                    break
 
 
-def main() -> None:
-    sets = [(name, names(name)) for name in ("GKD-a", "GKD-b", "GKD-c")]
-    som = [
-        ("SOM-a, n <= 50", names("SOM-a")[:20]),
-        ("SOM-a, n = 100, m = 10", names("SOM-a")[20:25]),
+STUDIES: dict[str, Study] = {
+    study.__name__: study for study in (gkd, som, gaps, sites, million, auto, growth)
+}
+
+
+def summary(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The times are those of the proved cases."""
+    proved = rows["status"] == "optimal"
+    rows = rows.assign(proved=proved, time=rows["seconds"].where(proved))
+    columns = {
+        "limit s": ("limit", "max"),
+        "cases": ("case", "size"),
+        "proved": ("proved", "sum"),
+        "mean s": ("time", "mean"),
+        "worst s": ("time", "max"),
+    }
+    return rows.groupby(by, sort=False).agg(**columns).reset_index()
+
+
+def against_references(rows: pd.DataFrame) -> str:
+    values = np.array([reference(mdpkit.load(case)).value for case in rows["case"]])
+    differs = (rows["status"] == "optimal") & ~np.isclose(rows["objective"], values, rtol=1e-6)
+    return (
+        f"Proofs at another value than the reference: {', '.join(rows['case'][differs]) or 'none'}."
+    )
+
+
+def gkd_section(rows: pd.DataFrame) -> list[str]:
+    rows = rows.assign(set=rows["case"].str[:5]).sort_values(["set", "solver"])
+    return ["## GKD", table(summary(rows, ["set", "solver"])), against_references(rows)]
+
+
+def som_section(rows: pd.DataFrame) -> list[str]:
+    sizes = rows["case"].str.extract(r"_n(?P<n>\d+)_m(?P<m>\d+)").astype(int)
+    rows = rows.assign(set=rows["case"].str[:5], **sizes).sort_values(["set", "n", "m"])
+    groups = summary(rows, ["set", "n", "m"])
+    worst = 100 * rows.groupby(["set", "n", "m"])[["early_gap", "gap"]].max().to_numpy()
+    groups[[f"worst gap at {EARLY_SECONDS} s, %", "worst final gap, %"]] = worst
+    counts = summary(rows, ["set"]).itertuples()
+    totals = " and ".join(f"{one.proved} of {one.cases} in {one.set}" for one in counts)
+    return ["## SOM", f"`bnb` proves {totals}. {against_references(rows)}", table(groups)]
+
+
+def gaps_section(rows: pd.DataFrame) -> list[str]:
+    wide = 100 * rows.pivot(index=["case", "limit"], columns="solver", values="gap")
+    if "baseline" in wide:
+        wide["ratio"] = wide["bnb"] / wide["baseline"]
+    return ["## MDG with n = 500", "The gap at the limit, in percent.", table(wide.reset_index())]
+
+
+def sites_section(rows: pd.DataFrame) -> list[str]:
+    return [
+        "## Sites under constraints",
+        "12 of 500 generated sites by great-circle distance: two or more from each of five regions, at "
+        "most three of one owner, a budget of 60% of an average set's cost, and 50 km between any two.",
+        table(summary(rows, ["solver"])),
     ]
-    rows = [on_instances("bnb", *one) for one in sets + som] + [
-        on_instances("milp-cuts", *one) for one in sets
+
+
+def million_section(rows: pd.DataFrame) -> list[str]:
+    shown = rows[["case", "limit", "status", "seconds", "seconds_to_close", "GB"]].assign(
+        gap=100 * rows["gap"]
+    )
+    shown.columns = ["points", "limit s", "status", "s", "s to a gap of 0.1%", "peak GB", "gap, %"]
+    return [
+        "## A million points with quotas",
+        "`auto` chooses 100 points in 10 dimensions, ten from each of ten groups, of which each is half "
+        "as large as the one before. The memory is the whole process's.",
+        table(shown),
     ]
 
+
+def auto_section(rows: pd.DataFrame) -> list[str]:
+    rows = rows.assign(data=rows["case"].str.split(",").str[0])
+    return [
+        "## `auto` beside `bnb`",
+        "`auto` runs on each case that `bnb` proves, for three times as long as that took, and at least "
+        f"{rows['limit'].min():g} s. The great circles are a matrix of 500 sites, with m from 5 to 30.",
+        table(summary(rows, ["data", "solver"])),
+    ]
+
+
+def growth_section(rows: pd.DataFrame) -> list[str]:
+    rows = rows.assign(**rows["case"].str.extract(r"(?P<family>\w+) (?P<n>\d+)")).astype({"n": int})
+    is_proved = rows["status"] == "optimal"
+    times = rows["seconds"].map("{:.2g} s".format)
+    rows["cell"] = times.where(is_proved, (100 * rows["gap"]).map("gap {:.3g}%".format))
     figure, axes = style.panels(1, 2, (5.5, 4.2))
-    parts = []
+    parts = [
+        "## As n grows",
+        "One generated instance for each n, with m = min(n/4, 50): the time to proof, or the gap after "
+        f"{rows['limit'].max():g} s. Each solver has its default warm start, and `quadratic` runs on SCIP.",
+        "![Seconds to proof against n](proofs.png)",
+    ]
     for family, ax in zip(SIZES, axes, strict=True):
-        runs = growth(family)
-        for k, (solver, own) in enumerate(runs.groupby("solver", sort=False)):
-            ax.loglog(
-                own["n"],
-                own["seconds"],
-                marker=style.marker(k),
-                color=style.colour(k),
-                label=solver,
-            )
+        own = rows[rows["family"] == family]
+        for number, solver in enumerate(SOLVERS):
+            curve = own[(own["solver"] == solver) & (own["status"] == "optimal")].sort_values("n")
+            look = {"marker": style.marker(number), "color": style.colour(number), "label": solver}
+            ax.loglog(curve["n"], curve["seconds"], **look)
         ax.set(title=TITLES[family], xlabel="n", ylabel="seconds to proof")
         if family == "som":
             ax.set_xscale("linear")
         style.legend_below(ax)
-        cells = runs.pivot(index="n", columns="solver", values="cell")[list(SOLVERS)].fillna("")
-        parts += [f"### {TITLES[family]}", table(cells.reset_index())]
+        cells = own.pivot(index="n", columns="solver", values="cell").reindex(columns=SOLVERS)
+        parts += [f"### {TITLES[family]}", table(cells.fillna("").reset_index())]
     style.save(figure, RESULTS / "proofs.png")
-    write_page(
-        RESULTS / "proofs.md",
-        "Proofs",
-        "proofs",
-        f"## MDPLIB\n\nOne core, after compilation, with a limit of {LIMIT} s. An instance counts as "
-        "proved only at its reference value, and the times are those of the proved ones.",
-        table(rows, ["solver", "set", "instances", "proved", "mean s", "worst s"]),
-        f"## As n grows\n\nOne generated instance for each n, with m = min(n/4, 50): the time to proof, or "
-        f"the gap after {LIMIT} s. `quadratic` runs on SCIP.",
-        "![Seconds to proof against n](proofs.png)",
-        *parts,
-    )
+    return parts
+
+
+SECTIONS = {
+    "som": som_section,
+    "gaps": gaps_section,
+    "gkd": gkd_section,
+    "sites": sites_section,
+    "million": million_section,
+    "auto": auto_section,
+    "growth": growth_section,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", nargs="?", choices=[*STUDIES, "page"], help="by default, all")
+    parser.add_argument("--only", default="", help="a regular expression for the cases")
+    parser.add_argument("--limit", type=float, help="seconds for each run")
+    parser.add_argument("--baseline", type=Path, help="the folder of another version")
+    arguments = parser.parse_args()
+
+    rows = pd.read_csv(ROWS) if ROWS.exists() else pd.DataFrame(columns=["study"])
+    for name, study in STUDIES.items():
+        if arguments.study in (None, name):
+            limit = arguments.limit or LIMITS[name]
+            for row in study(argparse.Namespace(**vars(arguments) | {"limit": limit})):
+                print(row, flush=True)
+                rows = pd.DataFrame([*rows.to_dict("records"), {"study": name, **row}])
+                rows = rows.drop_duplicates(["study", "case", "solver"], keep="last")
+                rows.to_csv(ROWS, index=False, float_format="%.10g")
+    if arguments.study in (None, "page"):
+        by_study = dict(iter(rows.groupby("study")))
+        write_page(
+            RESULTS / "proofs.md",
+            "Proofs for the sum",
+            "proofs",
+            "One core and one seed, after compilation, while the other core was busy. Times are those "
+            "of the proved cases. The baseline is `bnb` at commit 97d2d5b, run in turns with this "
+            "version. [proofs.csv](proofs.csv) has every run.",
+            *(
+                part
+                for name in SECTIONS
+                if name in by_study
+                for part in SECTIONS[name](by_study[name])
+            ),
+        )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from collections.abc import Generator
 
 import numpy as np
 
-from mdpkit._native.jit import allocating_kernel
+from mdpkit._native.eigenvalue import largest_eigenvalue
+from mdpkit._native.jit import kernel
 from mdpkit._support.blocks import blocks
 
 _EIGEN_MARGIN = 2e-14  # Times n * max|D|: a hundred times what rounding does to an eigenvalue.
@@ -18,15 +19,16 @@ _FACTOR_ENTRIES = 1 << 19
 
 def concave_shift(matrix: np.ndarray) -> float:
     """The largest safe shift for a symmetric matrix, from a full eigendecomposition."""
-    return concave_shift_kernel(np.require(matrix, np.float64, ["C", "W"]))
-
-
-@allocating_kernel
-def concave_shift_kernel(matrix: np.ndarray) -> float:
-    """`concave_shift` for a contiguous float64 matrix, which other kernels can call."""
     projected = np.empty(matrix.shape)
-    norm = _project(matrix, projected)
-    return -np.linalg.eigvalsh(projected)[-1] - _EIGEN_MARGIN * norm
+    margin = _project(np.require(matrix, np.float64, ["C", "W"]), projected, np.empty(len(matrix)))
+    return -float(np.linalg.eigvalsh(projected)[-1]) - margin
+
+
+@kernel
+def concave_shift_kernel(matrix: np.ndarray, work: np.ndarray, vector: np.ndarray) -> float:
+    """`concave_shift` for other kernels, given a matrix of the same size and a vector as scratch."""
+    margin = _project(matrix, work, vector)
+    return -largest_eigenvalue(work, vector) - margin
 
 
 def certified_shift(matrix: np.ndarray) -> Generator[float, None, float]:
@@ -41,25 +43,25 @@ def certified_shift(matrix: np.ndarray) -> Generator[float, None, float]:
     for allowance in (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1):
         guess = estimate + allowance * width + max(0.003 * estimate, 0)
         yield 4e-9 * n * n
-        norm = _project(matrix, negated)
+        margin = _project(matrix, negated, np.empty(n))
         negated *= -1
         negated.flat[:: n + 1] += guess
         if (yield from _is_positive_definite(negated)):
-            return -guess - _EIGEN_MARGIN * norm
-    return -norm
+            return -guess - margin
+    return -margin / _EIGEN_MARGIN
 
 
-@allocating_kernel
-def _project(matrix: np.ndarray, out: np.ndarray) -> float:
-    """Centre the rows and columns into `out`, and return a bound on the matrix's norm.
+@kernel
+def _project(matrix: np.ndarray, out: np.ndarray, row_means: np.ndarray) -> float:
+    """Centre the rows and columns into `out`, and return the margin for its eigenvalues.
 
-    Centring leaves a false zero eigenvalue, which is moved down to minus that bound.
+    Centring leaves a false zero eigenvalue, which is moved below all the others.
     """
     n = len(matrix)
-    row_means = np.zeros(n)
     mean = 0.0
     largest = 0.0
     for i in range(n):
+        row_means[i] = 0
         for j in range(n):
             row_means[i] += matrix[i, j]
             largest = max(largest, abs(matrix[i, j]))
@@ -68,7 +70,7 @@ def _project(matrix: np.ndarray, out: np.ndarray) -> float:
     for i in range(n):
         for j in range(n):
             out[i, j] = matrix[i, j] - row_means[i] - row_means[j] + mean - largest
-    return n * largest
+    return _EIGEN_MARGIN * n * largest
 
 
 def _lanczos(matrix: np.ndarray) -> Generator[float, None, tuple[float, float]]:
@@ -90,7 +92,7 @@ def _lanczos(matrix: np.ndarray) -> Generator[float, None, tuple[float, float]]:
         basis[step] = vector
         images[step] = vector = matrix @ vector
     values = np.linalg.eigvalsh(basis @ images.T)
-    return float(values[-1]), float(values[-1] - values[0])
+    return float(values[-1]), float(max(values[-1] - values[0], -values[0]))
 
 
 def _is_positive_definite(matrix: np.ndarray) -> Generator[float, None, bool]:

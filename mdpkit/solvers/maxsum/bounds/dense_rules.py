@@ -1,9 +1,9 @@
 """A problem's constraints on a few thousand items, scaled for the relaxations."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from mdpkit.solvers.maxsum.bounds.base import LinearBound
 
@@ -34,7 +34,7 @@ class DenseRules:
         Whether two items exclude each other. It is empty if none do.
     """
 
-    rows: sparse.csr_array
+    rows: Any
     lower: np.ndarray
     upper: np.ndarray
     prices: np.ndarray
@@ -45,7 +45,7 @@ class DenseRules:
     @classmethod
     def of(
         cls,
-        rows: sparse.sparray,
+        rows: Any,
         lower: np.ndarray,
         upper: np.ndarray,
         k: int,
@@ -53,10 +53,10 @@ class DenseRules:
         prices: np.ndarray | None = None,
         conflicts: np.ndarray | None = None,
     ) -> "DenseRules":
-        """The rules for choosing `k` items, with 0 < k < n."""
+        """The rules for choosing `k` items, with 0 < k < n. `rows` is a sparse array."""
         count = len(lower)
         return cls(
-            rows=sparse.csr_array(rows, copy=True),
+            rows=rows.tocsr(copy=True),
             lower=lower,
             upper=upper,
             prices=np.zeros(count) if prices is None else prices,
@@ -122,6 +122,8 @@ class DenseRules:
 
     def with_cliques(self, cliques: np.ndarray) -> "DenseRules":
         """With a further row for each mask of items that all conflict with each other."""
+        from scipy import sparse  # The problem's rules have imported it.
+
         ones = np.ones(len(cliques))
         return replace(
             self,
@@ -169,9 +171,7 @@ class DenseRules:
         return kinds
 
 
-def whole_limits(
-    rows: sparse.sparray, lower: np.ndarray, upper: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def whole_limits(rows: Any, lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The limits, rounded inward for rows of whole numbers.
 
     A limit's tolerance would otherwise lift every bound a little above the best set.

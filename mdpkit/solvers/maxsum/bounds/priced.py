@@ -56,11 +56,22 @@ class PricedRows(NamedTuple):
             item_values=columns.data,
             lower=rules.lower.copy(),
             upper=rules.upper.copy(),
-            position=np.arange(n),
+            position=np.arange(n, dtype=np.int64),
             used=np.zeros(count),
             activity=np.zeros(count),
             prices=np.zeros(count),
             difference=np.zeros(count),
+        )
+
+    @classmethod
+    def none(cls, n: int) -> "PricedRows":
+        """For `n` items without rules. The types are the same, so kernels compile once."""
+        return cls(*(np.zeros(0) for _ in cls._fields))._replace(
+            row_starts=np.zeros(1, np.int64),
+            row_items=np.zeros(0, np.uint32),
+            item_starts=np.zeros(n + 1, np.int64),
+            item_rows=np.zeros(0, np.uint32),
+            position=np.arange(n, dtype=np.int64),
         )
 
 

@@ -3,7 +3,6 @@
 import heapq
 import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -11,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit._support.threads import blas_threads
 from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
 from mdpkit.solvers.maxsum.bounds.semidefinite import SemidefiniteRelaxation
 from mdpkit.solvers.maxsum.exact import incumbents
+from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.depth_first import DepthFirst
 from mdpkit.solvers.maxsum.exact.root import Root
 
@@ -64,6 +63,11 @@ class _Node:
         return self.parent.decided(self.is_chosen[self.was_free], self.is_free[self.was_free])
 
 
+def product_threads(core: Core) -> int:
+    """How many threads BLAS should have during the search of a core."""
+    return core.run.threads if core.n > PARAMETERS.most_items_in_parallel else 1
+
+
 class _Progress(NamedTuple):
     seconds: float
     bound: float
@@ -74,6 +78,8 @@ class BestFirst:
 
     def __init__(self, root: Root, *, search: bool, counts_iterations: bool) -> None:
         core = root.core
+        with core.run.off_the_clock():
+            import scipy.linalg  # noqa: F401  The kernels' matrix products would import it.
         self.bound = root.bound
         self.seconds_to_go = math.inf
         self._core = core
@@ -159,12 +165,10 @@ class BestFirst:
 
         (relaxation,) = relaxations
         is_root = relaxation.is_cold
-        shares_products = core.run.threads > 1 and core.n > PARAMETERS.most_items_in_parallel
         steps = relaxation.tighten(cutoff)
         try:
             while True:
-                with blas_threads(core.run.threads) if shares_products else nullcontext():
-                    seconds = next(steps)
+                seconds = next(steps)
                 if is_root and relaxation.lowest < self.bound:  # A large root takes seconds.
                     self.bound = relaxation.lowest
                     core.submit_bound(max(self.bound, core.incumbent()))

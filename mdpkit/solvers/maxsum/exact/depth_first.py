@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from mdpkit._support.arrays import highest
 from mdpkit.solvers.maxsum.bounds.base import Steps
-from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE, DenseRules
+from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE
 from mdpkit.solvers.maxsum.bounds.priced import PricedRows, new_cliques
 from mdpkit.solvers.maxsum.bounds.sorted_rows import farthest_first_order
 from mdpkit.solvers.maxsum.exact import nodes
 from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.tree import explore
+from mdpkit.solvers.maxsum.exact.tree import MOST_MEASURED_ITEMS, explore
 
 MOST_ITEMS = 3000
 STEP_SECONDS = 4e-3
@@ -50,25 +49,25 @@ class DepthFirst:
         self._counts_iterations = counts_iterations
         n = core.n
         depth = core.k + 2
-        no_limits = np.empty(0)
-        self._rules = core.rules or DenseRules.of(sparse.csr_array((0, n)), no_limits, no_limits, 1)
-        self._rows = PricedRows.of(self._rules)
+        self._rules = rules = core.rules
+        self._rows = PricedRows.none(n) if rules is None else PricedRows.of(rules)
         self._tree = nodes.Tree(
             matrix=core.matrix,
             order=farthest_first_order(core.matrix),
-            conflicts=self._rules.conflicts,
-            kinds=np.zeros(n, np.int64) if core.rules is None else core.rules.item_kinds(),
+            conflicts=np.zeros((0, 0), bool) if rules is None else rules.conflicts,
+            kinds=np.zeros(n, np.int64) if rules is None else rules.item_kinds(),
             nodes=np.zeros((depth, 5)),
             items=np.zeros((depth, n), np.int64),
             gains=np.zeros((depth, n)),
             relaxed=np.zeros((depth, n)),
-            multipliers=np.zeros((depth, len(self._rules.prices))),
+            multipliers=np.zeros((depth, len(self._rows.prices))),
             path=np.zeros(core.k, np.int64),
             best=np.zeros(core.k, np.int64),
             status=np.zeros(9),
             contests=np.zeros((core.k + 1, 3), np.int64),
             points=np.zeros((recorded_points, n)),
             local=np.zeros(n * n),
+            work=np.zeros(min(n, MOST_MEASURED_ITEMS) ** 2),
             slopes=np.zeros(n),
             best_slopes=np.zeros(n),
             top=np.zeros(n + 1),
@@ -79,7 +78,7 @@ class DepthFirst:
         status = self._tree.status
         status[nodes.SLACK] = core.slack()
         status[nodes.FOUND] = -math.inf
-        status[nodes.LIMIT_ROWS] = (self._rules.origin != CLIQUE).sum() if core.rules else -1
+        status[nodes.LIMIT_ROWS] = -1 if rules is None else (rules.origin != CLIQUE).sum()
 
     @property
     def node_count(self) -> int:
@@ -118,7 +117,7 @@ class DepthFirst:
             if status[nodes.FOUND] > -math.inf and core.submit(self._tree.best):
                 status[nodes.BEST] = status[nodes.FOUND]
             status[nodes.FOUND] = -math.inf
-            if self._rules.conflicts.size and status[nodes.DEPTH] >= 0:
+            if self._tree.conflicts.size and status[nodes.DEPTH] >= 0:
                 self._add_cliques()
 
     def sets_above(self, least: float) -> Iterator[np.ndarray | None]:
@@ -148,7 +147,8 @@ class DepthFirst:
         tree.items[0] = np.arange(core.n)
         tree.gains[0] = core.linear
         tree.relaxed[0] = self._point
-        tree.multipliers[0] = self._rules.prices
+        if self._rules is not None:
+            tree.multipliers[0] = self._rules.prices
         tree.status[nodes.DEPTH] = 0
         tree.status[nodes.FLOOR] = floor
         tree.status[nodes.BEST] = core.incumbent()
@@ -167,6 +167,7 @@ class DepthFirst:
 
     def _add_cliques(self) -> None:
         """A clique that one node breaks holds at every node, and its neighbours break it too."""
+        assert self._rules is not None
         if (self._rules.origin == CLIQUE).sum() >= _MOST_CLIQUES_PER_ITEM * self.core.n:
             return
         cliques = new_cliques(self._rules, *self._top_node())

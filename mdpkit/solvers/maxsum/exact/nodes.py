@@ -52,6 +52,7 @@ class Tree(NamedTuple):
     points: np.ndarray  # If it has rows: keep one shift, and record the relaxed points here.
     # The rest is scratch.
     local: np.ndarray
+    work: np.ndarray
     slopes: np.ndarray
     best_slopes: np.ndarray
     top: np.ndarray

@@ -7,8 +7,9 @@ from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound, submit_row_bound
 from mdpkit.solvers.maxsum.constrained.start import first_set, submit_first_set
 from mdpkit.solvers.maxsum.exact import screening
+from mdpkit.solvers.maxsum.exact.best_first import product_threads
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof
-from mdpkit.solvers.maxsum.exact.steps import run_until_finished
+from mdpkit.solvers.maxsum.exact.steps import record_root, run_until_finished
 
 _MOST_ITEMS_UNAIDED = 24  # Among so few, the tree soon finds a set or shows that there is none.
 
@@ -22,10 +23,9 @@ def solve(problem: Problem, run: Run, warm_start: bool) -> None:
     finally:
         if warm_start and run.best is not given:
             run.note_start("tabu")
-        if run.proved:
-            run.submit_root_bound(run.bound)
-    run.submit_root_bound(run.bound)
-    run_until_finished(proof.branch(root, counts_iterations=True), run)
+        record_root(run)
+    threads = 1 if root is None else product_threads(root.core)
+    run_until_finished(proof.branch(root, counts_iterations=True), run, threads)
 
 
 def prepared_proof(problem: Problem, run: Run, search: bool) -> Proof:
@@ -49,6 +49,5 @@ def prepared_proof(problem: Problem, run: Run, search: bool) -> Proof:
         run_until_finished(submit_row_bound(problem, run), run)
     survivors = run_until_finished(screening.screen_points(problem, run, search), run)
     if len(survivors.free) > MOST_CORE_ITEMS:
-        run.submit_root_bound(run.bound)
         raise BudgetSpent
     return Proof(survivors.restriction(problem, run), run, search)

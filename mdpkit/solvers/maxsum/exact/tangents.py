@@ -16,7 +16,7 @@ from mdpkit.solvers.maxsum.exact.steps import run_until_finished
 _MOST_POINTS = 2000
 _MOST_ENTRIES = 200_000  # Of all points together.
 _SEARCH_STEPS = 100
-_RESHAPINGS = 2
+_RESHAPINGS = 3
 _MOST_RESHAPED_ITEMS = 250
 
 
@@ -41,10 +41,13 @@ def tangent_points(
         been submitted.
     """
     root = run_until_finished(prepared_proof(problem, run, search).root(), run)
-    for _ in range(_RESHAPINGS):
+    fractionality = np.zeros(problem.n)
+    for rounds in range(1, _RESHAPINGS + 1):
         if root is not None and 3 < root.core.n <= _MOST_RESHAPED_ITEMS:
-            # An item's shift lowers the bound in proportion to x (1 - x).
-            shifts = item_shifts(root.core.matrix, root.point * (1 - root.point) + 0.03)
+            # An item's shift lowers the bound in proportion to x (1 - x). That is averaged over the
+            # rounds, as the latest point alone makes the shifts oscillate.
+            fractionality[root.core.items] += root.point * (1 - root.point)
+            shifts = item_shifts(root.core.matrix, fractionality[root.core.items] / rounds + 0.03)
             root = run_until_finished(shrink(root.core.reshaped(shifts), search=False), run)
     if root is None or root.core.n > most_items:
         return None

@@ -39,7 +39,7 @@ from mdpkit.solvers.maxsum.exact.nodes import (
 )
 
 # Kernels can only read constants, so their tuning is not in a parameter class.
-_MOST_MEASURED_ITEMS = 700  # Past this, a node keeps its parent's shift.
+MOST_MEASURED_ITEMS = 700  # Past this, a node keeps its parent's shift.
 _WORTH_MEASURING = 0.85  # Measure again once this share is left of the items last measured.
 _MOST_ROUNDS = 100
 _CONVERGED = 0.1  # The share of a node's room that further rounds could still close.
@@ -121,13 +121,14 @@ def _concave_bound(tree: Tree, rows: PricedRows, depth: int) -> float:
             bound = _relax_priced(tree, rows, depth, local)
         else:
             bound = _relax(tree, depth, local)
-        worth_measuring = count <= min(_WORTH_MEASURING * node[MEASURED_AT], _MOST_MEASURED_ITEMS)
+        worth_measuring = count <= min(_WORTH_MEASURING * node[MEASURED_AT], MOST_MEASURED_ITEMS)
         if bound <= cutoff(tree.status) or not worth_measuring or len(tree.points):
             return bound
         # Fewer items allow a larger shift, which is most of the bound's strength.
-        node[SHIFT] = max(node[SHIFT], concave_shift_kernel(local))
+        work = tree.work[: count * count].reshape((count, count))
+        node[SHIFT] = max(node[SHIFT], concave_shift_kernel(local, work, tree.best_slopes))
         node[MEASURED_AT] = count
-        tree.status[EFFORT] += count * count * (30 + count / 14)
+        tree.status[EFFORT] += count * count * (10 + count / 5)
 
 
 @kernel

@@ -15,6 +15,7 @@ from mdpkit.solvers.maxsum.bounds.base import Steps
 from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_row_bound
 from mdpkit.solvers.maxsum.bounds.tolerance import sample_positions
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof
+from mdpkit.solvers.maxsum.exact.steps import record_root
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Prover:
             yield from submit_row_bound(run.problem, run)
         if problem.n <= MOST_CORE_ITEMS and fits_in_memory(32 * problem.n**2):
             root = yield from self._proof.root()
-            run.submit_root_bound(run.bound)
+            record_root(run)
             yield from self._proof.branch(root, counts_iterations=False)
 
     def _can_afford(self, cost: float) -> bool:

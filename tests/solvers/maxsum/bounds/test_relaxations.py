@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from mdpkit.distances.curvature import certified_shift, concave_shift
+from mdpkit.distances.curvature import certified_shift, concave_shift, concave_shift_kernel
 from mdpkit.solvers.maxsum.bounds import semidefinite
 from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.concave import ConcaveRelaxation
@@ -114,11 +114,13 @@ def test_a_linear_bound_decides_the_items_that_cost_all_its_room():
     assert is_open.tolist() == [False, True, True, False]
 
 
-@pytest.mark.parametrize("kind", ["grid", "lognormal", "signed-outliers"])
-def test_both_shifts_match_an_eigenvalue_in_an_explicit_basis(kind):
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("tiny", "huge")])
+def test_all_shifts_match_an_eigenvalue_in_an_explicit_basis(kind):
     matrix = ugly_matrix(kind, 30, np.random.default_rng(0))
     basis = np.linalg.svd(np.ones((1, 30)))[2][1:]
     largest = np.linalg.eigvalsh(basis @ matrix @ basis.T)[-1]
     size = np.abs(matrix).max()
     assert -largest - 1e-11 * size <= concave_shift(matrix) <= -largest
+    in_kernel = concave_shift_kernel(matrix, np.empty((30, 30)), np.empty(30))
+    assert -largest - 1e-11 * size <= in_kernel <= -largest
     assert -largest - 0.02 * size <= outcome(certified_shift(matrix)) <= -largest
