@@ -1,4 +1,4 @@
-"""Proofs and bounds for the sum: MDPLIB, constraints, many points, and the exact solvers by size.
+"""Proofs and bounds for the sum: MDPLIB, many points, and the exact solvers by size.
 
     python -m experiments.proofs [STUDY] [--only PATTERN] [--limit SECONDS] [--baseline CHECKOUT]
 
@@ -21,7 +21,8 @@ import pandas as pd
 
 import mdpkit
 from experiments.common import DATA, RESULTS, ROOT, in_fresh_process, table, write_page
-from mdpkit import Problem, Quota, Separation, Total
+from experiments.sites import site_problem
+from mdpkit import Problem
 from mdpkit.mdplib import generate, names, reference
 from mdpkit.plots import style
 
@@ -33,7 +34,7 @@ SIZES = {
 }
 TITLES = {"gkd": "Uniform points in 10 dimensions", "som": "Random integer distances"}
 EARLY_SECONDS = 10
-LIMITS = {"gkd": 10, "som": 120, "gaps": 10, "sites": 10, "million": 10, "auto": 1, "growth": 3}
+LIMITS = {"gkd": 10, "som": 120, "gaps": 10, "million": 10, "auto": 1, "growth": 3}
 
 # It uses only what every version has. The first solves compile, or load, all the kernels.
 _IN_A_CHECKOUT = """
@@ -121,28 +122,6 @@ def som(options: argparse.Namespace) -> Iterator[dict]:
         yield measured(case, "bnb", mdpkit.load(case), options.limit)
 
 
-def site_problem(seed: int, rules: bool = True, m: int = 12) -> Problem:
-    """500 sites around 25 towns in a square of 1,000 km, in five regions, with costs of 10 to 100."""
-    rng = np.random.default_rng(seed)
-    towns = rng.uniform((42, 0), (51, 13), (25, 2))
-    places = towns[rng.integers(25, size=500)] + rng.normal(0, 0.6, (500, 2))
-    regions = np.linalg.norm(places[:, None] - towns[:5], axis=2).argmin(axis=1)
-    constraints = [
-        Quota(regions, at_least=2),
-        Quota(rng.choice(["state", "city", "private"], 500), at_most={"state": 3}),
-        Total(rng.uniform(10, 100, 500).round(1), at_most=400),
-        Separation(50),
-    ]
-    return Problem.from_points(places, m, "haversine", constraints=constraints if rules else ())
-
-
-def sites(options: argparse.Namespace) -> Iterator[dict]:
-    for solver in ("bnb", "auto"):
-        mdpkit.solve(site_problem(100), solver, 1)
-        for case in wanted([f"sites-{seed}" for seed in range(10)], options):
-            yield measured(case, solver, site_problem(int(case.split("-")[1])), options.limit)
-
-
 def million(options: argparse.Namespace) -> Iterator[dict]:
     for case in wanted(["normal", "uniform"], options):
         code = _MILLION.format(distribution=case, limit=options.limit)
@@ -161,7 +140,7 @@ def million(options: argparse.Namespace) -> Iterator[dict]:
 
 def auto(options: argparse.Namespace) -> Iterator[dict]:
     """`auto` gets three times what `bnb` took, but at least the limit."""
-    matrix = site_problem(0, rules=False).distances
+    matrix = site_problem(0).distances
     problems = {f"great circles, m = {m}": Problem.from_distances(matrix, m) for m in range(5, 31)}
     for n, m in ((60, 18), (90, 27), (120, 12), (250, 7), (600, 5), (1500, 4)):
         problems[f"random, n = {n}, m = {m}"] = generate("som", n, m)
@@ -187,7 +166,7 @@ def growth(options: argparse.Namespace) -> Iterator[dict]:
 
 
 STUDIES: dict[str, Study] = {
-    study.__name__: study for study in (gkd, som, gaps, sites, million, auto, growth)
+    study.__name__: study for study in (gkd, som, gaps, million, auto, growth)
 }
 
 
@@ -234,15 +213,6 @@ def gaps_section(rows: pd.DataFrame) -> list[str]:
     if "baseline" in wide:
         wide["ratio"] = wide["bnb"] / wide["baseline"]
     return ["## MDG with n = 500", "The gap at the limit, in percent.", table(wide.reset_index())]
-
-
-def sites_section(rows: pd.DataFrame) -> list[str]:
-    return [
-        "## Sites under constraints",
-        "12 of 500 generated sites by great-circle distance: two or more from each of five regions, at "
-        "most three of one owner, a budget of 60% of an average set's cost, and 50 km between any two.",
-        table(summary(rows, ["solver"])),
-    ]
 
 
 def million_section(rows: pd.DataFrame) -> list[str]:
@@ -300,7 +270,6 @@ SECTIONS = {
     "som": som_section,
     "gaps": gaps_section,
     "gkd": gkd_section,
-    "sites": sites_section,
     "million": million_section,
     "auto": auto_section,
     "growth": growth_section,
