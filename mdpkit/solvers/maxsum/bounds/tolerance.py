@@ -5,6 +5,7 @@ good sets apart. Next to a penalty of 1e12 those may be a trillion times smaller
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,6 +15,7 @@ LOOSEST_PROOF = 1e-6  # Of the deciding spread.
 _OBJECTIVE_ROUNDING = 1e-14  # Relative to an objective.
 _SIGNIFICANT_BITS = 46  # Values that agree in so many bits are one value, rounded differently.
 _SAMPLED_ITEMS = 64
+_TELLING_VALUES = 16  # A sample with fewer distinct values may have missed those that decide.
 
 
 def sample_positions(n: int) -> np.ndarray:
@@ -21,7 +23,9 @@ def sample_positions(n: int) -> np.ndarray:
     return np.linspace(0, n - 1, min(n, _SAMPLED_ITEMS)).astype(np.int64)
 
 
-def deciding_spread(matrix: np.ndarray, scores: np.ndarray, m: int) -> float:
+def deciding_spread(
+    block: np.ndarray, scores: np.ndarray, m: int, further: Iterable[np.ndarray] = ()
+) -> float:
     """How far the values of sets can differ, without the data's outliers and jumps.
 
     The range of the data is taken to be the median gap between neighbouring values, times the
@@ -30,23 +34,23 @@ def deciding_spread(matrix: np.ndarray, scores: np.ndarray, m: int) -> float:
 
     Parameters
     ----------
-    matrix : ndarray
-        The distances, or a square block of them.
+    block : ndarray
+        The distances among the `sample_positions`.
     scores : ndarray
     m : int
+    further : iterable of ndarray
+        More distances, which are read only while few distinct values have been seen.
 
     Returns
     -------
     float
         That range times the number of terms in the objective. It is infinite if all sets tie.
     """
-    sample = sample_positions(len(matrix))
-    first, second = np.triu_indices(len(sample), 1)
-    pairs = matrix[sample[first], sample[second]].astype(np.float64)
+    pairs = block[np.triu_indices(len(block), 1)]
     # Scores hold the distances to included items, and with them their rounding.
     noise = 2.0**-_SIGNIFICANT_BITS * np.median(np.abs(pairs)) if pairs.size else 0.0
-    score_gaps = _gaps(scores[sample_positions(len(scores))])
-    gaps = np.sort(np.concatenate([_gaps(pairs), score_gaps[score_gaps > noise]]))
+    score_gaps = _gaps(scores[sample_positions(len(scores))], [scores])
+    gaps = np.sort(np.concatenate([_gaps(pairs, further), score_gaps[score_gaps > noise]]))
     if gaps.size == 0:
         return math.inf
     return float(gaps[(len(gaps) - 1) // 2]) * len(gaps) * m * (m + 1) / 2
@@ -63,7 +67,15 @@ def submit_above(run: Run, objective: float, excess: float, source: str = "solve
     run.submit_bound(math.nextafter(padded, math.inf), source=source)
 
 
-def _gaps(values: np.ndarray) -> np.ndarray:
-    mantissas, exponents = np.frexp(values)
+def _gaps(sample: np.ndarray, further: Iterable[np.ndarray]) -> np.ndarray:
+    values = _distinct(sample)
+    unread = iter(further)
+    while len(values) < _TELLING_VALUES and (more := next(unread, None)) is not None:
+        values = np.union1d(values, _distinct(more))
+    return np.diff(values)
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    mantissas, exponents = np.frexp(np.unique(values.astype(np.float64)))
     rounded = np.ldexp(np.rint(mantissas * 2.0**_SIGNIFICANT_BITS), exponents - _SIGNIFICANT_BITS)
-    return np.diff(np.unique(rounded))
+    return np.unique(rounded)

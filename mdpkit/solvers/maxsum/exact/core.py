@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdpkit._support.arrays import all_integers, highest
+from mdpkit._support.arrays import all_integers, highest, off_diagonal
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
 from mdpkit.model.problem import Problem, improvement
@@ -13,12 +13,11 @@ from mdpkit.model.restriction import Restriction, lifted, restrict
 from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds import tolerance as tolerances
 from mdpkit.solvers.maxsum.bounds.base import LinearBound
-from mdpkit.solvers.maxsum.bounds.capping import cap_decisive
+from mdpkit.solvers.maxsum.bounds.capping import Capped, cap_decisive
 from mdpkit.solvers.maxsum.bounds.dense_rules import DenseRules, whole_limits
 
 TOLERANCE = 1e-12  # Of the spread: about a thousand times what rounding does to a bound.
 _LEAST_TOLERANCE = 2e-14  # For data whose outliers widen the spread.
-_BELOW_ALL_SETS = -1.0  # A core's values start at 0.
 _LARGEST_WHOLE_SPREAD = 1e11  # Past it, the tolerance could hide a difference of 1.
 
 
@@ -88,12 +87,11 @@ class Core:
         unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
         spread = span * math.comb(k, 2) + linear_span * k
 
-        sample = tolerances.sample_positions(problem.n)
-        sampled = np.maximum(given[np.ix_(sample, sample)], np.float64(capped.lowest_distance))
-        deciding_spread = tolerances.deciding_spread(sampled, capped.scores, k)
+        deciding_spread = _deciding_spread(given, problem.scores, k, capped)
         # Whole steps inside a part say nothing of an incumbent that lies outside it.
         integral = (incumbent is not None or run.best is None) and spread < _LARGEST_WHOLE_SPREAD
-        integral = integral and all_integers(capped.scores[None]) and all_integers(matrix)
+        # The user's values are asked, as shifting by a huge one rounds the rest to whole numbers.
+        integral = integral and all_integers(problem.scores[None]) and all_integers(given)
         shift = -math.inf
         if problem.oracle.is_negative_type and not capped.has_raised_pairs:
             # A shift of 0 was safe before the lowest distance was subtracted.
@@ -152,7 +150,9 @@ class Core:
     def incumbent(self) -> float:
         """The incumbent's value in the core's terms. Without one, a value below every set's."""
         if self.run.best is None:
-            return _BELOW_ALL_SETS * (1 + self.slack())
+            # Values start at 0, unless the core was `reshaped`.
+            least = self.k * self.linear.min(initial=0) + self.k**2 * self.matrix.min(initial=0)
+            return float(least) - 1 - self.slack()
         gain = improvement(self.run.problem, self.reference, self.run.best)
         return self.reference_value + gain / self.unit
 
@@ -253,6 +253,19 @@ class Core:
         """As `decided`, for a core that is found to have no set worth a search."""
         nothing = np.zeros(self.n, bool)
         return replace(self.decided(nothing, nothing)[0], k=1), nothing
+
+
+def _deciding_spread(given: np.ndarray, scores: np.ndarray, k: int, capped: Capped) -> float:
+    """From the user's values, which have all their digits, without those that were capped."""
+    lowest = np.float64(capped.lowest_distance)
+    sample = tolerances.sample_positions(len(given))
+    pairs = off_diagonal(given)
+    return tolerances.deciding_spread(
+        np.maximum(given[np.ix_(sample, sample)], lowest),
+        scores[capped.forced_by_score == 0],
+        k,
+        (np.maximum(pairs[rows], lowest) for rows in blocks(*pairs.shape)),
+    )
 
 
 def _value(matrix: np.ndarray, linear: np.ndarray, selected: np.ndarray) -> float:

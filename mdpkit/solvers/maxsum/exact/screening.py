@@ -203,9 +203,12 @@ class _Screening:
         return float(prices @ limits), float(np.abs(prices) @ terms), float(np.abs(prices) @ room)
 
     def _is_tight(self, margin: float) -> bool:
-        sample = tolerance.sample_positions(self._problem.n)
-        block = self._problem.oracle.block(sample, sample)
-        deciding = tolerance.deciding_spread(block, self._problem.scores, self._problem.m)
+        problem = self._problem
+        sample = tolerance.sample_positions(problem.n)
+        block = problem.oracle.block(sample, sample)
+        # Where most points are copies of a few, the distances from any point show the others.
+        rows = (problem.oracle.block(sample[[end]], slice(None)) for end in (0, -1))
+        deciding = tolerance.deciding_spread(block, problem.scores, problem.m, rows)
         return tolerance.is_tight(margin, deciding)
 
     def _working_set(self) -> np.ndarray:

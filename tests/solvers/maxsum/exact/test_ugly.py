@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 import mdpkit
 from mdpkit import Distinct, Problem, Quota, Separation, Total
 from mdpkit.solvers import BranchAndBound
+from mdpkit.solvers.maxsum.bounds.tolerance import sample_positions
 from mdpkit.solvers.maxsum.exact import best_first, incumbents, near_ties, race, root, screening
 from tests.enumeration import Enumeration
 from tests.ugly_data import KINDS, ugly_problem
@@ -129,3 +130,43 @@ def test_copies_are_told_apart_by_their_rules():
     rules = [Quota(np.arange(12) % 4, at_least={3: 3}), Distinct()]
     result = mdpkit.solve(Problem.from_points(points, 3, constraints=rules), COLD)
     assert (result.status, result.selected.tolist()) == ("optimal", [3, 7, 11])
+
+
+@pytest.mark.parametrize("solver", [COLD, "bnb"])
+def test_distances_lost_beside_a_penalty_do_not_pass_for_whole_numbers(solver):
+    for seed in range(3):
+        pairs = 1e-8 * np.random.default_rng(seed).random(66)
+        pairs[0] = -1e9
+        problem = Problem.from_distances(squareform(pairs), 4)
+        truth = Enumeration(problem)
+        result = mdpkit.solve(problem, solver, initial=truth.sets[-1])
+        assert (result.status, tuple(result.selected)) == ("optimal", truth.sets[0])
+
+
+@pytest.mark.parametrize("penalty", [-1e9, -1e18])
+def test_scores_lost_beside_a_penalty_still_decide(penalty):
+    scores = np.append(penalty, 1e-8 * np.array([9, 8, 7, 6, 5, 1, 2, 4, 3]))
+    rules = [Quota(np.arange(10) // 5, at_least=1)]
+    problem = Problem.from_distances(np.zeros((10, 10)), 3, scores=scores, constraints=rules)
+    truth = Enumeration(problem)
+    for start in (None, truth.sets[-1]):
+        result = mdpkit.solve(problem, COLD, initial=start)
+        assert (result.status, tuple(result.selected)) == ("optimal", truth.sets[0])
+
+
+def test_rare_values_that_a_sample_misses_still_decide():
+    unsampled = np.setdiff1d(np.arange(200), sample_positions(200))[:8]
+    few = squareform(np.random.default_rng(0).random(28))
+    few[0, 1] = few[1, 0] = 1e12
+    matrix = np.zeros((200, 200))
+    matrix[np.ix_(unsampled, unsampled)] = few
+    best = unsampled[list(Enumeration(Problem.from_distances(few, 4)).sets[0])]
+    result = mdpkit.solve(Problem.from_distances(matrix, 4), COLD, initial=[*unsampled[:2], 0, 199])
+    assert (result.status, result.selected.tolist()) == ("optimal", best.tolist())
+
+
+def test_rare_points_that_a_sample_misses_still_decide():
+    points = np.zeros((700, 2))
+    points[1:5] = [[1e12, 0], [-1, 0], [-2, 0], [-3, 0]]
+    result = mdpkit.solve(Problem.from_points(points, 2), COLD, initial=[1, 2])
+    assert result.selected.tolist() == [1, 4]
