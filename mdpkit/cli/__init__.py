@@ -4,12 +4,14 @@
 print. It may import any other package, but does so only as a command runs, so `--help` is quick.
 """
 
+import gc
 import io
 import logging
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -21,6 +23,7 @@ from mdpkit.cli.solver_help import WithSolverHelp
 from mdpkit.errors import InfeasibleError, InputError, NoSolutionError, SolverError
 
 _EXIT_CODES = {SolverError: 1, InputError: 2, InfeasibleError: 3, NoSolutionError: 4}
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("solve", cls=WithSolverHelp)(solve.command)
@@ -59,9 +62,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.path.append("")  # Lets --solver name a class in the current folder.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For ids that the terminal cannot show.
-    with _tidy_notices():
+    words = sys.argv[1:] if arguments is None else arguments
+    with _rare_collections(), _tidy_notices():
         try:
-            sys.exit(app(arguments, prog_name="mdpkit", standalone_mode=False) or 0)
+            sys.exit(_app_for(words)(arguments, prog_name="mdpkit", standalone_mode=False) or 0)
         except typer.TyperException as error:
             if message := error.format_message():
                 notice(f"error: {message}")
@@ -72,6 +76,25 @@ def main(arguments: list[str] | None = None) -> None:
         except MemoryError:
             notice("error: there is not enough memory for this")
             sys.exit(2)
+
+
+def _app_for(words: list[str]) -> typer.Typer:
+    """The app with only the command that is asked for, since building each one takes time."""
+    asked = [command for command in app.registered_commands if command.name in words[:1]]
+    narrowed = copy(app)
+    narrowed.registered_commands = asked or app.registered_commands
+    return narrowed
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Loading libraries makes many objects and no garbage, so looking for it often is wasted."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _FirstNotice(logging.Handler):

@@ -73,11 +73,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     cells = [[str(cell) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for k, heading in enumerate(headings):
-        numeric = all(row[k].lstrip("+->")[:1] in "0123456789" for row in cells)
+        numeric = all(_is_figure(row[k]) for row in cells)
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*row)
     console().print(table)
+
+
+def _is_figure(cell: str) -> bool:
+    """Whether a cell belongs in a column of numbers. An empty one does."""
+    return cell == "never" or cell.lstrip("+-<>")[:1] in "0123456789"
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:

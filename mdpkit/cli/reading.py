@@ -104,7 +104,7 @@ def build_problem(
     with located(source):
         problem = contents.problem(m, reading)
     opt.note_missing_header(contents.table)
-    entry = find(problem.name)
+    entry = find(problem.name, problem.n)
     if entry is not None and reading.objective is None and entry.objective != problem.criterion:
         notice(f"note: this takes the sum; {entry.set} is known for --objective {entry.objective}")
     return problem

@@ -1,5 +1,6 @@
 """`mdpkit solve`."""
 
+import atexit
 import gc
 import json
 from collections.abc import Callable, Iterator
@@ -95,9 +96,10 @@ def _search(problem: "Problem", solver: str, top: int | None, **options: Any) ->
 
     from mdpkit.solvers import best_sets, solve
 
-    # Collecting the libraries' objects, above all at exit, is an eighth of a small solve. A user's
-    # solver loads after this, so its files still close.
-    gc.freeze()
+    if solver.partition(":")[0] in SOLVERS:
+        # Collecting the libraries' objects at exit is a tenth of a small solve. Only a user's own
+        # solver may have left a file for it to close.
+        atexit.register(gc.freeze)
     algorithm: Any = solver
     if solver.startswith("command"):
         from mdpkit.benchmark.program import solver_or_program

@@ -196,7 +196,7 @@ def reference(problem: Problem) -> Reference | None:
         return None
     is_max_min = Feature.MAX_MIN in problem.features
     digest = max_min_fingerprint(problem) if is_max_min else fingerprint(problem)
-    named = find(problem.name)
+    named = find(problem.name, problem.n)
     # A match by content counts before one by name alone.
     candidates.sort(key=lambda entry: (entry.fingerprint is None, entry is not named))
     for entry in candidates:

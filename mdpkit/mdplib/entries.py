@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files as package_files
 from pathlib import Path
 
 from mdpkit.io import files
@@ -62,7 +61,7 @@ class Entry:
 @cache
 def entries(objective: str = "max-sum") -> list[Entry]:
     """The instances that have been studied under `objective`."""
-    text = package_files(__package__).joinpath(f"{objective}.jsonl").read_text(encoding="utf-8")
+    text = Path(__file__).with_name(f"{objective}.jsonl").read_text(encoding="utf-8")
     return [Entry(**json.loads(line), objective=objective) for line in text.splitlines()]
 
 
@@ -76,9 +75,9 @@ def set_names() -> list[str]:
     return list(dict.fromkeys(entry.set for entry in all_entries()))
 
 
-def find(name: str) -> Entry | None:
-    """The entry with this short or full name, in any letter case."""
-    return _by_spelling().get(_spelling(name))
+def find(name: str, n: int | None = None) -> Entry | None:
+    """The entry with this short or full name, in any letter case, and with n items if n is given."""
+    return _by_spelling(n).get(_spelling(name))
 
 
 def closest(name: str) -> Entry | None:
@@ -98,10 +97,9 @@ def stored_files() -> dict[str, Path]:
 
 
 @cache
-def _by_spelling() -> dict[str, Entry]:
-    return {
-        _spelling(name): entry for entry in all_entries() for name in (entry.name, entry.short_name)
-    }
+def _by_spelling(n: int | None = None) -> dict[str, Entry]:
+    sized = [entry for entry in all_entries() if n in (None, entry.n)]
+    return {_spelling(name): entry for entry in sized for name in (entry.name, entry.short_name)}
 
 
 def _spelling(name: str) -> str:
