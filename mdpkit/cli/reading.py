@@ -169,6 +169,7 @@ def _limits(name: str, rules: list[str]) -> dict[str, float]:
         if not key:
             form = "COLUMN=N or COLUMN:GROUP=N, with a whole N" if kind is int else "COLUMN=NUMBER"
             raise InputError(f"{_flag(name)} takes {form}, not {rule!r}")
-        if limits.setdefault(key, limit) != limit:
+        if key in limits and limits[key] != limit:
             raise InputError(f"{_flag(name)} is given twice for {key}")
+        limits[key] = limit
     return limits

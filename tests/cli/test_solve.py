@@ -67,6 +67,19 @@ def test_each_rule_is_shown_beside_its_limit(solve):
     assert (shown["root bound"], shown["nodes"]) == ("9 (gap 100%)", "2")
 
 
+@pytest.mark.parametrize("objective", ["max-sum", "max-min"])
+def test_auto_ranks_the_sets_that_keep_the_rules(cli, objective):
+    Path("rules.csv").write_text(TABLE)
+    line = f"solve rules.csv -m 3 --id name --objective {objective} --max-total cost=0.65"
+    record = json.loads(cli(f"{line} --distinct --top 4 --json --output top.json")[1])
+    combine = sum if objective == "max-sum" else min
+    allowed = [rows for rows in combinations(ROWS, 3) if cost(rows) <= 0.65 and nearest(rows) > 0]
+    values = [combine(map(nearest, combinations(rows, 2))) for rows in allowed]
+    assert [each["objective"] for each in record["top"]] == sorted(values, reverse=True)[:4]
+    assert cli("verify rules.csv top.json")[0] == 0
+    assert cli(f"{line} --min-distance 4.6")[0] == 3
+
+
 def test_verify_remembers_how_the_instance_was_read(solve, cli):
     solve(f"{RULES} --objective max-min --metric sqeuclidean --exclude b --output best.json")
     code, out, _ = cli("verify rules.csv best.json")
@@ -130,6 +143,7 @@ def test_the_best_sets_with_diversity_and_score_apart(solve, cli):
         (f"{RULES} --min-per region", "GiveUp", 2, "--min-per takes COLUMN=N"),
         (f"{RULES} --max-per region=1.5", "GiveUp", 2, "whole N"),
         (f"{RULES} --max-total cost=9", "GiveUp", 2, "given twice"),
+        (f"{RULES} --min-total cost=nan", "GiveUp", 2, "not nan"),
         (f"{RULES} --objective minimax", "GiveUp", 2, "max-sum, max-min"),
         (f"{RULES} --top 0", "GiveUp", 2, "at least 1"),
         (f"{RULES} --sheet 1", "GiveUp", 2, "only an .xlsx workbook"),
