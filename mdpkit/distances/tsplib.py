@@ -92,6 +92,10 @@ class _Nodes(Distances):
     def take(self, items: np.ndarray) -> Self:
         return replace(self, coordinates=self.coordinates[items])
 
+    def _at(self, nodes: Index) -> np.ndarray:
+        """Their coordinates. On short rows, `take` is several times faster than indexing."""
+        return self.coordinates.take(self._positions(nodes), axis=0)
+
     def largest_through(self, first: Any, second: Any) -> Any:
         return first + second + 1  # Rounding can break the triangle inequality by one.
 
@@ -108,7 +112,7 @@ class _RoundedNorm(_Nodes):
         from scipy.spatial.distance import cdist
 
         formula = _FORMULAS[self.weight_type]
-        unrounded = cdist(self.coordinates[rows], self.coordinates[columns], formula.metric)
+        unrounded = cdist(self._at(rows), self._at(columns), formula.metric)
         return formula.rounding(unrounded)
 
     def geometry(self) -> Geometry:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdpkit._support.blocks import WorkControl
 from mdpkit.distances import Distances
-from mdpkit.solvers.maxmin.clustering.outlines import MAX_WITNESSES, Outline, outliner_of
+from mdpkit.solvers.maxmin.clustering.outlines import Outlines, outliner_of
 from mdpkit.solvers.maxmin.greedy.samples import combinations
 from mdpkit.solvers.maxmin.requirements import Requirements
 
@@ -30,6 +30,7 @@ class Clusters:
     is_spread : ndarray of bool
         False where the members are known to lie at one place.
     ceilings : ndarray
+    outlines : Outlines
     """
 
     def __init__(
@@ -53,9 +54,8 @@ class Clusters:
         self.is_spread = np.zeros(capacity, bool)
         self.ceilings = np.zeros(capacity)
         self._costs = np.zeros((len(requirements.costs), capacity))
-        self._witnesses = np.zeros((capacity, MAX_WITNESSES), np.int64)
-        self._radii = np.zeros((capacity, MAX_WITNESSES))
-        self._witness_counts = np.zeros(capacity, np.int64)
+        self.outlines = Outlines.empty(capacity)
+        self._some_member = self.outlines.witnesses[:, 0]
         self._conflicts = np.zeros((capacity, capacity), bool)
 
         items = self._outliner.ordered(items)
@@ -75,15 +75,13 @@ class Clusters:
 
     def requirements(self) -> Requirements:
         """What a set of clusters must keep."""
-        of_members = self._requirements.take(self._witnesses[: len(self), 0])
+        of_members = self._requirements.take(self._some_member[: len(self)])
         return replace(of_members, costs=self._costs[:, : len(self)].copy())
-
-    def outline(self, cluster: int) -> Outline:
-        count = self._witness_counts[cluster]
-        return Outline(self._witnesses[cluster, :count], self._radii[cluster, :count])
 
     def set_threshold(self, threshold: float) -> None:
         """Split what is too wide for `threshold`, which is at least 0, and find all conflicts."""
+        if threshold < self._threshold:
+            self.conflicts.fill(False)
         self._threshold = threshold
         cluster = 0
         while cluster < len(self):
@@ -92,7 +90,7 @@ class Clusters:
             else:
                 cluster += 1
         for cluster in range(len(self)):
-            self._find_conflicts(cluster, np.arange(cluster))
+            self._find_conflicts(cluster, np.flatnonzero(~self._conflicts[cluster, :cluster]))
 
     def split(self, cluster: int, values: np.ndarray | None = None) -> int:
         """Halve a cluster, by place or by its members' `values`. Returns the new half's number."""
@@ -116,7 +114,7 @@ class Clusters:
     def _far_half(self, cluster: int) -> np.ndarray:
         """A mask of the members that are nearer to one end of the cluster than to the other."""
         members = self.members[cluster]
-        outline = self.outline(cluster)
+        outline = self.outlines.get(cluster)
         among = self._outliner.lengths(outline.witnesses, outline.witnesses)
         ends = outline.witnesses[list(divmod(int(among.argmax()), len(among)))]
         to_first, to_second = self._outliner.lengths(ends, members)
@@ -134,30 +132,29 @@ class Clusters:
 
     def _place(self, cluster: int, members: np.ndarray) -> None:
         outline = self._outliner.outline(members)
-        count = len(outline.witnesses)
         self.members[cluster : cluster + 1] = [members]
-        self._witnesses[cluster, :count] = outline.witnesses
-        self._radii[cluster, :count] = outline.radii
-        self._witness_counts[cluster] = count
-        self.is_spread[cluster] = is_spread = count > 1 or outline.radii[0] > 0
-        self.widths[cluster] = self._outliner.reach(outline, outline).max() if is_spread else 0
+        self.outlines.put(cluster, outline)
+        self.is_spread[cluster] = is_spread = len(outline.witnesses) > 1 or outline.radii[0] > 0
+        self.widths[cluster] = self._reach(cluster, np.array([cluster]))[0] if is_spread else 0
         self.ceilings[cluster] = self._item_ceilings[members].max()
-        self._costs[:, cluster] = self._requirements.costs[:, members].min(axis=1)
+        if len(self._costs):
+            self._costs[:, cluster] = self._requirements.costs[:, members].min(axis=1)
         self._control.check()
 
     def _find_conflicts(self, cluster: int, others: np.ndarray) -> None:
+        """Mark those of `others` that conflict with `cluster`."""
         # One pair of members settles most: all that are far apart, and any two single places.
-        outline = self.outline(cluster)
-        between = self._distances.block(outline.witnesses[:1], self._witnesses[others, 0])[0]
-        is_conflict = between <= self._threshold
-        is_open = is_conflict & (self.is_spread[others] | self.is_spread[cluster])
+        member = self._some_member[cluster : cluster + 1]
+        others = others[
+            self._distances.block(member, self._some_member[others])[0] <= self._threshold
+        ]
+        is_open = self.is_spread[others] | self.is_spread[cluster]
+        is_conflict = ~is_open
         if is_open.any():
-            near = others[is_open]
-            counts = self._witness_counts[near]
-            is_used = np.arange(MAX_WITNESSES) < counts[:, None]
-            joined = Outline(self._witnesses[near][is_used], self._radii[near][is_used])
-            reach = self._outliner.reach(outline, joined)
-            reach = np.maximum.reduceat(reach, np.cumsum(counts) - counts)
-            is_conflict[is_open] = reach <= self._threshold
-        self._conflicts[cluster, others] = self._conflicts[others, cluster] = is_conflict
+            is_conflict[is_open] = self._reach(cluster, others[is_open]) <= self._threshold
+        others = others[is_conflict]
+        self._conflicts[cluster, others] = self._conflicts[others, cluster] = True
         self._control.check()
+
+    def _reach(self, cluster: int, others: np.ndarray) -> np.ndarray:
+        return self._outliner.reach(self.outlines, int(cluster), others)

@@ -5,15 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit._support.blocks import WorkControl, blocks
+from mdpkit._support.blocks import WorkControl, blocks, for_each
 from mdpkit.distances import Distances
 from mdpkit.solvers.maxmin.greedy.admission import can_join
+from mdpkit.solvers.maxmin.greedy.lengths import two_nearest
 from mdpkit.solvers.maxmin.greedy.samples import best_of_each
 from mdpkit.solvers.maxmin.greedy.swaps import gaps_within
 from mdpkit.solvers.maxmin.requirements import Requirements
 
 _PARTS = 24  # A set is compared with the items in at most so many parts.
-_MAX_TREE_DIMENSIONS = 12
+_MAX_TILED_DIMENSIONS = 64  # Beyond, matrix products are faster.
+_STEPS_AT_ONCE = 1 << 25
 _ITEMS_AT_ONCE = 1 << 13
 _MOST_RELOCATED = 2_000  # In one sweep: the items with the smallest gaps.
 _CELL_CANDIDATES = 64
@@ -43,21 +45,20 @@ def survey(
     control: WorkControl,
 ) -> Survey:
     """Find the two nearest of `selected` for each of `items`."""
-    geometry = distances.geometry() if len(selected) > _PARTS else None
+    geometry = distances.geometry()
     gaps = np.full(len(items), np.inf)
     second_gaps = gaps.copy()
     cells = np.zeros(len(items), np.int64)
-    if geometry is not None and geometry.dimensions <= _MAX_TREE_DIMENSIONS:
-        from scipy.spatial import KDTree
-
+    if geometry is not None and geometry.dimensions <= _MAX_TILED_DIMENSIONS:
         has_places = True
-        tree = KDTree(geometry.coordinates[selected])
-        for rows in blocks(len(items), 1, _ITEMS_AT_ONCE):
-            points = geometry.coordinates[items[rows]]
-            lengths, places = tree.query(points, k=2, p=geometry.norm, workers=control.threads)
-            gaps[rows], second_gaps[rows] = geometry.to_distance(lengths).T
-            cells[rows] = places[:, 0]
-            control.check()
+        chosen = geometry.coordinates[selected]
+
+        def fill(rows: slice) -> None:
+            points = geometry.coordinates.take(items[rows], axis=0)
+            lengths, cells[rows] = two_nearest(points, chosen, geometry.norm)
+            gaps[rows], second_gaps[rows] = geometry.to_distance(lengths)
+
+        for_each(fill, blocks(len(items), chosen.size, _STEPS_AT_ONCE), control)
     else:
         # Where the two nearest share a part, the second gap comes out too high. That is rare.
         has_places = len(selected) <= _PARTS

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from mdpkit._native.jit import kernel
+from mdpkit._support.arrays import read_only
 from mdpkit.distances import Distances
 from mdpkit.distances.geometry import ROUNDING_MARGIN, Geometry
 
@@ -19,6 +20,28 @@ class Outline(NamedTuple):
     radii: np.ndarray
 
 
+class Outlines(NamedTuple):
+    """A row for each cluster, of which the first `counts` entries are its outline."""
+
+    witnesses: np.ndarray
+    radii: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def empty(cls, capacity: int) -> "Outlines":
+        shape = (capacity, MAX_WITNESSES)
+        return cls(np.zeros(shape, np.int64), np.zeros(shape), np.zeros(capacity, np.int64))
+
+    def get(self, cluster: int) -> Outline:
+        count = self.counts[cluster]
+        return Outline(self.witnesses[cluster, :count], self.radii[cluster, :count])
+
+    def put(self, cluster: int, outline: Outline) -> None:
+        self.counts[cluster] = count = len(outline.witnesses)
+        self.witnesses[cluster, :count] = outline.witnesses
+        self.radii[cluster, :count] = outline.radii
+
+
 class Outliner(Protocol):
     """Makes outlines, and bounds the distances between them."""
 
@@ -31,8 +54,8 @@ class Outliner(Protocol):
     def lengths(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """A block of numbers that are in the order of the distances, and unrounded if possible."""
 
-    def reach(self, first: Outline, second: Outline) -> np.ndarray:
-        """For each witness of `second`, an upper bound on its distances to the cluster `first`."""
+    def reach(self, outlines: Outlines, cluster: int, others: np.ndarray) -> np.ndarray:
+        """For each of `others`, a bound on the distances from its members to those of `cluster`."""
 
 
 def outliner_of(distances: Distances) -> Outliner:
@@ -45,6 +68,10 @@ class Hulls:
 
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
+        self._points = read_only(geometry.coordinates)
+        # Scaled without rounding, so that a product of two steps stays within range.
+        _, exponent = np.frexp(np.abs(geometry.coordinates).max())
+        self._scaled = np.ldexp(geometry.coordinates, -exponent)
 
     def ordered(self, items: np.ndarray) -> np.ndarray:
         x, y = self._geometry.coordinates[items].T
@@ -52,7 +79,7 @@ class Hulls:
 
     def outline(self, members: np.ndarray) -> Outline:
         corners = np.empty(2 * len(members), np.int64)
-        count = _convex_hull(self._geometry.coordinates[members], corners)
+        count = _convex_hull(self._scaled.take(members, axis=0), corners)
         corners = members[corners[:count]]
         if count <= MAX_WITNESSES:
             return Outline(corners, np.zeros(count))
@@ -62,14 +89,15 @@ class Hulls:
         np.maximum.at(radii, lengths.argmin(axis=1), lengths.min(axis=1))
         return Outline(witnesses, radii)
 
-    def reach(self, first: Outline, second: Outline) -> np.ndarray:
-        lengths = self.lengths(first.witnesses, second.witnesses) + first.radii[:, None]
-        return self._geometry.largest_distance(lengths.max(axis=0) + second.radii)
+    def reach(self, outlines: Outlines, cluster: int, others: np.ndarray) -> np.ndarray:
+        lengths = np.empty(len(others))
+        _longest(self._points, float(self._geometry.norm), *outlines, cluster, others, lengths)
+        return self._geometry.largest_distance(lengths)
 
     def lengths(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist
 
-        points = self._geometry.coordinates
+        points = self._points
         metric = _METRIC_OF_NORM[self._geometry.norm]
         return cdist(points.take(rows, axis=0), points.take(columns, axis=0), metric)
 
@@ -103,11 +131,15 @@ class Balls:
         np.maximum.at(radii, ball_of, gaps)
         return Outline(members[centres], radii)
 
-    def reach(self, first: Outline, second: Outline) -> np.ndarray:
-        block = self._distances.block(first.witnesses, second.witnesses)
-        if first.radii.any():
-            block = self._widened(block, first.radii[:, None])
-        return self._widened(block.max(axis=0), second.radii)
+    def reach(self, outlines: Outlines, cluster: int, others: np.ndarray) -> np.ndarray:
+        own = outlines.get(cluster)
+        counts = outlines.counts[others]
+        is_used = np.arange(outlines.radii.shape[1]) < counts[:, None]
+        block = self._distances.block(own.witnesses, outlines.witnesses[others][is_used])
+        if own.radii.any():
+            block = self._widened(block, own.radii[:, None])
+        by_witness = self._widened(block.max(axis=0), outlines.radii[others][is_used])
+        return np.maximum.reduceat(by_witness, np.cumsum(counts) - counts)
 
     def lengths(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self._distances.block(rows, columns)
@@ -115,6 +147,33 @@ class Balls:
     def _widened(self, distances: np.ndarray, radii: np.ndarray) -> np.ndarray:
         widened = self._distances.largest_through(distances, radii) * ROUNDING_MARGIN
         return np.where(radii > 0, widened, distances)
+
+
+@kernel
+def _longest(
+    points: np.ndarray,
+    norm: float,
+    witnesses: np.ndarray,
+    radii: np.ndarray,
+    counts: np.ndarray,
+    cluster: int,
+    others: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
+    """In the plane, the longest length from a witness of `cluster` to one of each of `others`,
+    with both radii added."""
+    for index in range(len(others)):
+        other = np.uint64(others[index])
+        longest = 0.0
+        for i in range(counts[other]):
+            far = np.uint64(witnesses[other, i])
+            for j in range(counts[cluster]):
+                near = np.uint64(witnesses[cluster, j])
+                x = abs(points[far, 0] - points[near, 0])
+                y = abs(points[far, 1] - points[near, 1])
+                length = np.sqrt(x * x + y * y) if norm == 2 else x + y if norm == 1 else max(x, y)
+                longest = max(longest, length + radii[other, i] + radii[cluster, j])
+        lengths[index] = longest
 
 
 @kernel

@@ -23,7 +23,7 @@ from mdpkit.solvers.maxmin.requirements import Requirements
 from mdpkit.solvers.maxmin.rounds import SLICE
 from mdpkit.solvers.maxmin.tabu.independent_sets import IndependentSetSearch
 
-_WORK_PER_SPLIT = 250_000  # In nanoseconds, roughly.
+_WORK_PER_SPLIT = 300_000  # In nanoseconds, roughly.
 _SAMPLED_ITEMS = 1_500
 
 
@@ -50,7 +50,7 @@ class ProofParameters:
     most_first_clusters: int = 900
     step: float = 0.25
     last_gap: float = 0.02
-    search_turns: int = 2
+    search_turns: int = 1
     tree_turns: int = 3
 
 

@@ -16,7 +16,7 @@ def representatives(
 ) -> np.ndarray:
     """A member of each chosen cluster, such that they lie far apart."""
     most = max(1, _MAX_CANDIDATES // len(chosen))
-    witnesses = [clusters.outline(cluster).witnesses[:most] for cluster in chosen]
+    witnesses = [clusters.outlines.get(cluster).witnesses[:most] for cluster in chosen]
     starts = np.cumsum([0, *map(len, witnesses)])
     candidates = np.concatenate(witnesses)
     choices = np.empty(len(chosen), np.int64)

@@ -2,8 +2,8 @@
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.maxmin.clustering.pools import PoolSearch, SearchParameters
 from mdpkit.solvers.maxmin.clustering.proof import ClusterProof, ProofParameters
-from mdpkit.solvers.maxmin.clustering.search import PoolSearch, SearchParameters
 from mdpkit.solvers.maxmin.greedy import solving as greedy
 
 _MAX_MATRIX_POINTS = 1_500
@@ -36,7 +36,7 @@ def prove(problem: Problem, run: Run, warm_start: bool = True) -> None:
 
 def solve(problem: Problem, run: Run) -> None:
     """Search and prove. The longer the search finds nothing, the less of the time it gets."""
-    _take_turns(problem, run, search_share=2.0)
+    _take_turns(problem, run, search_share=1.0)
 
 
 def _take_turns(problem: Problem, run: Run, search_share: float) -> None:

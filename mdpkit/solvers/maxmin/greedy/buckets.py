@@ -13,6 +13,7 @@ from mdpkit._native import simd
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import LANES, load, splat, store
 from mdpkit.distances.geometry import Geometry
+from mdpkit.solvers.maxmin.greedy.lengths import extended
 
 _BUCKET_POINTS = 512  # At most, on average. Smaller buckets skip more, but cost more to fill.
 _SAMPLED_PER_BUCKET = 8  # The tree is built on a sample.
@@ -195,7 +196,7 @@ def _lower_gaps(
         for axis in range(len(pick)):
             below = load(lows[group], axis * LANES) - splat(pick[axis], gaps)
             above = splat(pick[axis], gaps) - load(highs[group], axis * LANES)
-            to_boxes = _extended(to_boxes, simd.maximum(simd.maximum(below, above), zero), norm)
+            to_boxes = extended(to_boxes, simd.maximum(simd.maximum(below, above), zero), norm)
         reached = ~simd.at_least(to_boxes, load(largest_gaps, group * LANES)) & ((1 << LANES) - 1)
         while reached:
             bucket = group * LANES + simd.lowest_bit(reached)
@@ -206,21 +207,11 @@ def _lower_gaps(
                 lengths = zero
                 for axis in range(len(pick)):
                     steps = load(tile, axis * LANES) - splat(pick[axis], gaps)
-                    lengths = _extended(lengths, steps, norm)
+                    lengths = extended(lengths, steps, norm)
                 lowered = simd.minimum(load(gaps, slot), lengths)
                 store(gaps, slot, lowered)
                 largest = simd.maximum(largest, lowered)
             largest_gaps[bucket] = _largest_lane(largest, lanes)
-
-
-@kernel
-def _extended(lengths: simd.Vector, steps: simd.Vector, norm: float) -> simd.Vector:
-    """The lengths with one more axis."""
-    if norm == 2:
-        return lengths + steps * steps
-    if norm == 1:
-        return lengths + simd.absolute(steps)
-    return simd.maximum(lengths, simd.absolute(steps))
 
 
 @kernel

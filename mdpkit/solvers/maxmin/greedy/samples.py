@@ -32,12 +32,17 @@ def combinations(labellings: list[np.ndarray], n: int) -> np.ndarray:
 
 def best_of_each(labels: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
     """`count` positions: the highest score under each label, then the second highest, and so on."""
-    by_score = np.argsort(-scores, kind="stable")
-    by_label = np.argsort(labels[by_score], kind="stable")
-    sorted_labels = labels[by_score[by_label]]
+    by_score = np.argsort(-scores)
+    sizes = np.bincount(labels)
     ranks = np.empty(len(labels), np.int64)
-    ranks[by_label] = np.arange(len(labels)) - np.searchsorted(sorted_labels, sorted_labels)
-    return by_score[np.argsort(ranks, kind="stable")[:count]]
+    firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    ranks[_stable_order(labels[by_score])] = np.arange(len(labels)) - firsts
+    return by_score[_stable_order(np.minimum(ranks, count))[:count]]
+
+
+def _stable_order(numbers: np.ndarray) -> np.ndarray:
+    """In a narrow type, numpy sorts whole numbers in linear time."""
+    return np.argsort(numbers.astype(np.min_scalar_type(numbers.max(initial=0))), kind="stable")
 
 
 def spread_sample(

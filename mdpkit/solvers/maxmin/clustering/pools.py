@@ -147,7 +147,7 @@ class PoolSearch:
         if with_elite:
             self._elite = ranked
         m = len(self._selected)
-        yield len(items) * (300 + m) + 30_000 * parameters.sweeps * m
+        yield len(items) * (150 + m) + 30_000 * parameters.sweeps * m
 
         is_relocating = self._value > before + parameters.relocation_gain * abs(before)
         if m <= parameters.largest_climbed_set and not (is_relocating and around.has_places):

@@ -1,0 +1,58 @@
+"""Lengths under a norm, for `LANES` points at a time. Under the 2-norm, kernels hold them squared."""
+
+import numpy as np
+
+from mdpkit._native import simd
+from mdpkit._native.jit import kernel
+from mdpkit._native.simd import LANES, load, splat, store
+
+
+def two_nearest(
+    points: np.ndarray, sources: np.ndarray, norm: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lengths to each point's two nearest sources, as two rows, and the nearest's position."""
+    lengths = np.empty((2, simd.padded(len(points))))
+    nearest = np.zeros(lengths.shape[1], np.int64)
+    tile = np.zeros(points.shape[1] * LANES)
+    _find_two_nearest(points, sources, float(norm), tile, lengths, nearest)
+    lengths = lengths[:, : len(points)]
+    return np.sqrt(lengths) if norm == 2 else lengths, nearest[: len(points)]
+
+
+@kernel
+def extended(lengths: simd.Vector, steps: simd.Vector, norm: float) -> simd.Vector:
+    """The lengths with one more axis."""
+    if norm == 2:
+        return lengths + steps * steps
+    if norm == 1:
+        return lengths + simd.absolute(steps)
+    return simd.maximum(lengths, simd.absolute(steps))
+
+
+@kernel
+def _find_two_nearest(
+    points: np.ndarray,
+    sources: np.ndarray,
+    norm: float,
+    tile: np.ndarray,
+    lengths: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    for start in range(0, len(points), LANES):
+        for lane in range(min(LANES, len(points) - start)):
+            for axis in range(points.shape[1]):
+                tile[np.uint64(axis * LANES + lane)] = points[np.uint64(start + lane), axis]
+        first = second = splat(np.inf, tile)
+        for source in range(len(sources)):
+            length = splat(0.0, tile)
+            for axis in range(points.shape[1]):
+                steps = load(tile, axis * LANES) - splat(sources[source, axis], tile)
+                length = extended(length, steps, norm)
+            is_nearer = ~simd.at_least(length, first) & ((1 << LANES) - 1)
+            while is_nearer:
+                nearest[np.uint64(start + simd.lowest_bit(is_nearer))] = source
+                is_nearer &= is_nearer - 1
+            second = simd.minimum(second, simd.maximum(first, length))
+            first = simd.minimum(first, length)
+        store(lengths[0], start, first)
+        store(lengths[1], start, second)
