@@ -15,7 +15,7 @@ from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bou
 from mdpkit.solvers.maxsum.constrained import search as constrained
 from mdpkit.solvers.maxsum.constrained.start import first_set
 from mdpkit.solvers.maxsum.exact.screening import screen_points
-from mdpkit.solvers.maxsum.exact.steps import run_until_finished
+from mdpkit.solvers.maxsum.exact.steps import record_root, run_until_finished
 from mdpkit.solvers.maxsum.exact.turns import Prover
 from mdpkit.solvers.maxsum.finishing import Finisher
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_by_parts
@@ -38,6 +38,7 @@ def solve(problem: Problem, run: Run) -> None:
     finisher = Finisher(run)
     with suppress(BudgetSpent):
         _search(problem, run, finisher.take_turn)
+    record_root(run)
     finisher.finish()
 
 
