@@ -12,6 +12,7 @@ POOL = 200
 DIMENSIONS = 384
 PICKS = 10
 QUERIES = 40  # For each setting of diversity.
+PROOF_SECONDS = 6
 
 
 def query(seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -69,25 +70,27 @@ def main() -> None:
         for seed in range(QUERIES):
             vectors, relevance = query(1000 + seed)
             problem = as_problem(vectors, relevance, diversity)
-            best = mdpkit.solve(problem, "bnb", time_limit=20)
+            best = mdpkit.solve(problem, "bnb", time_limit=PROOF_SECONDS)
             proved += best.status == "optimal"
             calls = [partial(f, vectors, relevance, PICKS, diversity) for f in METHODS.values()]
             times.append(fastest(calls))
-            # Against the bound, so that an unproved optimum counts against every method.
-            shortfalls.append([1 - problem.objective(call()) / best.bound for call in calls])
+            values = np.array([problem.objective(call()) for call in calls])
+            shortfalls.append(1 - values / max(best.objective, values.max()))
         medians = np.median(times, axis=0)
         for name, median, short in zip(METHODS, medians, np.transpose(shortfalls), strict=True):
             optimal = 100 * np.mean(short < 1e-7)
             ratio = median / medians[1]
             rows.append((diversity, name, 1e3 * median, ratio, optimal, 100 * short.mean(), proved))
-    headings = ["diversity", "method", "ms", "times MMR", "optimal %", "mean shortfall %", "proved"]
+    headings = ["diversity", "method", "ms", "times MMR", "best %", "mean shortfall %", "proved"]
     write_page(
         RESULTS / "rerank.md",
         "Reranking",
         "rerank",
         f"{PICKS} of {POOL} generated float32 embeddings in {DIMENSIONS} dimensions, by cosine, for "
         f"{QUERIES} queries at each diversity. A time is the median over the queries of the least of "
-        "five rounds, taken in turns. `bnb` proves each optimum. The objective is `rerank`'s own, which "
+        "five rounds, taken in turns. The best set is the best that any method or `bnb` finds, and the "
+        f"last column counts the queries on which `bnb` proves it optimal within {PROOF_SECONDS} s. "
+        "The objective is `rerank`'s own, which "
         "among the others only MSD aims at: their shortfall is a different goal as much as a weaker search.",
         table(rows, headings),
     )

@@ -36,8 +36,6 @@ def from_points(
     `columns` names the columns of a plain array, as a DataFrame names its own. Without `copy`, even
     a small dense array is shared, for a caller that is done with the distances before it returns.
     """
-    import scipy.spatial.distance  # noqa: F401  Imported now, it is not on a solver's clock later.
-
     metric = metrics.canonical(metric)
     if hasattr(data, "tocsr"):
         if packed_bits:
@@ -75,7 +73,7 @@ def checked_points(data: Any) -> np.ndarray:
 
 def between_points(points: np.ndarray, metric: Any) -> Distances:
     """Matrix-free distances for a named metric, and a matrix for any other of scipy's."""
-    from scipy.spatial.distance import pdist
+    from scipy.spatial.distance import pdist  # Imported now, it is not on a solver's clock later.
 
     metric = metrics.canonical(metric)
     if metric in metrics.METRICS:
@@ -124,11 +122,12 @@ def _checked_sparse(data: Any) -> Any:
     check_memory(24 * data.nnz, f"a sparse table of {data.nnz:,} entries")
     matrix = sparse.csr_array(data)
     is_clean = matrix.has_canonical_format and matrix.data.all()
-    if not is_clean or matrix.data.nbytes <= LARGE_BYTES:
+    if not is_clean or matrix.data.nbytes + matrix.indices.nbytes <= LARGE_BYTES:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    is_usable = np.abs(matrix.data) <= np.float64(_MAX_COORDINATE)
+    limit = np.float64(_MAX_COORDINATE)
+    is_usable = (matrix.data >= -limit) & (matrix.data <= limit)
     if not is_usable.all():
         entry = is_usable.argmin()
         row = np.searchsorted(matrix.indptr, entry, side="right") - 1
