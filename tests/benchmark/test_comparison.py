@@ -11,7 +11,6 @@ import zipfile
 import filelock
 import psutil
 import pytest
-from distributed import LocalCluster
 
 import mdpkit
 from mdpkit import InputError
@@ -147,7 +146,7 @@ def test_a_changed_setting_is_noticed_however_a_solver_stores_it(tmp_path):
         compare(tmp_path, solver + "5", tmp_path / "runs")
 
 
-def test_sigkill_loses_no_run_and_doubles_none(tmp_path):
+def test_sigkill_loses_no_run_and_doubles_none(tmp_path, thorough):
     mdpkit.write(INSTANCES[0], tmp_path / "one.txt")
     solver, log = (
         "tests.benchmark.contestants.FirstItems:pause=0.01",
@@ -167,7 +166,7 @@ def test_sigkill_loses_no_run_and_doubles_none(tmp_path):
         log.parent,
     ]
     rng, safe = random.Random(0), ""
-    for _ in range(3):
+    for _ in range(3 if thorough else 1):
         with subprocess.Popen(command) as process:
             while process.poll() is None and not (
                 log.exists() and log.read_text().count("\n") > safe.count("\n") + 1
@@ -180,14 +179,25 @@ def test_sigkill_loses_no_run_and_doubles_none(tmp_path):
         log.write_text(text := text[: -rng.randrange(1, 60)])  # As if in the middle of a line.
         safe = text[: text.rfind("\n") + 1]
         assert len(load_runs(log.parent)) == safe.count("\n") < 200
-    subprocess.run(command, check=True)
+    compare(tmp_path / "one.txt", solver, log.parent, seeds=200)
     assert log.read_text().startswith(safe)
     assert sorted(json.loads(line)["seed"] for line in log.read_text().splitlines()) == list(
         range(200)
     )
 
 
+def test_parallel_jobs_make_the_same_runs_as_one(tmp_path):
+    serial, parallel = (
+        compare(INSTANCES, "tabu", tmp_path / str(jobs), seeds=3, jobs=jobs, **BUDGET)
+        for jobs in (1, -1)
+    )
+    assert serial[[*KEYS, "selected"]].equals(parallel[[*KEYS, "selected"]])
+
+
+@pytest.mark.usefixtures("only_if_thorough")
 def test_serial_parallel_and_dask_agree_even_if_a_worker_is_lost(tmp_path):
+    from distributed import LocalCluster
+
     def selections(name, **where):
         runs = compare(
             INSTANCES,

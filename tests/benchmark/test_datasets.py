@@ -8,6 +8,7 @@ from mdpkit import InputError
 from mdpkit.benchmark import datasets, load_dataset
 
 
+@pytest.mark.usefixtures("only_if_thorough")
 def test_all_files_have_their_published_shapes(shared):
     for row in pd.read_csv(shared / "datasets" / "SOURCES.tsv", sep="\t").itertuples():
         data = load_dataset(row.name, shared / "datasets")

@@ -51,6 +51,7 @@ def test_scores_equal_scikit_learns(tmp_path):
         )
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_each_class_is_scored_as_scikit_learn_does(tmp_path):
     cv, labels = KFold(4), np.array(["ok", "rare"])[Y]
     evaluate({"made": (X, labels)}, "random:remove={'ok': 20}", tmp_path, cv=cv, scale="none")
@@ -82,6 +83,7 @@ def test_one_selection_on_the_training_fold_serves_all_classifiers(tmp_path):
         evaluate({"made": (X, Y)}, "bdis", tmp_path / "out", **options)
 
 
+@pytest.mark.usefixtures("only_if_thorough")
 def test_a_slow_classifier_is_ended_once_and_costs_the_others_nothing(tmp_path):
     classifiers = {"slow": SlowClassifier(), "knn": "knn"}
     runs = evaluate(

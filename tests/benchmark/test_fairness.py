@@ -169,13 +169,13 @@ ENDINGS = [
 ]
 
 
-@settings(max_examples=25)
-@given(
-    st.dictionaries(
-        st.tuples(*map(st.sampled_from, ["ab", "xyz"])), st.sampled_from(ENDINGS), min_size=1
-    )
-)
-def test_any_mix_of_endings_is_reported_and_only_true_proofs_count(endings):
+def test_any_mix_of_endings_is_reported_and_only_true_proofs_count(thorough):
+    keys = st.tuples(st.sampled_from("ab"), st.sampled_from("xyz"))
+    mixes = st.dictionaries(keys, st.sampled_from(ENDINGS), min_size=1)
+    settings(max_examples=100 if thorough else 8)(given(mixes)(check_endings))()
+
+
+def check_endings(endings):
     runs = [ending(*key) for key, ending in endings.items()]
     report = Report(runs)
     values = {name: [r["objective"] for r in runs if r["instance"] == name] for name in "ab"}

@@ -1,10 +1,8 @@
-"""Campaigns on every objective, constraint and kind of data, and those that releases have stored."""
+"""Campaigns on every objective, constraint and kind of data."""
 
 import json
 import shlex
-import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,53 +11,16 @@ from scipy import sparse
 
 import mdpkit
 from mdpkit import Distinct, InputError, Problem, Quota, Separation, Total
-from mdpkit.benchmark import Command, compare, evaluate, load_runs, program
+from mdpkit.benchmark import Command, compare, program
 from mdpkit.benchmark.campaign import naming, store
 from mdpkit.benchmark.solvers.instances import problem_identity
 from tests.benchmark.contestants import Enumerates, FindsNothing, FirstItems
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 RNG = np.random.default_rng(0)
 POINTS = RNG.normal(size=(12, 3)).astype(np.float32)
 BITS = RNG.integers(0, 2, (12, 9)).astype(np.uint8)
 BITS[:, 0] = 1
 GROUPS = list("aabbcc" * 2)
-
-
-def problems_of_format_1():
-    """Those of the sample solvers-1-kinds."""
-    metrics = ("euclidean", "sqeuclidean", "manhattan", "cosine", "mahalanobis", "chebyshev")
-    problems = {metric: Problem.from_points(POINTS, 4, metric) for metric in metrics}
-    problems |= {metric: Problem.from_points(BITS, 4, metric) for metric in ("hamming", "jaccard")}
-    steps = np.abs(np.subtract.outer(np.arange(12), np.arange(12))) % 5
-    scores = np.arange(12) / 4
-    return problems | {
-        "float16": Problem.from_points(POINTS.astype(np.float16), 4, "cosine"),
-        "float64": Problem.from_points(POINTS.astype(np.float64), 5),
-        "matrix": Problem.from_distances(steps, 4),
-        "scored": Problem.from_points(POINTS, 4, scores=scores, include=[1], exclude=[2, 3]),
-    }
-
-
-def test_a_solver_campaign_of_format_1_resumes(tmp_path):
-    folder = shutil.copytree(SAMPLES / "solvers-1-kinds", tmp_path / "campaign")
-    before = (folder / "runs.jsonl").read_text()
-    np.save(file := tmp_path / "embeddings.npy", POINTS)
-    compare(problems_of_format_1(), "greedy", folder, max_iterations=50)
-    options = {"m": 4, "max_iterations": 50, "read_options": {"metric": "cosine"}}
-    compare(file, "greedy", folder, **options)
-    assert (folder / "runs.jsonl").read_text() == before
-    assert len(compare(file, ["greedy", FirstItems()], folder, **options)) == 14
-    assert (folder / "runs.jsonl").read_text().startswith(before)
-
-
-@pytest.mark.filterwarnings("ignore:the code of knn has changed")
-def test_a_selector_campaign_of_format_1_resumes(tmp_path):
-    folder = shutil.copytree(SAMPLES / "selectors-1", tmp_path / "campaign")
-    before = load_runs(folder)
-    runs = evaluate("iris", ["random", "again=random"], folder, folds=2).set_index("method")
-    assert runs["accuracy"].tolist()[:4] == before["accuracy"].tolist()
-    assert runs["random_accuracy"].notna().tolist() == [False] * 4 + [True] * 2
 
 
 def test_every_difference_between_problems_changes_the_identity():

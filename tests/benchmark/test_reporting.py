@@ -18,6 +18,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 HOSTILE = "=<script>_a&b|$x^$"
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_solver_report_of_format_1(tmp_path):
     page = report(SAMPLES / "solvers-1", tmp_path).read_text(encoding="utf-8")
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="solver")
@@ -39,6 +40,7 @@ def test_a_solver_report_of_format_1(tmp_path):
     assert 'src="http' not in page
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_selector_report_of_format_1_remembers_its_scoring(tmp_path):
     page = report(SAMPLES / "selectors-1", tmp_path, scoring="f1").read_text(encoding="utf-8")
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="method")
@@ -83,6 +85,7 @@ def test_decimals_line_up(numbers, shown):
 
 
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")
+@pytest.mark.usefixtures("only_if_thorough")
 def test_the_latex_compiles(tmp_path):
     runs = [proof("a_1", HOSTILE, 90, 1.0), run("a_1", "[50% é]", 100)]
     folder = report(save(solver_campaign(runs), tmp_path)).parent
@@ -90,6 +93,7 @@ def test_the_latex_compiles(tmp_path):
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_names_stay_text(tmp_path):
     folder = shutil.copytree(SAMPLES / "solvers-1", tmp_path / "campaign")
     for path in folder.iterdir():
