@@ -63,4 +63,4 @@ _HOMES = {
     "write": "io",
     "write_rows": "io",
 }
-__getattr__ = lazy.exports(__name__, _HOMES | {name: name for name in _PACKAGES})
+__getattr__, __dir__ = lazy.exports(__name__, _HOMES | {name: name for name in _PACKAGES})

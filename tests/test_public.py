@@ -103,6 +103,10 @@ def test_every_public_name_has_a_docstring():
     assert [name for name in missing if not re.fullmatch(of_solvers, name)] == []
 
 
+def test_names_that_load_on_first_use_are_offered_for_completion():
+    assert set(mdpkit.__all__) <= set(dir(mdpkit))
+
+
 def test_the_interface_is_the_recorded_one():
     assert interface() == (SAMPLES / "public.txt").read_text(encoding="utf-8").splitlines()
 

@@ -5,8 +5,13 @@ from importlib import import_module
 from typing import Any
 
 
-def exports(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
-    """A module's `__getattr__`. `homes` gives each name's submodule; a subpackage is its own home."""
+def exports(
+    package: str, homes: dict[str, str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`.
+
+    `homes` gives each name's submodule; a subpackage is its own home.
+    """
 
     def find(name: str) -> Any:
         if name not in homes:
@@ -14,4 +19,7 @@ def exports(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
         home = import_module(f"{package}.{homes[name]}")
         return home if homes[name] == name else getattr(home, name)
 
-    return find
+    def names() -> list[str]:
+        return sorted({*vars(import_module(package)), *homes})
+
+    return find, names

@@ -45,4 +45,4 @@ _HOMES = {
     "report": "reporting.writing",
     "wilcoxon": "statistics",
 }
-__getattr__ = lazy.exports(__name__, _HOMES)
+__getattr__, __dir__ = lazy.exports(__name__, _HOMES)

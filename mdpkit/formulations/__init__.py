@@ -33,4 +33,4 @@ _HOMES = {
     "star": "maxsum.pairwise",
     "threshold": "maxmin.threshold",
 }
-__getattr__ = lazy.exports(__name__, _HOMES)
+__getattr__, __dir__ = lazy.exports(__name__, _HOMES)

@@ -101,7 +101,7 @@ class Result:
 
     @property
     def gap(self) -> float | None:
-        """(bound - objective) / |objective|: 0 once proved, and None without a bound."""
+        """`(bound - objective) / abs(objective)`: 0 once proved, and None without a bound."""
         if self.bound is None:
             return None
         if self.status == "optimal":

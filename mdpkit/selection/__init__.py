@@ -34,7 +34,7 @@ __all__ = [
     "RandomRemoval",
     "Representatives",
 ]
-__getattr__ = exports(
+__getattr__, __dir__ = exports(
     __name__,
     {
         "BDIS": "bdis",

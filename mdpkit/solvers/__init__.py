@@ -51,4 +51,4 @@ _HOMES = {
     "Tabu": "tabu",
     "rerank": "reranking",
 }
-__getattr__ = lazy.exports(__name__, _HOMES)
+__getattr__, __dir__ = lazy.exports(__name__, _HOMES)
