@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from mdpkit.model.problem import Problem
     from mdpkit.model.result import Progress, Result
     from mdpkit.model.run import Run, Solver
-    from mdpkit.solvers import best_sets, rerank, solve
+    from mdpkit.solvers.ranking import best_sets
+    from mdpkit.solvers.reranking import rerank
+    from mdpkit.solvers.solve import solve
 
 __version__ = "0.2.0"
 __all__ = [

@@ -46,7 +46,7 @@ def _cosine(table: np.ndarray) -> Distances:
     on_sphere = np.empty(table.shape if is_copied else 0)
     scales = np.empty(len(table))
     has_negatives = False
-    for rows in blocks(*table.shape, CACHED_ENTRIES):
+    for rows in blocks(len(table), table.shape[1], CACHED_ENTRIES):
         points = table[rows].astype(np.float64)
         lowest = points.min(axis=1)
         largest = np.maximum(points.max(axis=1), -lowest)

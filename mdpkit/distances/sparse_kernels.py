@@ -82,9 +82,9 @@ def differences(
         row = rows[i]
         result = out[i]
         for entry in range(table.starts[row], table.starts[row + 1]):
-            column = np.uint64(table.columns[entry])
+            shared = np.uint64(table.columns[entry])
             value = table.values[entry]
-            for slot in range(np.uint64(bounds[column]), np.uint64(bounds[column + np.uint64(1)])):
+            for slot in range(np.uint64(bounds[shared]), np.uint64(bounds[shared + np.uint64(1)])):
                 result[owners[slot]] += _overlap(value, values[slot], form)
         for j in range(len(sources)):
             both = sizes[row] + sizes[sources[j]]
