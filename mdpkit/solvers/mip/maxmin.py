@@ -41,31 +41,20 @@ class Ranks:
     most_rounds: float = math.inf
 
     @classmethod
-    def of(cls, problem: Problem, run: Run) -> "Ranks":
-        """Included items stay in the model, so only a restricted problem has ceilings."""
-        free = np.setdiff1d(np.arange(problem.n), problem.exclude)
-        values = Coefficients.of(problem, free)
+    def of(cls, values: Coefficients, free: np.ndarray, run: Run) -> "Ranks":
+        """The ranks of `values`, which are those of the `free` items."""
+        run.check()
         distances = np.minimum(values.distances, values.item_values.max())
         levels = np.union1d(off_diagonal(distances), values.item_values)
-        run.check()
-        ranks = Coefficients(
-            np.searchsorted(levels, distances).astype(np.float64),
-            np.searchsorted(levels, values.item_values).astype(np.float64),
-            values.m,
-        )
-        return cls(run, free, levels, ranks)
+        for row in distances:
+            row[:] = np.searchsorted(levels, row)
+            run.check()
+        ceilings = np.searchsorted(levels, values.item_values).astype(np.float64)
+        return cls(run, free, levels, Coefficients(distances, ceilings, values.m))
 
     def incumbent(self) -> int:
         """The rank of the incumbent's value."""
         return int(np.searchsorted(self.levels, self.run.objective))
-
-    def degree_bound(self) -> int:
-        """Each of the m items of a set has m - 1 others at least as far away as the set's value."""
-        m = self.coefficients.m
-        reach = self.coefficients.distances.copy()
-        np.fill_diagonal(reach, math.inf)
-        reach = np.minimum(np.sort(reach, axis=1)[:, -m], self.coefficients.item_values)
-        return int(np.sort(reach)[-m])
 
     def lift(self, selected: np.ndarray) -> np.ndarray:
         return self.free[selected]
@@ -76,9 +65,9 @@ class Ranks:
     def is_closed_by(self, bound: float) -> bool:
         return bound + _RANK_TOLERANCE < self.incumbent() + 1
 
-    def submit_bound(self, bound: float, source: str = "solver") -> None:
+    def submit_bound(self, bound: float) -> None:
         rank = np.clip(bound + _RANK_TOLERANCE, self.incumbent(), len(self.levels) - 1)
-        self.run.submit_bound(self.levels[int(rank)], source)
+        self.run.submit_bound(self.levels[int(rank)])
 
 
 def solve(
@@ -89,10 +78,13 @@ def solve(
     check_model(name, part.problem)
     allowed = AllowedSets.of(problem, run, extend, name)
     proving.submit_first_set(allowed, run)
-    ranks = Ranks.of(problem, run)
+    # Included items stay in the model, so only a restricted problem has ceilings.
+    free = np.setdiff1d(np.arange(problem.n), problem.exclude)
+    values = Coefficients.of(problem, free)
     try:
         if warm_start:
             _submit_warm_start(part, allowed, run)
+        ranks = Ranks.of(values, free, run)
         program = allowed.program(NO_ITEMS, ranks.free, run)
         if name == "threshold":
             _search_thresholds(program, ranks, allowed, run)
@@ -103,7 +95,16 @@ def solve(
             proving.solve_model(job, ranks, allowed, run)
     finally:
         if run.bound == math.inf:
-            ranks.submit_bound(ranks.degree_bound(), source="fallback")
+            run.submit_bound(_degree_bound(values), source="fallback")
+
+
+def _degree_bound(values: Coefficients) -> float:
+    """Each of the m items of a set has m - 1 others at least as far away as the set's value."""
+    m = values.m
+    reach = values.distances.copy()
+    np.fill_diagonal(reach, math.inf)
+    reach.partition(-m, axis=1)
+    return float(np.sort(np.minimum(reach[:, -m], values.item_values))[-m])
 
 
 def _submit_warm_start(part: Restriction, allowed: AllowedSets, run: Run) -> None:
