@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import mdpkit
@@ -170,3 +171,33 @@ def test_rare_points_that_a_sample_misses_still_decide():
     points[1:5] = [[1e12, 0], [-1, 0], [-2, 0], [-3, 0]]
     result = mdpkit.solve(Problem.from_points(points, 2), COLD, initial=[1, 2])
     assert result.selected.tolist() == [1, 4]
+
+
+def problem_of_another_metric(seed):
+    """The metrics and storage types that claim to be of negative type, on close and equal rows."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(7, 12))
+    centres = rng.normal(size=(int(rng.integers(1, n)), 20))
+    rows = centres[rng.integers(len(centres), size=n)]
+    rows += 10.0 ** -rng.integers(0, 8) * rng.normal(size=rows.shape)
+    counts = rng.integers(0, 3, (n, 6))
+    data, metric = [
+        (rows, "cosine"),
+        (rows.astype(np.float32), "cosine"),
+        (rows.astype(np.float32) + 100, "euclidean"),
+        (rows.astype(np.float16), "sqeuclidean"),
+        (sparse.csr_array(rows * (rows > -1)), "cosine"),
+        (sparse.csr_array(rows * (rows > -1)), "euclidean"),
+        (np.tanh(rows[:, :2]) * [89, 179], "haversine"),
+        (rows[:, :3], "gower"),
+        (counts > 0, "jaccard"),
+        (counts, "hamming"),
+        (counts, "tanimoto"),
+    ][seed % 11]
+    return Problem.from_points(data, int(rng.integers(2, n - 1)), metric, name=f"{metric}-{seed}")
+
+
+def test_no_claim_is_false_under_other_metrics(thorough, monkeypatch):
+    for seed in range(2200 if thorough else 22):
+        monkeypatch.setattr(screening.PARAMETERS, "few_points", 600 if seed % 2 else 2)
+        check_against_every_set(problem_of_another_metric(seed), COLD, 1)
