@@ -102,8 +102,10 @@ class DepthFirst:
         status = self._tree.status
         self._push_root(floor)
         known = run.best
+        began = self.seconds
         while status[nodes.DEPTH] >= 0:
-            yield STEP_SECONDS
+            yield max(STEP_SECONDS, self.seconds - began)  # One large node can outlast a step.
+            began = self.seconds
             if known is not run.best:
                 known = run.best
                 status[nodes.BEST] = core.incumbent()

@@ -89,8 +89,15 @@ class Race:
 
     @property
     def seconds_to_go(self) -> float:
-        """The lowest estimate of the rest of the work. It is infinite while unknown."""
-        return min(entrant.search.seconds_to_go for entrant in self._entrants)
+        """The lowest estimate of the rest of the work. It is infinite while unknown.
+
+        The cheap search's estimate alone says only that a proof is near, never that it is far.
+        """
+        estimates = [entrant.search.seconds_to_go for entrant in self._entrants]
+        is_strong_untried = self._may_grow and (len(estimates) == 1 or estimates[1] == math.inf)
+        if is_strong_untried and estimates[0] > self._horizon():
+            return math.inf
+        return min(estimates)
 
     def steps(self) -> Steps[None]:
         cheap = self._entrants[0]
@@ -113,11 +120,17 @@ class Race:
             return
         while True:
             leader, trailer = sorted(self._entrants, key=self._standing)
-            is_owed = trailer.spent < PARAMETERS.trailing_share * leader.spent
+            # A search that has the lower bound keeps pace until it has an estimate of its own.
+            may_be_quicker = trailer.search.seconds_to_go == math.inf
+            may_be_quicker &= trailer.search.bound < leader.search.bound
+            share = 1 if may_be_quicker else PARAMETERS.trailing_share
+            is_owed = trailer.spent < share * leader.spent
             if (yield from (trailer if is_owed else leader).advance(lambda: False)):
                 return
 
     def _standing(self, entrant: _Entrant) -> tuple[float, float]:
-        horizon = PARAMETERS.foreseeable * sum(one.spent for one in self._entrants)
         to_go = entrant.search.seconds_to_go
-        return (to_go if to_go < horizon else math.inf), entrant.search.bound
+        return (to_go if to_go < self._horizon() else math.inf), entrant.search.bound
+
+    def _horizon(self) -> float:
+        return PARAMETERS.foreseeable * sum(entrant.spent for entrant in self._entrants)

@@ -27,11 +27,14 @@ class RootParameters:
         While a round leaves less than this share of the items, go on without a new shift.
     worth_measuring : float
         Measure the shift again once this share is left of the items that it was measured on.
+    worth_searching : float
+        Search again once this share is left of the items that were last searched.
     """
 
     most_decomposed_items: int = 1500
     quick_shrinking: float = 0.8
     worth_measuring: float = 0.97
+    worth_searching: float = 0.6
 
 
 PARAMETERS = RootParameters()
@@ -48,11 +51,11 @@ class Root(NamedTuple):
 def shrink(core: Core, search: bool) -> Steps[Root | None]:
     """Bound and fix in turn. Gives None if that leaves nothing to search for.
 
-    With `search`, each relaxed point is rounded and improved by a short tabu search.
+    With `search`, relaxed points are rounded and improved by a short tabu search.
     """
     point = np.zeros(core.n)
     point[core.nearest()] = 1
-    measured_at = math.inf
+    measured_at = searched_at = math.inf
     while True:
         core, is_kept = without_impossible_items(core)
         point = point[is_kept]
@@ -64,7 +67,8 @@ def shrink(core: Core, search: bool) -> Steps[Root | None]:
             core = yield from with_measured_shift(core)
             measured_at = core.n
         core, bound = yield from relaxed(core, point)
-        if search:
+        if search and core.n <= PARAMETERS.worth_searching * searched_at:
+            searched_at = core.n
             yield 4e-9 * core.n**2 + 2e-3
             incumbents.search_core(core, highest(point, core.k))
         if core.submit_bound(bound.value):

@@ -41,6 +41,11 @@ def test_the_race_favours_the_semidefinite_bound_on_random_distances():
     assert result.status == "optimal"
 
 
+def test_the_race_waits_for_an_estimate_from_the_search_with_the_lower_bound():
+    result = mdpkit.solve(generate("som", 120, 12), "bnb", max_iterations=400_000)
+    assert result.status == "optimal"
+
+
 def test_a_cold_search_improves_its_incumbent():
     problem = generate("som", 150, 45)
     result = mdpkit.solve(problem, COLD, max_iterations=6000)
@@ -56,7 +61,7 @@ def test_the_start_the_root_and_the_nodes_are_recorded(solver):
     assert (result.start and result.start.method) == ("tabu" if solver == "bnb" else None)
 
 
-@pytest.mark.parametrize("solver", ["bnb"])
+@pytest.mark.parametrize("solver", ["bnb", "auto"])
 def test_a_proof_at_the_root_has_no_nodes(solver):
     result = mdpkit.solve(Problem.from_points(np.arange(1000.0), 4), solver)
     assert (result.nodes, result.root_bound) == (0, result.objective)
