@@ -6,6 +6,7 @@ from typing import Literal
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.maxmin import greedy
 from mdpkit.solvers.maxmin.conflicts import Thresholds
 from mdpkit.solvers.maxmin.exact.prover import Prover
 from mdpkit.solvers.maxmin.requirements import Requirements
@@ -33,6 +34,13 @@ class Sharing:
     early: float
     late: float
     without_a_set: float = 1.0
+
+
+def start_with_a_bound(problem: Problem, run: Run) -> None:
+    """Submit the farthest-first set. A limit may cut its bound short, so a weak one comes first."""
+    if problem.sizes[0] >= 2:
+        run.submit_bound(problem.oracle.largest_possible)
+    greedy.start(problem, run)
 
 
 class Turns:

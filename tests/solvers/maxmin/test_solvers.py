@@ -8,6 +8,8 @@ from mdpkit import InfeasibleError, Problem
 from tests.enumeration import Enumeration
 from tests.ugly_data import ugly_problem
 
+pytestmark = pytest.mark.filterwarnings("ignore::mdpkit.DataWarning")
+
 PROVERS = ["bnb:warm_start=False", "bnb", "auto"]
 
 

@@ -20,34 +20,27 @@ from mdpkit.solvers.maxmin.bitsets import (
     size_of,
 )
 from mdpkit.solvers.maxmin.exact.cover import Cover, find_branches
-from mdpkit.solvers.maxmin.exact.reductions import TAKEN, Trail, reduce, take, undo
+from mdpkit.solvers.maxmin.exact.reductions import TAKEN, Trail, Worklist, reduce, take, undo
 
 DEPTH, NODES, WORK, SUBTREES = range(4)  # Positions in `Stack.counters`.
-FIRST_ROW, ROWS, STAGE = range(3)  # Columns of `Stack.levels`.
-NEW, RESUMED = range(2)  # Stages of a level.
+FIRST_ROW, ROWS, STAGE, TRIED = range(4)  # Columns of `Stack.levels`.
+NEW, RESUMED = range(2)  # Stages of a level. A new one needs a cover.
 SHARED_DEPTH = 3  # The subtrees at this depth are dealt out among threads.
+SHRINKAGE = 0.7  # A graph is copied when at most this share of it is free.
 MOST_ORDERED = 6000  # Ordering is quadratic, and cannot be interrupted.
 
 
 class Stack(NamedTuple):
+    """The open nodes, from the root down."""
+
     arena: np.ndarray  # The graphs of all levels, one below the other.
     names: np.ndarray  # By row of the arena: the caller's position of the item.
-    levels: np.ndarray  # By level: its graph's place in the arena, and its stage.
+    levels: np.ndarray  # By level: its graph's place, its stage, and the item last tried.
     free: np.ndarray  # By level, a bitset.
     branches: np.ndarray  # By level, a bitset.
     trail_lengths: np.ndarray  # By level: those to restore when it is done.
     counters: np.ndarray
-    bit_scratch: np.ndarray
     item_scratch: np.ndarray
-
-
-class Tuning(NamedTuple):
-    shrinkage: float = 0.7  # A graph is copied when at most this share of it is free.
-    a: int = 0
-    b: int = 0
-    c: int = 0
-    f: int = 6
-    p: int = 0
 
 
 @kernel
@@ -124,6 +117,7 @@ def _move_to_copy(stack: Stack, depth: int) -> None:
 
 @kernel
 def most_conflicted(graph: np.ndarray, items: np.ndarray, free: np.ndarray) -> int:
+    """The one of `items` with the most free conflicts, or -1."""
     best = -1
     most = -1
     for word in range(len(free)):
@@ -143,10 +137,10 @@ def most_conflicted(graph: np.ndarray, items: np.ndarray, free: np.ndarray) -> i
 @kernel
 def explore(
     stack: Stack,
+    worklist: Worklist,
     trail: Trail,
     cover: Cover,
     m: int,
-    tuning: Tuning,
     share: tuple[int, int],
     last_work: int,
     last_node: int,
@@ -163,69 +157,56 @@ def explore(
         graph = stack.arena[level[FIRST_ROW] :]
         free = stack.free[depth, :words]
         branches = stack.branches[depth, :words]
-        pending = stack.bit_scratch[0, :words]
+        pending = worklist.pending[:words]
 
-        work_per_test = 20 + 8 * words
-        most_tests = 64 + (last_work - counters[WORK]) // work_per_test
         before = size_of(free)
-        if tuning.a & 1 or (tuning.a & 4 and level[STAGE] == RESUMED):
-            pending[:] = 0
-        tests = reduce(
+        # Threads must agree on the top of the tree, and their credits differ.
+        tests_all = depth < (SHARED_DEPTH if share[1] > 1 else 1)
+        work_left = last_work - counters[WORK]
+        counters[WORK] += 100 + reduce(
             stack.arena,
             level[FIRST_ROW],
             stack.names,
             free,
-            stack.bit_scratch,
+            worklist,
             trail,
             m,
-            most_tests,
+            tests_all,
+            work_left,
         )
-        counters[WORK] += 100 + tests * work_per_test
         need = m - trail.lengths[TAKEN]
         if need == 0:
             return True
         count = size_of(free)
-        if count < before or tuning.a & 2:
+        if count < before:
             level[STAGE] = NEW
         if first_of(pending) >= 0:
             continue
 
         if level[STAGE] == NEW:
-            tests = find_branches(graph, free, need, cover, branches)
-            counters[WORK] += count * (4 + words + 2 * tests)
-            is_unordered = level[FIRST_ROW] == 0
-            has_shrunk = count <= tuning.shrinkage * level[ROWS]
-            if (
-                (is_unordered or has_shrunk)
-                and count <= MOST_ORDERED
-                and size_of(branches) > tuning.b
-            ):
+            counters[WORK] += find_branches(graph, free, need, cover, branches)
+            is_worth_copying = level[FIRST_ROW] == 0 or count <= SHRINKAGE * level[ROWS]
+            if is_worth_copying and count <= MOST_ORDERED and first_of(branches) >= 0:
                 _move_to_copy(stack, depth)
-                counters[WORK] += count * (40 + count // 2)
-                pending[:] = 0
+                counters[WORK] += count * (100 + count)
+                worklist.cursor[0] = 0
                 continue
-
-        item = most_conflicted(graph, branches, free)
-        if tuning.p == 1:
-            item = first_of(branches)
-        if tuning.p == 2:
-            item = most_conflicted(graph, branches, branches)
-        if item >= 0 and tuning.c > 0 and size_of(branches) >= tuning.c:
-            item = most_conflicted(graph, free, free)
-        if item < 0:
+        if first_of(branches) < 0:
             undo(stack.arena, trail, stack.trail_lengths[depth])
-            counters[DEPTH] = _resume(stack, trail, depth - 1)
+            counters[DEPTH] = _resume(stack, worklist, trail, depth - 1)
             continue
 
         level[STAGE] = RESUMED
         if counters[NODES] >= last_node:
             return False
+        item = most_conflicted(graph, branches, free)
+        level[TRIED] = item
         discard(free, item)
         discard(branches, item)
         if depth + 1 == SHARED_DEPTH:
             counters[SUBTREES] += 1
             if counters[SUBTREES] % share[1] != share[0]:
-                counters[DEPTH] = _resume(stack, trail, depth)
+                counters[DEPTH] = _resume(stack, worklist, trail, depth)
                 continue
         assign(stack.trail_lengths[depth + 1], trail.lengths)
         assign(stack.levels[depth + 1], level)
@@ -234,18 +215,26 @@ def explore(
         for word in range(words):
             pending[word] = free[word] & ~graph[item, word]
             stack.free[depth + 1, word] = pending[word]
+        worklist.cursor[0] = 0
         counters[DEPTH] = depth + 1
         counters[NODES] += 1
     return False
 
 
 @kernel
-def _resume(stack: Stack, trail: Trail, depth: int) -> int:
-    """Close the levels from `depth` down that have no branch left, and return the first that has."""
+def _resume(stack: Stack, worklist: Worklist, trail: Trail, depth: int) -> int:
+    """Close the levels from `depth` down that have no branch left, and return the first that has.
+
+    The conflicts of the item that it has just done without are to be tested again.
+    """
     while depth >= 0:
-        words = (stack.levels[depth, ROWS] + 63) >> 6
+        level = stack.levels[depth]
+        words = (level[ROWS] + 63) >> 6
         if first_of(stack.branches[depth, :words]) >= 0:
-            assign(stack.bit_scratch[0, :words], stack.free[depth])
+            conflicts = stack.arena[level[FIRST_ROW] + level[TRIED]]
+            for word in range(words):
+                worklist.pending[word] = conflicts[word] & stack.free[depth, word]
+            worklist.cursor[0] = 0
             break
         undo(stack.arena, trail, stack.trail_lengths[depth])
         depth -= 1

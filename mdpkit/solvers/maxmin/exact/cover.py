@@ -136,30 +136,31 @@ def find_branches(
 ) -> int:
     """Fill `branches` so that any `need` independent free items include one of them.
 
-    Returns the number of propagations, as a measure of work.
+    Returns the work done.
     """
     words = len(free)
     cliques = need - 1
     uncovered = cover.uncovered[:words]
     assign(uncovered, free)
     branches[:] = 0
-    if need > size_of(free):
+    count = size_of(free)
+    if need > count:
         return 0
+    work = count * (6 + words)
     for clique in range(cliques):
         cover.marks[clique] = _UNUSED
         if not _grow_clique(graph, cover, words, clique):
-            return 0
+            return work
     for word in range(words):
         cover.available[word] = free[word] & ~uncovered[word]
 
-    tests = 0
     failures = 0
     while failures < _MOST_FAILURES and _grow_clique(graph, cover, words, cliques):
         # At most one of these items is taken, so their families may overlap.
         size = 0
         for position in range(cover.starts[cliques], cover.starts[cliques + 1]):
             item = np.int64(cover.members[position])
-            tests += 1
+            work += 40 + 3 * count
             emptied = _emptied_clique(graph, cover, words, cliques, item)
             if emptied < 0:
                 insert(branches, item)
@@ -173,4 +174,4 @@ def find_branches(
                 discard(cover.available, np.int64(cover.members[position]))
     for word in range(words):
         branches[word] |= uncovered[word]
-    return tests
+    return work

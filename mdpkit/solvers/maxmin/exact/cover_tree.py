@@ -7,35 +7,34 @@ import numpy as np
 from mdpkit.solvers.maxmin import bitsets
 from mdpkit.solvers.maxmin.exact import branching
 from mdpkit.solvers.maxmin.exact.cover import empty_cover
-from mdpkit.solvers.maxmin.exact.reductions import Trail, chosen_items
+from mdpkit.solvers.maxmin.exact.reductions import Trail, chosen_items, empty_worklist
 
 _TRAIL_ROOM = 1 << 18  # Changed words and witnesses. Past it, no more funnels are folded.
 
 
 class CoverTree:
-    """Branch and reduce for any m items without a conflict."""
+    """Branch and reduce. `share` is this tree's number, and how many share the subtrees."""
 
     def __init__(self, graph: np.ndarray, m: int, share: tuple[int, int] = (0, 1)) -> None:
         n, words = graph.shape
         self._m = m
         self._share = share
-        self._tuning = branching.Tuning()
-        rows = n + math.ceil(n / (1 - self._tuning.shrinkage))
+        rows = n + math.ceil(n / (1 - branching.SHRINKAGE))
         levels = min(m, n) + 2
         self._stack = branching.Stack(
             arena=np.empty((rows, words), np.int64),
             names=np.arange(rows),
-            levels=np.zeros((levels, 3), np.int64),
+            levels=np.zeros((levels, 4), np.int64),
             free=np.empty((levels, words), np.int64),
             branches=np.empty((levels, words), np.int64),
             trail_lengths=np.zeros((levels, 3), np.int64),
             counters=np.zeros(4, np.int64),
-            bit_scratch=np.empty((3, words), np.int64),
             item_scratch=np.empty((5, n), np.int32),
         )
         self._stack.arena[:n] = graph.view(np.int64)
         self._stack.levels[0, branching.ROWS] = n
-        self._stack.free[0] = self._stack.bit_scratch[0] = bitsets.from_flags(np.ones(n, bool))
+        self._worklist = empty_worklist(words)
+        self._stack.free[0] = self._worklist.pending[:] = bitsets.from_flags(np.ones(n, bool))
         self._cover = empty_cover(n, words)
         self._trail = Trail(
             taken=np.empty((levels, 3), np.int64),
@@ -59,10 +58,10 @@ class CoverTree:
     def advance(self, work: int, nodes: int) -> np.ndarray | None:
         is_found = branching.explore(
             self._stack,
+            self._worklist,
             self._trail,
             self._cover,
             self._m,
-            self._tuning,
             self._share,
             self.work + work,
             self.nodes + nodes,

@@ -7,7 +7,7 @@ import numpy as np
 from mdpkit._native.jit import kernel
 from mdpkit.solvers.maxmin.bitsets import assign, discard, first_of, list_items, shared, size_of
 from mdpkit.solvers.maxmin.exact.cover import Cover, find_branches
-from mdpkit.solvers.maxmin.exact.reductions import drop_all, find_dominated
+from mdpkit.solvers.maxmin.exact.reductions import Worklist, drop_all, find_dominated, next_pending
 
 _ROUNDING = 1e-13  # Relative to the terms of a sum.
 
@@ -104,24 +104,28 @@ def _can_stand_in(rows: RowUse, item: int, other: int) -> bool:
 
 @kernel
 def drop_dominated(
-    graph: np.ndarray, rows: RowUse, free: np.ndarray, pending: np.ndarray, most_tests: int
+    graph: np.ndarray, rows: RowUse, free: np.ndarray, worklist: Worklist, most_work: int
 ) -> int:
-    """Test up to `most_tests` pending items for what they dominate, and return how many."""
-    neighbours = rows.bits[0]
-    dominated = rows.bits[1]
-    for tests in range(most_tests):
-        item = first_of(pending)
+    """Test pending items for what they dominate, for about `most_work`. Returns the work done."""
+    words = len(free)
+    dominated = worklist.others
+    work = 0
+    while work <= most_work:
+        item = next_pending(worklist, words)
         if item < 0:
-            return tests
-        discard(pending, item)
-        for word in range(len(free)):
-            neighbours[word] = graph[item, word] & free[word]
-        if find_dominated(graph, len(free), neighbours, dominated):
-            for index in range(list_items(dominated, rows.items)):
+            break
+        for word in range(words):
+            worklist.neighbours[word] = graph[item, word] & free[word]
+        has_dominated, test_work = find_dominated(graph, words, worklist.neighbours, dominated)
+        work += 30 + words + test_work
+        if has_dominated:
+            count = list_items(dominated, rows.items)
+            for index in range(count):
                 if not _can_stand_in(rows, item, rows.items[index]):
                     discard(dominated, rows.items[index])
-            drop_all(graph, dominated, free, pending)
-    return most_tests
+            drop_all(graph, dominated, free, worklist.pending)
+            work += 8 * count
+    return work
 
 
 @kernel

@@ -11,7 +11,7 @@ from mdpkit.solvers.maxmin.requirements import Requirements
 from mdpkit.solvers.maxmin.rounds import SLICE
 
 _PROBING_SHARE = 0.2  # Of the work, for thresholds above the incumbent's.
-_ROOT_PROBES = 8
+_ROOT_PROBES = 6
 _MISSES_PER_ALLOWANCE = 3  # After so many probes that did not finish, each may take longer.
 _ALLOWANCE_GROWTH = 3
 
@@ -67,8 +67,10 @@ class Prover:
         for _ in range(1 + _ROOT_PROBES):
             if run.should_stop():
                 break
-            attempt = self._begin(threshold, threads=1)
-            if not self._advance(attempt, 4 * self._allowance, most_nodes=0):
+            attempt = self._begin(threshold)
+            if self._proof is None:
+                self._proof = attempt
+            if not self._advance(attempt, 2 * self._allowance, most_nodes=0):
                 unrefuted = threshold
             middle = self._level_between(max(unrefuted, run.objective), run.bound)
             if middle is None:
@@ -85,7 +87,7 @@ class Prover:
             self._probing_work += self.work - before
             return
         if self._proof is None or self._proof.threshold < run.objective:
-            self._proof = self._begin(run.objective, run.threads)
+            self._proof = self._begin(run.objective)
         self._advance(self._proof, SLICE)
 
     def _lower_the_bound(self) -> bool:
@@ -95,7 +97,7 @@ class Prover:
             threshold = self._next_probe()
             if threshold is None:
                 return False
-            self._probe = self._begin(threshold, run.threads)
+            self._probe = self._begin(threshold)
         probe = self._probe
         if self._advance(probe, SLICE):
             self._probe = None
@@ -121,10 +123,10 @@ class Prover:
         end = self._levels.searchsorted(high, "left")
         return float(self._levels[(first + end) // 2]) if first < end else None
 
-    def _begin(self, threshold: float, threads: int) -> _Attempt:
+    def _begin(self, threshold: float) -> _Attempt:
         self.work += 2 * self._thresholds.work_per_graph
         self._count(1)
-        return _Attempt(self._thresholds, self._requirements, threshold, threads)
+        return _Attempt(self._thresholds, self._requirements, threshold, self._run.threads)
 
     def _advance(self, attempt: _Attempt, work: int, most_nodes: float = math.inf) -> bool:
         """Whether the attempt has come to an end, with a set or a refutation."""

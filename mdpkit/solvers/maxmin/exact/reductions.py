@@ -4,6 +4,9 @@ Domination: if u and v conflict, and all that conflicts with u also conflicts wi
 Funnels: if u's conflicts are a clique and one more item v, some best set has u or v. Both go, one
 item fewer is needed, and the clique inherits v's conflicts. This folds every item with two
 conflicts, and much of a geometric graph. See Xiao and Nagamochi (2013).
+
+On graphs without geometry, these rules fit only items with few conflicts. So the tests for each
+number of conflicts live on a credit that their successes earn.
 """
 
 from typing import NamedTuple
@@ -12,9 +15,23 @@ import numpy as np
 
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import count_bits, lowest_bit
-from mdpkit.solvers.maxmin.bitsets import contains, discard, first_of, list_items
+from mdpkit.solvers.maxmin.bitsets import contains, discard, list_items
 
 TAKEN, CHANGES, WITNESSES = range(3)  # Positions in `Trail.lengths`.
+_DEGREES = 64  # Items with more conflicts share the last credit.
+_TEST_PRICE = 64  # An item that is passed over earns 1, so tests never stop for good.
+_REWARD = 10 * _TEST_PRICE
+_MOST_CREDIT = 200 * _TEST_PRICE
+
+
+class Worklist(NamedTuple):
+    """The items that wait for a test. They are taken in rotation, so that few are tested twice."""
+
+    pending: np.ndarray  # A bitset.
+    cursor: np.ndarray  # One number: the item from which to look for the next.
+    credits: np.ndarray  # By number of conflicts.
+    neighbours: np.ndarray  # Scratch, a bitset.
+    others: np.ndarray  # The same.
 
 
 class Trail(NamedTuple):
@@ -28,6 +45,13 @@ class Trail(NamedTuple):
     witnesses: np.ndarray
     changes: np.ndarray  # The row, word and former value of each changed word of the graph.
     lengths: np.ndarray
+
+
+def empty_worklist(words: int) -> Worklist:
+    pending, neighbours, others = np.zeros((3, words), np.int64)
+    return Worklist(
+        pending, np.zeros(1, np.int64), np.full(_DEGREES, _MOST_CREDIT), neighbours, others
+    )
 
 
 def chosen_items(trail: Trail) -> np.ndarray:
@@ -59,12 +83,32 @@ def undo(graph: np.ndarray, trail: Trail, lengths: np.ndarray) -> None:
 
 
 @kernel
+def next_pending(worklist: Worklist, words: int) -> int:
+    """Remove and return the first pending item from the cursor on, wrapping around. Or -1."""
+    pending = worklist.pending
+    word = worklist.cursor[0] >> 6
+    rest = pending[word] & (-1 << (worklist.cursor[0] & 63))
+    for _ in range(words + 1):
+        if rest:
+            pending[word] ^= rest & -rest
+            worklist.cursor[0] = 64 * word + lowest_bit(rest)
+            return worklist.cursor[0]
+        word = word + 1 if word + 1 < words else 0
+        rest = pending[word]
+    return -1
+
+
+@kernel
 def find_dominated(
     graph: np.ndarray, words: int, neighbours: np.ndarray, dominated: np.ndarray
-) -> bool:
-    """Find those of an item's `neighbours` that conflict with all the others."""
+) -> tuple[bool, int]:
+    """Find those of an item's `neighbours` that conflict with all the others.
+
+    Returns whether there are any, and the work done.
+    """
     for word in range(words):
         dominated[word] = neighbours[word]
+    work = 0
     for word in range(words):
         rest = neighbours[word]
         while rest:
@@ -75,10 +119,11 @@ def find_dominated(
             for part in range(words):
                 dominated[part] &= graph[other, part]
                 left |= dominated[part]
+            work += 6 + words
             if not left:
-                return False
+                return False, work
             dominated[word] |= itself
-    return True
+    return True, work
 
 
 @kernel
@@ -137,64 +182,100 @@ def _add_conflicts(
 
 
 @kernel
+def _fold_funnel(
+    arena: np.ndarray,
+    first_row: int,
+    names: np.ndarray,
+    free: np.ndarray,
+    worklist: Worklist,
+    trail: Trail,
+    item: int,
+    odd: int,
+) -> None:
+    """Fold `item`, whose conflicts are in `worklist.neighbours`, with the `odd` one of them."""
+    words = len(free)
+    clique = worklist.neighbours[:words]
+    inherited = worklist.others[:words]
+    discard(free, item)
+    discard(free, odd)
+    discard(clique, odd)
+    for word in range(words):
+        inherited[word] = arena[first_row + odd, word] & free[word]
+        worklist.pending[word] = (worklist.pending[word] | clique[word] | inherited[word]) & free[
+            word
+        ]
+    _add_conflicts(arena, first_row, trail, clique, inherited)
+    _add_conflicts(arena, first_row, trail, inherited, clique)
+
+    witnesses = trail.witnesses[trail.lengths[WITNESSES] :]
+    count = list_items(clique, witnesses)
+    for index in range(count):
+        row = first_row + witnesses[index]
+        witnesses[index] = names[row]
+        for word in range(words):
+            worklist.pending[word] |= arena[row, word] & free[word]
+    trail.lengths[WITNESSES] += count
+    take(trail, names[first_row + item], names[first_row + odd])
+
+
+@kernel
 def reduce(
     arena: np.ndarray,
     first_row: int,
     names: np.ndarray,
     free: np.ndarray,
-    scratch: np.ndarray,
+    worklist: Worklist,
     trail: Trail,
     m: int,
-    most_tests: int,
+    tests_all: bool,
+    most_work: int,
 ) -> int:
-    """Test the pending items, `scratch[0]`, until none is left or m items are taken.
+    """Test the pending items until none is left, m items are taken, or `most_work` is done.
 
     The graph is the rows of `arena` from `first_row` on, and `names` gives each row's item.
-    Returns the number of tests, which is at most `most_tests`.
+    With `tests_all`, the credits are ignored. Returns the work done.
     """
     graph = arena[first_row:]
     words = len(free)
-    pending = scratch[0, :words]
-    neighbours = scratch[1, :words]
-    others = scratch[2, :words]
-    tests = 0
-    while tests < most_tests and trail.lengths[TAKEN] < m:
-        item = first_of(pending)
+    neighbours = worklist.neighbours[:words]
+    work = 0
+    while work <= most_work and trail.lengths[TAKEN] < m:
+        item = next_pending(worklist, words)
         if item < 0:
             break
-        tests += 1
-        discard(pending, item)
+        work += 10 + words
         degree = 0
         for word in range(words):
             neighbours[word] = graph[np.uint64(item), word] & free[word]
             degree += count_bits(neighbours[word])
-
         if degree == 0:
             take(trail, names[first_row + item], -1)
             discard(free, item)
-        elif find_dominated(graph, words, neighbours, others):
-            drop_all(graph, others, free, pending)
+            continue
+        account = min(degree, _DEGREES - 1)
+        credit = worklist.credits[account]
+        if credit < 0 and not tests_all:
+            worklist.credits[account] += 1
+            continue
+
+        is_reduced, test_work = find_dominated(graph, words, neighbours, worklist.others)
+        work += 40 + test_work
+        if is_reduced:
+            drop_all(graph, worklist.others, free, worklist.pending)
         else:
             odd = _odd_one_out(graph, words, neighbours)
-            has_room = trail.lengths[CHANGES] + 64 * words * words <= len(
-                trail.changes
-            ) and trail.lengths[WITNESSES] + degree <= len(trail.witnesses)
-            if odd < 0 or not has_room:
-                continue
-            discard(free, item)
-            discard(free, odd)
-            discard(neighbours, odd)
-            for word in range(words):
-                others[word] = graph[odd, word] & free[word]
-                pending[word] = free[word]
-            _add_conflicts(arena, first_row, trail, neighbours, others)
-            _add_conflicts(arena, first_row, trail, others, neighbours)
-            witnesses = trail.witnesses[trail.lengths[WITNESSES] :]
-            for index in range(list_items(neighbours, witnesses)):
-                witnesses[index] = names[first_row + witnesses[index]]
-            trail.lengths[WITNESSES] += degree - 1
-            take(trail, names[first_row + item], names[first_row + odd])
-    return tests
+            is_reduced = (
+                odd >= 0
+                and trail.lengths[CHANGES] + 64 * words * words <= len(trail.changes)
+                and trail.lengths[WITNESSES] + degree <= len(trail.witnesses)
+            )
+            if is_reduced:
+                _fold_funnel(arena, first_row, names, free, worklist, trail, item, odd)
+                work += 100 * words
+        if not tests_all:
+            credit += _REWARD if is_reduced else -_TEST_PRICE
+            worklist.credits[account] = min(credit, _MOST_CREDIT)
+    return work
 
 
 @kernel

@@ -77,7 +77,7 @@ def drop_by_reduced_cost(basis: Basis, slack: float, free: np.ndarray) -> int:
 
 
 @kernel
-def most_fractional(program: Program, basis: Basis, free: np.ndarray, mode: int) -> int:
+def most_fractional(program: Program, basis: Basis, free: np.ndarray) -> int:
     """The free item whose two branches both move the solution most, or -1 if all are at 0."""
     x = basis.x
     support = basis.bits[0]
@@ -93,10 +93,6 @@ def most_fractional(program: Program, basis: Basis, free: np.ndarray, mode: int)
                     displaced += x[64 * word + lowest_bit(rest)]
                     rest &= rest - 1
             score = x[item] * (max(displaced, 1 - x[item]) + 1e-3)
-            if mode == 1:
-                score = x[item] * (1.001 - x[item])
-            if mode == 2:
-                score = x[item] * (max(displaced + x[item] - 1, 0) + 1e-3 * (1.001 - x[item]))
             if score > best_score:
                 best = item
                 best_score = score

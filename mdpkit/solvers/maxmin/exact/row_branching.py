@@ -21,6 +21,7 @@ from mdpkit.solvers.maxmin.exact.propagation import (
     drop_dominated,
     fewest_branches,
 )
+from mdpkit.solvers.maxmin.exact.reductions import Worklist
 from mdpkit.solvers.maxmin.exact.relaxation import (
     drop_by_reduced_cost,
     most_fractional,
@@ -41,9 +42,9 @@ class Path(NamedTuple):
 
     chosen: np.ndarray
     free: np.ndarray  # By depth, a bitset.
-    pending: np.ndarray  # The items to test for domination.
     branches: np.ndarray
     counters: np.ndarray
+    root_slack: np.ndarray  # One number: by how much the root's relaxation exceeds its goal.
 
 
 @kernel
@@ -66,7 +67,7 @@ def _take(path: Path, graph: np.ndarray, item: int) -> None:
 
 
 @kernel
-def _follow_relaxation(path: Path, program: Program, basis: Basis, slack: float, mode: int) -> None:
+def _follow_relaxation(path: Path, program: Program, basis: Basis, slack: float) -> None:
     """Fix items by their reduced costs, or else choose the item to branch on."""
     free = path.free[path.counters[DEPTH]]
     before = size_of(free)
@@ -77,7 +78,7 @@ def _follow_relaxation(path: Path, program: Program, basis: Basis, slack: float,
     elif size_of(free) < _SHRUNK * before:
         path.counters[STAGE] = COUNTING
     else:
-        item = most_fractional(program, basis, free, mode)
+        item = most_fractional(program, basis, free)
         if item >= 0:
             path.branches[:] = 0
             insert(path.branches, item)
@@ -87,14 +88,14 @@ def _follow_relaxation(path: Path, program: Program, basis: Basis, slack: float,
 def explore(
     path: Path,
     rows: RowUse,
+    worklist: Worklist,
     cover: Cover,
     program: Program,
     basis: Basis,
     last_work: int,
     last_node: int,
-    mode: int,
 ) -> bool:
-    """Go on until the chosen items meet the requirements (True), none can, or a limit is reached."""
+    """Go on until the chosen items meet the requirements (True), none can, or a limit is met."""
     graph = program.graph
     counters = path.counters
     n, words = graph.shape
@@ -112,15 +113,13 @@ def explore(
             if count_chosen(rows, chosen):
                 return True
             is_open = drop_by_counting(rows, chosen, free)
-            assign(path.pending, free)
+            assign(worklist.pending, free)
             counters[WORK] += 200 + n * len(rows.costs) + 4 * words * len(rows.counts)
             counters[STAGE] = DOMINATING
 
         elif stage == DOMINATING:
-            work_per_test = 30 + 10 * words
-            tests = drop_dominated(graph, rows, free, path.pending, 1 + work_left // work_per_test)
-            counters[WORK] += tests * work_per_test
-            if first_of(path.pending) < 0:
+            counters[WORK] += drop_dominated(graph, rows, free, worklist, work_left)
+            if first_of(worklist.pending) < 0:
                 fewest_branches(graph, rows, depth, free, cover, path.branches)
                 is_open = first_of(path.branches) >= 0
                 counters[WORK] += size_of(free) * (40 + 2 * words)
@@ -135,11 +134,13 @@ def explore(
             has_ended, step = optimise(program, basis, work_left)
             if has_ended or basis.counters[simplex.PIVOTS] > counters[LAST_PIVOT]:
                 slack = safe_bound(program, basis, step) - program.goal
+                if counters[NODES] == 0:
+                    path.root_slack[0] = slack
                 is_open = not slack < 0
                 counters[CLOSED] += not is_open
                 counters[STAGE] = BRANCHING
                 if is_open:
-                    _follow_relaxation(path, program, basis, slack, mode)
+                    _follow_relaxation(path, program, basis, slack)
 
         else:
             if counters[NODES] >= last_node:

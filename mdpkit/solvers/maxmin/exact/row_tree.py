@@ -1,4 +1,4 @@
-"""The tree for an independent set that keeps quotas and totals."""
+"""The tree that keeps quotas and totals, and bounds by the linear relaxation."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from mdpkit.solvers.maxmin.exact import row_branching, simplex
 from mdpkit.solvers.maxmin.exact.branching import MOST_ORDERED, copy_in_order
 from mdpkit.solvers.maxmin.exact.cover import empty_cover
 from mdpkit.solvers.maxmin.exact.propagation import RowUse
+from mdpkit.solvers.maxmin.exact.reductions import empty_worklist
 from mdpkit.solvers.maxmin.exact.relaxation import relax
 from mdpkit.solvers.maxmin.requirements import Requirements
 
 _MOST_TIGHT_ROWS = 1000
-MODE = 0
 
 
 class RowTree:
@@ -26,12 +26,13 @@ class RowTree:
         self._path = row_branching.Path(
             chosen=np.empty(levels, np.int64),
             free=np.empty((levels, words), np.int64),
-            pending=np.empty(words, np.int64),
             branches=np.empty(words, np.int64),
             counters=np.zeros(7, np.int64),
+            root_slack=np.full(1, np.nan),
         )
         self._path.free[0] = everything
         self._rows = _row_use(requirements)
+        self._worklist = empty_worklist(words)
         self._cover = empty_cover(n, words)
         self._program = relax(graph, requirements)
         self._basis = simplex.empty_basis(self._program, min(n, _MOST_TIGHT_ROWS))
@@ -39,6 +40,11 @@ class RowTree:
     @property
     def is_refuted(self) -> bool:
         return bool(self._path.counters[row_branching.DEPTH] < 0)
+
+    @property
+    def root_slack(self) -> float:
+        """By how much the root's relaxation exceeds what a set needs. NaN until it is solved."""
+        return float(self._path.root_slack[0])
 
     @property
     def nodes(self) -> int:
@@ -53,12 +59,12 @@ class RowTree:
         is_found = row_branching.explore(
             path,
             self._rows,
+            self._worklist,
             self._cover,
             self._program,
             self._basis,
             self.work + work,
             self.nodes + nodes,
-            MODE,
         )
         if not is_found:
             return None

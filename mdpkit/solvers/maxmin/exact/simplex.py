@@ -20,7 +20,10 @@ SIZE, PIVOTS, WORK = range(3)  # Positions in `Basis.counters`.
 CLIQUE = -1  # In `Basis.kinds`, where a linear row has its number.
 BOUND = -2  # For the last row only: what is broken is an item's bound.
 _VIOLATION = 1e-6
-_CLIQUE_VIOLATION = 1e-3  # Cliques are many, and those barely broken gain nothing.
+_CLIQUE_VIOLATION = 0.05  # Cliques are many, and those barely broken gain nothing.
+_PLAIN_VIOLATION = 0.3  # While a bound or row is broken by more, no clique is looked for.
+_GOOD_CLIQUE_VIOLATION = 0.2  # The search for cliques ends at one so broken,
+_FEWEST_SEEDS = 12  # but not before so many are grown.
 _SMALLEST_PIVOT = 1e-7
 _DUAL_SLACK = 1e-9  # Harris's ratio test: room to prefer a large pivot.
 _DRIFT = 1e-4
@@ -187,10 +190,10 @@ def _grow(
 
 
 @kernel
-def _broken_clique(program: Program, basis: Basis, enough: float) -> float:
+def _broken_clique(program: Program, basis: Basis) -> float:
     """Put the most broken clique found in the last row of `basis.cliques`, and return its excess.
 
-    A clique is grown from each item of the support in turn, until one's excess is `enough`.
+    A clique is grown from each item of the support in turn, until one is broken enough.
     """
     graph = program.graph
     support = basis.bits[0]
@@ -199,6 +202,7 @@ def _broken_clique(program: Program, basis: Basis, enough: float) -> float:
     count = list_items(support, basis.items)
     worst = 0.0
     for turn in range(count):
+        # Any large prime varies the first seed.
         seed = basis.items[(turn + 7919 * basis.counters[PIVOTS]) % count]
         if program.upper[seed] == program.lower[seed]:
             continue
@@ -211,7 +215,7 @@ def _broken_clique(program: Program, basis: Basis, enough: float) -> float:
         if excess > worst:
             worst = excess
             assign(basis.cliques[-1], clique)
-        if worst >= enough and turn >= 12:
+        if worst >= _GOOD_CLIQUE_VIOLATION and turn >= _FEWEST_SEEDS:
             break
     return worst
 
@@ -254,9 +258,9 @@ def _choose_leaving(program: Program, basis: Basis) -> tuple[int, float]:
             leaving = -1
             excess = score = beyond
             basis.kinds[-1] = kind
-    if score > 0.3:
+    if score > _PLAIN_VIOLATION:
         return leaving, excess
-    beyond = _broken_clique(program, basis, 0.2)
+    beyond = _broken_clique(program, basis)
     if beyond > max(score, _CLIQUE_VIOLATION):
         basis.kinds[-1] = CLIQUE
         _make_maximal(program, basis)

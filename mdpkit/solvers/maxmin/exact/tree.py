@@ -12,14 +12,19 @@ from mdpkit.solvers.maxmin.requirements import Requirements
 from mdpkit.solvers.maxmin.rounds import shares, side_by_side
 
 _MOST_NODES = 1 << 40  # In one call.
-_TURNS_PER_PLAIN_TURN = 3
+_SHARE_UNDER_ROWS = 2 / 3  # Of the work, for the tree with the relaxation. So are the next two.
+_SHARE_ON_TRIAL = 1 / 4
+_SHARE_IF_TIGHT = 1 / 2
+_WORK_BEFORE_TRIAL = 100_000_000
+_TIGHT_SLACK = 2.5  # In items. Points in two or three dimensions have less, and most others more.
 
 
 class IndependentSetTree:
     """Branch and bound on one conflict graph.
 
-    Under quotas and totals two trees take turns. One heeds them. The other is much faster and
-    ignores them, which is enough where they cost nothing.
+    Two trees take turns, and the first to end decides. The cover tree has fast nodes, and ignores
+    quotas and totals, which is enough where they cost nothing. The row tree heeds them, and solves
+    a linear relaxation. Without rows it joins late, and stays only if that relaxation is tight.
 
     Parameters
     ----------
@@ -27,7 +32,7 @@ class IndependentSetTree:
         From `conflicts.pack`. It is not changed.
     requirements : Requirements
     threads : int
-        Each thread goes through the same top of the fast tree, and takes its share of the subtrees.
+        Each thread goes through the same top of the cover tree, and takes a share of the subtrees.
 
     Attributes
     ----------
@@ -45,7 +50,6 @@ class IndependentSetTree:
         self._graph = graph
         self._requirements = requirements
         self._threads = threads
-        self._turns = 0
         self._row_tree: RowTree | None = None
         self.is_refuted = requirements.fewest > len(graph)
         self._cover_trees = [
@@ -53,7 +57,7 @@ class IndependentSetTree:
         ]
 
     def advance(self, work: int, most_nodes: float = math.inf) -> np.ndarray | None:
-        """Go on for about `work` nanoseconds and at most `most_nodes` nodes, or until a set is found."""
+        """Go on for about `work` nanoseconds and at most `most_nodes` nodes, or to a set."""
         if self.is_refuted:
             return None
         trees = self._whose_turn(most_nodes)
@@ -76,11 +80,20 @@ class IndependentSetTree:
         return None
 
     def _whose_turn(self, most_nodes: float) -> Sequence[CoverTree | RowTree]:
-        self._turns += 1
-        if self._requirements.is_plain:
-            return self._cover_trees
-        if self._cover_trees and most_nodes > 0 and self._turns % _TURNS_PER_PLAIN_TURN == 1:
-            return self._cover_trees
+        if self._cover_trees:
+            row_work = 0 if self._row_tree is None else self._row_tree.work
+            is_root_under_rows = most_nodes == 0 and not self._requirements.is_plain
+            if row_work >= self._row_share() * self.work and not is_root_under_rows:
+                return self._cover_trees
         if self._row_tree is None:
             self._row_tree = RowTree(self._graph, self._requirements)
         return [self._row_tree, *self._cover_trees[: self._threads - 1]]
+
+    def _row_share(self) -> float:
+        if not self._requirements.is_plain:
+            return _SHARE_UNDER_ROWS
+        if self.work < _WORK_BEFORE_TRIAL:
+            return 0
+        if self._row_tree is None or math.isnan(self._row_tree.root_slack):
+            return _SHARE_ON_TRIAL
+        return _SHARE_IF_TIGHT if self._row_tree.root_slack <= _TIGHT_SLACK else 0

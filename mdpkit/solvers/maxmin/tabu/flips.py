@@ -59,9 +59,7 @@ class Pricing(NamedTuple):
     decay: float = 0.999  # For a kept row, while another is broken.
     lowest: float = 0.02
     highest: float = 50.0
-    tolerance: float = (
-        0.06  # Moves this near the best are tied: in conflicts, or in chosen items' worth.
-    )
+    tolerance: float = 0.06  # Moves this near the best are tied: in conflicts, or items' worth.
 
 
 @kernel

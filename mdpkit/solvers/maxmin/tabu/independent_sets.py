@@ -7,7 +7,6 @@ from mdpkit.solvers.maxmin.requirements import Requirements
 from mdpkit.solvers.maxmin.tabu import flips, pushes, swaps
 
 _TENURES = swaps.Tenures()
-_FLIP_TENURES = swaps.Tenures()
 _FLIP_PRICING = flips.Pricing()
 _PUSH_TENURES = swaps.Tenures(least_out=6, spread_out=16)
 _PUSH_PRICING = flips.Pricing(rise=1.005, fall=0.995, tolerance=0.3)
@@ -35,13 +34,7 @@ class IndependentSetSearch:
         self._rows = None if requirements.is_plain else _priced_rows(requirements, padded)
         self._is_pushing = _asks_for_capacity(requirements)
         self._pricing = _PUSH_PRICING if self._is_pushing else _FLIP_PRICING
-        usual = (
-            _PUSH_TENURES
-            if self._is_pushing
-            else _TENURES
-            if requirements.is_plain
-            else _FLIP_TENURES
-        )
+        usual = _PUSH_TENURES if self._is_pushing else _TENURES
         self._tenures = _tenures(usual, len(graph), requirements)
         self._state = swaps.SearchState(
             conflicts=np.zeros(padded, np.int16),

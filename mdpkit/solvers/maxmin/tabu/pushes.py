@@ -61,9 +61,10 @@ def _flip(
 
 @kernel
 def _best_move(state: SearchState, rows: PricedRows, pricing: Pricing) -> int:
+    """The item to add or drop, or -1."""
     changes = rows.changes
     changes[:] = 0
-    worth = 0.0
+    worth = 0.0  # Of an average chosen item, at the current prices.
     for total in range(len(rows.costs)):
         worth -= rows.total_prices[total] * rows.loads[total] / rows.cost_units[total]
     worth = min(max(worth / max(state.counters[SIZE], 1), 0.0), _MOST_WORTH)
@@ -88,6 +89,27 @@ def _best_move(state: SearchState, rows: PricedRows, pricing: Pricing) -> int:
 
 
 @kernel
+def _next_evicted(graph: np.ndarray, state: SearchState, added: int, bits: int) -> int:
+    """A chosen item that conflicts with `added`, or else one of any conflicting pair."""
+    if added >= 0:
+        for part in range(len(state.chosen_bits)):
+            evicted = graph[added, part] & state.chosen_bits[part]
+            if evicted:
+                return part * LANES + lowest_bit(evicted)
+    return pick_conflict(graph, state, bits)[1]
+
+
+@kernel
+def _reprice_budgets(rows: PricedRows, pricing: Pricing) -> None:
+    """The capacity, whose limit is negative, keeps its price of 1."""
+    for total in range(len(rows.costs)):
+        if rows.budgets[total] >= 0:
+            factor = pricing.rise if rows.loads[total] > rows.budgets[total] else pricing.fall
+            price = rows.total_prices[total] * factor
+            rows.total_prices[total] = min(max(price, pricing.lowest), pricing.highest)
+
+
+@kernel
 def push_until_allowed(
     graph: np.ndarray,
     state: SearchState,
@@ -106,27 +128,15 @@ def push_until_allowed(
         if state.is_chosen[item]:
             _spread_costs(graph, rows, item, 1)
 
-    added = -1
+    added = np.int64(-1)
     while not is_allowed(state, rows):
         if counters[FLIPS] >= last_flip:
             return False
         bits = random_bits(state.random)
-        item = -1
         if counters[CONFLICTING_PAIRS] > 0:
-            for part in range(len(state.chosen_bits) if added >= 0 else 0):
-                evicted = graph[added, part] & state.chosen_bits[part]
-                if evicted:
-                    item = part * LANES + lowest_bit(evicted)
-            if item < 0:
-                item = pick_conflict(graph, state, bits)[1]
+            item = _next_evicted(graph, state, added, bits)
         else:
-            for total in range(len(rows.costs)):
-                if rows.budgets[total] >= 0:
-                    is_exceeded = rows.loads[total] > rows.budgets[total]
-                    price = rows.total_prices[total] * (
-                        pricing.rise if is_exceeded else pricing.fall
-                    )
-                    rows.total_prices[total] = min(max(price, pricing.lowest), pricing.highest)
+            _reprice_budgets(rows, pricing)
             if below(bits >> 20, tenures.random_period) == 0:
                 item = pick_open(state.add_mask, state.ties, bits)
             else:
