@@ -15,6 +15,7 @@ from mdpkit.solvers.maxmin.clustering import outlines
 from mdpkit.solvers.maxmin.clustering.clusters import Clusters
 from mdpkit.solvers.maxmin.clustering.neighbourhoods import survey
 from mdpkit.solvers.maxmin.clustering.proof import ClusterProof, ProofParameters
+from mdpkit.solvers.maxmin.greedy.nearest import Nearest
 from mdpkit.solvers.maxmin.requirements import Requirements
 from tests.enumeration import Enumeration
 from tests.ugly_data import POINT_KINDS, random_constraints, ugly_points
@@ -158,11 +159,11 @@ def test_hundreds_of_points_get_the_matrix_solvers_optimum(
         assert expected.objective == proved.objective == found.objective
 
 
-@pytest.mark.parametrize(("m", "dimensions"), [(5, 2), (40, 3), (20, 30)])
+@pytest.mark.parametrize(("m", "dimensions"), [(5, 2), (40, 3), (20, 70)])
 def test_a_survey_finds_the_two_nearest_chosen_items(m, dimensions):
     distances = spread(np.random.default_rng(0).random((500, dimensions)), m).oracle
     selected, items = np.split(np.arange(500), [m])
-    around = survey(distances, np.full(500, np.inf), selected, items, UNLIMITED)
+    around = survey(Nearest(distances), np.full(500, np.inf), selected, items, UNLIMITED)
     block = distances.block(items, selected)
     assert np.array_equal(around.cells, block.argmin(axis=1))
     assert np.allclose([around.gaps, around.second_gaps], np.sort(block, axis=1)[:, :2].T)

@@ -1,5 +1,6 @@
 """Search among many points, by tabu search on one small pool of them after another."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from mdpkit.model.run import Run
 from mdpkit.solvers.maxmin.clustering.neighbourhoods import Survey, relocated, survey
 from mdpkit.solvers.maxmin.conflicts import Thresholds
 from mdpkit.solvers.maxmin.greedy.construction import Deadline
+from mdpkit.solvers.maxmin.greedy.nearest import Nearest
 from mdpkit.solvers.maxmin.greedy.samples import best_of_each, spread_sample, strata_of
 from mdpkit.solvers.maxmin.greedy.solving import all_ceilings, without_pair_rules
 from mdpkit.solvers.maxmin.requirements import Requirements
@@ -34,10 +36,9 @@ class SearchParameters:
     thinning : int
         After a round without a gain, the next draws on so many times fewer items, which gives
         longer steps.
-    sweeps : int
-        Of relocation, in a round.
-    relocation_gain : float
-        While relocation gains this share of the value in a round, the costlier tabu search waits.
+    settled_share : float
+    settled_items : int
+        The costlier tabu search waits until relocation moves at most this share and so many more.
     moves : int
         The search on a pool ends after so many moves without a gain.
     """
@@ -51,8 +52,8 @@ class SearchParameters:
     fewest_surveyed: int = 60_000
     elite_pools: int = 8
     thinning: int = 4
-    sweeps: int = 3
-    relocation_gain: float = 0.002
+    settled_share: float = 0.1
+    settled_items: int = 2
     moves: int = 5_000
 
 
@@ -80,6 +81,7 @@ class PoolSearch:
         self._deadline = Deadline(run, counts_iterations=True)
         self._parameters = parameters
         self._distances = problem.oracle
+        self._nearest = Nearest(problem.oracle)
         self._ceilings = all_ceilings(problem)
         self._requirements = Requirements.of(problem)
         self._strata = strata_of(self._requirements)
@@ -125,34 +127,39 @@ class PoolSearch:
             level = level if self._value > before else (level + 1) % len(counts)
 
     def _round(self, count: int, with_elite: bool) -> Iterator[int]:
+        """Relocate until few items move, and then search on a pool."""
         parameters = self._parameters
-        run = self._run
-        before = self._value
-        items = self._drawn(count, self._elite if with_elite else self._elite[:0])
-        around = survey(self._distances, self._ceilings, self._selected, items, self._deadline)
-        self._deadline.before_step()
-        self._move_to(
-            relocated(
-                self._distances,
-                self._ceilings,
-                self._requirements,
-                self._selected,
-                around,
-                parameters.sweeps,
-                run.rng,
-                self._deadline,
-            )
-        )
-        ranked = self._ranked(around, parameters.elite_pools * self._pool_size)
-        if with_elite:
-            self._elite = ranked
         m = len(self._selected)
-        yield len(items) * (150 + m) + 30_000 * parameters.sweeps * m
+        moved = math.inf
+        while moved > parameters.settled_share * m + parameters.settled_items:
+            items = self._drawn(count, self._elite if with_elite else self._elite[:0])
+            around = survey(self._nearest, self._ceilings, self._selected, items, self._deadline)
+            moved = self._relocate(around)
+            ranked = self._ranked(around, parameters.elite_pools * self._pool_size)
+            if with_elite:
+                self._elite = ranked
+            yield len(items) * (150 + m) + 50_000 * m
 
-        is_relocating = self._value > before + parameters.relocation_gain * abs(before)
-        if m <= parameters.largest_climbed_set and not (is_relocating and around.has_places):
+        if m <= parameters.largest_climbed_set:
             pool = np.union1d(self._selected, ranked[: self._pool_size])
             yield from self._climb(pool, np.searchsorted(pool, self._selected))
+
+    def _relocate(self, around: Survey) -> int:
+        """Returns the number of items that have moved."""
+        before = self._selected
+        self._deadline.before_step()
+        selected = relocated(
+            self._nearest,
+            self._ceilings,
+            self._requirements,
+            before,
+            around,
+            self._run.rng,
+            self._deadline,
+        )
+        if not np.array_equal(selected, before):
+            self._move_to(selected)
+        return int(np.count_nonzero(self._selected != before))
 
     def _restart(self) -> Iterator[int]:
         size = min(2 * self._pool_size, self._parameters.largest_pool)
@@ -195,9 +202,7 @@ class PoolSearch:
 
     def _ranked(self, around: Survey, count: int) -> np.ndarray:
         """The items with the widest second gaps, from each cell and stratum in turn."""
-        labels = self._strata[around.items]
-        if around.has_places:
-            labels = labels * len(self._selected) + around.cells
+        labels = self._strata[around.items] * len(self._selected) + around.cells
         return around.items[best_of_each(labels, around.second_gaps, count)]
 
     def _move_to(self, selected: np.ndarray, value: float | None = None) -> None:

@@ -52,7 +52,7 @@ def farthest_first(
     last computed complete the set.
     """
     admission = Admission(requirements)
-    traversal = traversal_of(distances, ceilings, deadline)
+    traversal = traversal_of(distances, ceilings, requirements.fewest, deadline)
     if ceilings is None and admission.admits(first := outlying_item(distances, origin)):
         admission.add(first)
         traversal.add(first)

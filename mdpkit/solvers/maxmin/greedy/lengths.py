@@ -5,18 +5,26 @@ import numpy as np
 from mdpkit._native import simd
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import LANES, load, splat, store
+from mdpkit.distances.geometry import Geometry
 
 
 def two_nearest(
-    points: np.ndarray, sources: np.ndarray, norm: float
+    geometry: Geometry, items: np.ndarray, sources: np.ndarray, with_places: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The lengths to each point's two nearest sources, as two rows, and the nearest's position."""
-    lengths = np.empty((2, simd.padded(len(points))))
-    nearest = np.zeros(lengths.shape[1], np.int64)
-    tile = np.zeros(points.shape[1] * LANES)
-    _find_two_nearest(points, sources, float(norm), tile, lengths, nearest)
-    lengths = lengths[:, : len(points)]
-    return np.sqrt(lengths) if norm == 2 else lengths, nearest[: len(points)]
+    """The lengths to each item's two nearest sources, as two rows, and the nearest's place.
+
+    Without `with_places`, which costs time, the places are all 0.
+    """
+    points = geometry.coordinates.take(items, axis=0)
+    source_points = geometry.coordinates.take(sources, axis=0)
+    lengths = np.empty((2, simd.padded(len(items))))
+    places = np.zeros(lengths.shape[1], np.int64)
+    tile = np.zeros(geometry.dimensions * LANES)
+    _find_two_nearest(
+        points, source_points, float(geometry.norm), with_places, tile, lengths, places
+    )
+    lengths = lengths[:, : len(items)]
+    return np.sqrt(lengths) if geometry.norm == 2 else lengths, places[: len(items)]
 
 
 @kernel
@@ -34,9 +42,10 @@ def _find_two_nearest(
     points: np.ndarray,
     sources: np.ndarray,
     norm: float,
+    with_places: bool,
     tile: np.ndarray,
     lengths: np.ndarray,
-    nearest: np.ndarray,
+    places: np.ndarray,
 ) -> None:
     for start in range(0, len(points), LANES):
         for lane in range(min(LANES, len(points) - start)):
@@ -49,8 +58,8 @@ def _find_two_nearest(
                 steps = load(tile, axis * LANES) - splat(sources[source, axis], tile)
                 length = extended(length, steps, norm)
             is_nearer = ~simd.at_least(length, first) & ((1 << LANES) - 1)
-            while is_nearer:
-                nearest[np.uint64(start + simd.lowest_bit(is_nearer))] = source
+            while with_places and is_nearer:
+                places[np.uint64(start + simd.lowest_bit(is_nearer))] = source
                 is_nearer &= is_nearer - 1
             second = simd.minimum(second, simd.maximum(first, length))
             first = simd.minimum(first, length)

@@ -3,6 +3,7 @@
 An item's gap is its distance to the nearest pick, or its ceiling if that is lower.
 """
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -12,7 +13,8 @@ from mdpkit._support.blocks import WorkControl
 from mdpkit.distances import Distances
 
 _MAX_ROW_ITEMS = 2_000  # Up to here, a row for each pick costs less than any set-up.
-_MAX_BUCKET_DIMENSIONS = 16  # Beyond, a pick comes near almost every box.
+_BUCKET_DIMENSIONS = 3  # Up to here buckets always pay.
+_PICKS_FOR_BUCKETS = 2.7  # In d dimensions they pay from about this to the power d picks.
 _LEADERS = 1024  # How many gaps a lazy traversal keeps exact.
 _SEGMENT_PICKS = 64  # An item meets so many picks before it may be put aside again.
 _MAX_SCANNED = 1 << 16  # Items between two rises of the level.
@@ -36,12 +38,13 @@ class Traversal(Protocol):
 
 
 def traversal_of(
-    distances: Distances, ceilings: np.ndarray | None, control: WorkControl
+    distances: Distances, ceilings: np.ndarray | None, picks: int, control: WorkControl
 ) -> Traversal:
-    """A traversal with no pick yet."""
+    """A traversal with no pick yet, which is quick for about so many `picks`."""
     is_small = distances.is_stored or len(distances) <= _MAX_ROW_ITEMS
     geometry = None if is_small else distances.geometry()
-    if geometry is not None and geometry.dimensions <= _MAX_BUCKET_DIMENSIONS:
+    most_dimensions = max(_BUCKET_DIMENSIONS, math.log(max(picks, 1), _PICKS_FOR_BUCKETS))
+    if geometry is not None and geometry.dimensions <= most_dimensions:
         from mdpkit.solvers.maxmin.greedy.buckets import BucketTraversal
 
         return BucketTraversal(geometry, ceilings)
@@ -97,8 +100,10 @@ class LazyTraversal(Ranking):
     """
 
     def __init__(self, distances: Distances, gaps: np.ndarray, control: WorkControl) -> None:
+        from mdpkit.solvers.maxmin.greedy.nearest import Nearest
+
         super().__init__(gaps)
-        self._distances = distances
+        self._nearest = Nearest(distances)
         self._control = control
         self._picks: list[int] = []
         self._picks_met = np.zeros(len(gaps), np.int32)
@@ -123,7 +128,7 @@ class LazyTraversal(Ranking):
 
     def _meet(self, items: np.ndarray, picks: np.ndarray, picks_met: int) -> None:
         if len(items):
-            self.gaps[items] = np.minimum(self.gaps[items], self._distances.nearest(items, picks))
+            self.gaps[items] = np.minimum(self.gaps[items], self._nearest.gaps(items, picks))
             self._picks_met[items] = picks_met
 
     def _find_leaders(self) -> None:
