@@ -1,0 +1,195 @@
+"""Max-min on many points, side by side with other packages.
+
+python -m experiments.farthest_first [CASE...] [--limit SECONDS]
+
+Each case is saved as it ends, and the page is made from all that are saved.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import fpsample
+import numpy as np
+import pandas as pd
+from rdkit import DataStructs
+from rdkit.SimDivFilters import MaxMinPicker
+
+import mdpkit
+from experiments.common import RESULTS, table, write_page
+from experiments.embeddings import clustered_embeddings
+from experiments.many_points import fingerprints
+from mdpkit import Problem, Quota
+
+RUNS = RESULTS / "farthest_first.csv"
+PATIENCE = 20  # Seconds, for RDKit when it must call Python for each distance.
+REPEATED_BELOW = 2  # A run of fewer seconds is the fastest of three.
+
+Picker = Callable[[], np.ndarray]
+
+
+def by_numpy(points: np.ndarray, m: int) -> np.ndarray:
+    """One matrix-vector product a pick, in float32."""
+    axes = np.ascontiguousarray(points.T)
+    norms = np.einsum("ij,ij->i", points, points)
+    gaps = np.full(len(points), np.inf, points.dtype)
+    picks = [0]
+    while len(picks) < m:
+        squares = (-2 * points[picks[-1]]) @ axes
+        squares += norms
+        squares += norms[picks[-1]]
+        picks.append(int(np.minimum(gaps, squares, out=gaps).argmax()))
+    return np.array(picks)
+
+
+def by_rdkit(points: np.ndarray, m: int) -> np.ndarray:
+    deadline = time.perf_counter() + PATIENCE
+
+    def distance(first: int, second: int) -> float:
+        if time.perf_counter() > deadline:
+            raise TimeoutError
+        step = points[first] - points[second]
+        return float(step @ step)
+
+    return np.array(MaxMinPicker().LazyPick(distance, len(points), m, seed=1))
+
+
+def by_max_div(points: np.ndarray, m: int, groups: np.ndarray | None, limit: float) -> np.ndarray:
+    import max_div
+
+    quotas = []
+    for group in [] if groups is None else np.unique(groups):
+        members = set(np.flatnonzero(groups == group).tolist())
+        quotas.append(max_div.Constraint(members, min_count=m // 10, max_count=m))
+    metric = max_div.DiversityMetric.MIN_SEPARATION
+    problem = max_div.MaxDivProblem.new(points, m, diversity_metric=metric, constraints=quotas)
+    builder = max_div.MaxDivSolverBuilder(problem).with_preset(max_div.seconds(limit))
+    return builder.with_seed(0).build().solve(verbosity=0).i_selected
+
+
+def by_mdpkit(build: Callable[[], Problem], solver: str, limit: float | None = None) -> np.ndarray:
+    return mdpkit.solve(build(), solver, limit).selected
+
+
+def cube(n: int, dimensions: int) -> np.ndarray:
+    return np.random.default_rng(0).random((n, dimensions), np.float32)
+
+
+def spread(points: np.ndarray, m: int, metric: str = "euclidean", **options: object) -> Problem:
+    return Problem.from_points(points, m, metric, objective="max-min", **options)
+
+
+def measured(problem: Problem, picker: Picker) -> tuple[float, float | None, str]:
+    times: list[float] = []
+    while not times or (len(times) < 3 and min(times) < REPEATED_BELOW):
+        start = time.perf_counter()
+        try:
+            picks = picker().astype(np.int64)
+        except TimeoutError:
+            return PATIENCE, None, "stopped unfinished"
+        times.append(time.perf_counter() - start)
+    return min(times), problem.objective(picks), "" if problem.is_feasible(picks) else "infeasible"
+
+
+def contest(
+    build: Callable[[], Problem], peers: dict[str, Picker], limit: float
+) -> Iterator[tuple]:
+    problem = build()
+    ours = {
+        "mdpkit greedy": partial(by_mdpkit, build, "greedy"),
+        "mdpkit auto": partial(by_mdpkit, build, "auto", limit),
+    }
+    for method, picker in (ours | peers).items():
+        yield method, *measured(problem, picker)
+
+
+def against_farthest_first(points: np.ndarray, limit: float) -> Iterator[tuple]:
+    m = 1000
+    peers = {"numpy": partial(by_numpy, points, m), "RDKit": partial(by_rdkit, points, m)}
+    peers["fpsample, plain"] = partial(fpsample.fps_sampling, points, m, start_idx=0)
+    for height in (5, 7, 9) if points.shape[1] <= 8 else ():  # Its trees take no more dimensions.
+        sample = partial(fpsample.bucket_fps_kdline_sampling, points, m, height, start_idx=0)
+        peers[f"fpsample, buckets of height {height}"] = sample
+    return contest(partial(spread, points, m), peers, limit)
+
+
+def against_max_div(n: int, m: int, has_quotas: bool, limit: float) -> Iterator[tuple]:
+    points = cube(n, 10)
+    groups = np.digitize(points[:, 0], np.linspace(0, 1, 11)[1:-1] ** 2) if has_quotas else None
+    by_max_div(points[:1000], m, None if groups is None else groups[:1000], 0.1)  # It compiles.
+    quotas = [Quota(groups, at_least=m // 10)] if has_quotas else []
+    peers = {"max-div": partial(by_max_div, points, m, groups, limit)}
+    return contest(partial(spread, points, m, constraints=quotas), peers, limit)
+
+
+def against_rdkit(limit: float) -> Iterator[tuple]:
+    m = 1000
+    packed = fingerprints(1_000_000)
+    vectors = [DataStructs.CreateFromBinaryText(row.tobytes()) for row in packed]
+
+    def picks() -> np.ndarray:
+        return np.array(MaxMinPicker().LazyBitVectorPick(vectors, len(vectors), m, seed=1))
+
+    build = partial(spread, packed, m, "tanimoto", packed_bits=True)
+    return contest(build, {"RDKit": picks}, limit)
+
+
+CASES = {
+    "cube": (
+        "1,000 of a million points in a cube",
+        lambda limit: against_farthest_first(cube(1_000_000, 3), limit),
+    ),
+    "embeddings": (
+        "1,000 of 100,000 clustered points in 384 dimensions",
+        lambda limit: against_farthest_first(clustered_embeddings(100_000)[0], limit),
+    ),
+    "fingerprints": ("1,000 of a million 2,048-bit fingerprints, by Tanimoto", against_rdkit),
+    "max-div": (
+        "100 of 10,000 points in 10 dimensions",
+        partial(against_max_div, 10_000, 100, False),
+    ),
+    "max-div-quotas": (
+        "100 of 10,000 points in 10 dimensions, ten from each of ten uneven groups",
+        partial(against_max_div, 10_000, 100, True),
+    ),
+    "max-div-large": (
+        "100 of 200,000 points in 10 dimensions, ten from each of ten uneven groups",
+        partial(against_max_div, 200_000, 100, True),
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--limit", type=float, default=5)
+    options = parser.parse_args()
+    columns = ["method", "s", "smallest distance", "note"]
+    runs = pd.read_csv(RUNS) if RUNS.exists() else pd.DataFrame(columns=["case", *columns])
+    for case in options.cases:
+        rows = pd.DataFrame(CASES[case][1](options.limit), columns=columns).assign(case=case)
+        runs = pd.concat([runs[runs["case"] != case], rows]).fillna({"note": ""})
+        runs.to_csv(RUNS, index=False, float_format="%.5g")
+
+    sections = [
+        f"## {title}\n\n{table(runs.loc[runs['case'] == case, columns])}"
+        for case, (title, _) in CASES.items()
+        if case in set(runs["case"])
+    ]
+    write_page(
+        RESULTS / "farthest_first.md",
+        "Max-min on many points, beside other packages",
+        "farthest_first",
+        "Generated data, on one core, with the methods of a table in one process. A run under "
+        f"{REPEATED_BELOW} s is the fastest of three. mdpkit's seconds include building the problem, "
+        "and a bound. `auto` and max-div, with its default preset, get the same time limit. "
+        "Farthest-first methods differ in value only by their first pick and by ties. On points, "
+        f"RDKit's MaxMinPicker must call Python for each distance, and is stopped after {PATIENCE} s. "
+        "On fingerprints it is native, and making its bit vectors is not counted.",
+        *sections,
+    )
+
+
+if __name__ == "__main__":
+    main()
