@@ -115,6 +115,8 @@ def command(
         table, label, ignore, header, drop_missing, encoding, sheet, mixed=mixed
     )
     data.check_output(output)
+    if label is None:  # A forgotten class column of numbers would pass for a feature.
+        notice(f"no --label, so all {data.X.shape[1]:,} columns count as features")
 
     with located(table):
         X = _scaled(data.X, scaling) if is_scaled else data.X

@@ -25,8 +25,8 @@ _LARGE_CLASS_ROWS = 20  # A smaller class that keeps a single row is no surprise
 class Selector(OneToOneFeatureMixin, BaseEstimator):
     """The base of the selectors.
 
-    A selector implements `_select`, has the parameter `keep_classes`, and extends
-    `check_parameters`. The other hooks have defaults that suit a method on dense numbers.
+    A selector implements `_select` and `_check_own_parameters`, and has the parameter
+    `keep_classes`. The other hooks have defaults that suit a method on dense numbers.
     """
 
     keep_classes: bool
@@ -82,8 +82,15 @@ class Selector(OneToOneFeatureMixin, BaseEstimator):
         return take_rows(X, kept), None if y is None else take_rows(y, kept)
 
     def check_parameters(self) -> None:
-        """Raise InputError for a bad parameter. It needs no data, so a long job can ask first."""
+        """Raise InputError for a bad parameter. It needs no data, so a long job can ask first.
+
+        :meta private:
+        """
         check_n_jobs(getattr(self, "n_jobs", None))
+        self._check_own_parameters()
+
+    def _check_own_parameters(self) -> None:
+        raise NotImplementedError
 
     def _checked_features(self, X: Any) -> Any:
         """The features in the form that `_select` takes."""

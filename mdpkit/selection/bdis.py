@@ -86,8 +86,7 @@ class BDIS(Selector):
         """For each row, "deleterious", "irreducible" or "reducible"."""
         return _KINDS[self._cluster_kinds][self.clusters_]
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
+    def _check_own_parameters(self) -> None:
         number("k1", self.k1)
         if self.k2 is not None:
             number("k2", self.k2, 0)

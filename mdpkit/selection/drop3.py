@@ -45,8 +45,7 @@ class DROP3(Selector):
         self.keep_classes = keep_classes
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
+    def _check_own_parameters(self) -> None:
         whole_number("k", self.k, 1)
 
     def _working_bytes(self, n: int, columns: int) -> int:

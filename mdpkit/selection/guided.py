@@ -30,9 +30,7 @@ from mdpkit.selection.validation import as_generator, finite_numbers
 class GuidedParameters:
     """Tuning values, beside those of `batches`."""
 
-    screening_rows: int = (
-        1500  # Each of the two copies that screen the labels is fitted to so many,
-    )
+    screening_rows: int = 1500  # Each copy that screens the labels is fitted to so many rows,
     screening_class_rows: int = 20  # and to at least so many of each class that has them.
     doubt: float = 0.5  # A label is wrong if it loses by this share of a typical margin.
     start_share: float = 0.2  # Of the size, taken as each class's medoids,
@@ -111,7 +109,7 @@ class GuidedSelection(Selector):
         self.keep_classes = keep_classes
         self.random_state = random_state
 
-    def check_parameters(self) -> None:
+    def _check_own_parameters(self) -> None:
         check_size(self.size)
         whole_number("rounds", self.rounds, 1)
         classifier = _steps(self._estimator())[-1]

@@ -40,7 +40,7 @@ class MahalanobisRemoval(Selector):
         self.remove = remove
         self.keep_classes = keep_classes
 
-    def check_parameters(self) -> None:
+    def _check_own_parameters(self) -> None:
         exact_share(self.alpha)
 
     def _working_bytes(self, n: int, columns: int) -> int:

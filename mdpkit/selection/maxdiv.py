@@ -91,8 +91,7 @@ class MaxDivSelec(Selector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
+    def _check_own_parameters(self) -> None:
         exact_share(self.alpha)
         one_of("objective", self.objective, ("max-sum", "max-min"))
         as_solver(self.solver)

@@ -41,8 +41,8 @@ class PrototypeSearch(Selector):
     A row never votes for itself. Rows are added and dropped one at a time, with noise on the price
     that dies away. The rows are fitted to k-NN, and serve other classifiers less well.
 
-    Each row that is tried is compared with all n rows at most, so time grows with n squared at
-    most. Beyond 6,000 rows it grows with n times the sum of 6,000 and the number kept.
+    Time grows with n times the rows that a sweep tries, which are 6,000 and those kept: so with
+    n squared up to 6,000 rows, and more slowly beyond.
 
     Parameters
     ----------
@@ -91,7 +91,7 @@ class PrototypeSearch(Selector):
         self.keep_classes = keep_classes
         self.random_state = random_state
 
-    def check_parameters(self) -> None:
+    def _check_own_parameters(self) -> None:
         number("price", self.price, 0)
         if self.size is not None:
             check_size(self.size)

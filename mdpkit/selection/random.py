@@ -53,7 +53,7 @@ class RandomRemoval(Selector):
         self.keep_classes = keep_classes
         self.random_state = random_state
 
-    def check_parameters(self) -> None:
+    def _check_own_parameters(self) -> None:
         exact_share(self.alpha)
         if self.remove is not None and not self.by_class:
             raise InputError("remove is for each class, and so needs by_class=True")

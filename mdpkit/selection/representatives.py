@@ -114,8 +114,7 @@ class Representatives(Selector):
         """
         return super().fit_resample(X, y)
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
+    def _check_own_parameters(self) -> None:
         check_size(self.size)
 
     def _checked_features(self, X: Any) -> Distances:

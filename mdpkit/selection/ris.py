@@ -68,8 +68,7 @@ class RIS(Selector):
         self.keep_classes = keep_classes
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
+    def _check_own_parameters(self) -> None:
         if self.variant not in (1, 2, 3):
             raise InputError(f"variant must be 1, 2 or 3, not {self.variant!r}")
         if self.threshold is not None:

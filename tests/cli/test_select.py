@@ -19,11 +19,12 @@ def chosen(size, data=ROWS, **options):
 
 def test_embeddings_need_no_label_and_keep_their_type(cli):
     np.save("rows.npy", ROWS)
-    code, out, _ = cli("select rows.npy --size 6 --metric cosine --output kept.npy --weights w.txt")
+    code, out, err = cli("select rows.npy --size 6 --metric cosine --output kept.npy --weights w")
+    assert "all 5 columns count as features" in err
     expected = chosen(6, metric="cosine")
     assert (code, out.split()[-4:]) == (0, ["all", "60", "6", "10.0%"])
     np.testing.assert_array_equal(np.load("kept.npy"), ROWS[expected.sample_indices_], strict=True)
-    assert np.loadtxt("w.txt").tolist() == expected.sample_weight_.tolist()
+    assert np.loadtxt("w").tolist() == expected.sample_weight_.tolist()
 
 
 def test_labels_from_a_second_file(cli):
