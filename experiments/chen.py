@@ -7,7 +7,15 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import table, write_page
-from experiments.studies import CELL_SECONDS, TEN_SETS, FirstFolds, Study, beside, cell_means
+from experiments.studies import (
+    CELL_SECONDS,
+    TEN_SETS,
+    FirstFolds,
+    Study,
+    beside,
+    cell_means,
+    listed,
+)
 from mdpkit.benchmark import Dataset, evaluate, friedman, load_dataset, nemenyi
 from mdpkit.plots import plot_points, style
 from mdpkit.selection import BDIS
@@ -31,6 +39,7 @@ CLASSIFIERS = {
 }
 SCALABLE = ["RS20", "RS10", "BDIS"]
 UNREDUCED_FOLDS = 2
+AGREEMENT = 0.05  # In effectiveness.
 
 # As printed. A row runs through the classifiers, and within each through the methods, in the order above.
 # OM is out of memory, and OT over 48 hours.
@@ -120,6 +129,21 @@ def significance(ours: pd.DataFrame) -> str:
     return table(
         rows, ["classifier", "Friedman", *(f"BDIS against {name}" for name in list(METHODS)[:-1])]
     )
+
+
+def disagreements(ours: pd.DataFrame) -> str:
+    """For each method, the sets where 3-NN's effectiveness is far from the printed one."""
+    printed = pd.DataFrame.from_dict(
+        {name: row.split()[-len(METHODS) :] for name, row in EFFECTIVENESS.items()},
+        orient="index",
+        columns=list(METHODS),
+    )
+    gaps = ours["KNN"] - printed.apply(pd.to_numeric, errors="coerce")
+    rows = [
+        [method, listed(gap.index[gap < -AGREEMENT]), listed(gap.index[gap > AGREEMENT])]
+        for method, gap in gaps[list(METHODS)].items()
+    ]
+    return table(rows, ["with 3-NN", f"over {AGREEMENT} below print", f"over {AGREEMENT} above"])
 
 
 def bdis_variants(study: Study, real: dict[str, Dataset], folds: int) -> str:
@@ -243,9 +267,8 @@ def main(arguments: list[str] | None = None) -> None:
             ["reduction", *METHODS],
         ),
         "The printed reductions of RS10 and RS20 are those of 10% and 20% of the whole set, not of "
-        "the training fold, and that lowers their printed effectiveness in Table 3. The other three "
-        "also keep fewer rows here than in print. No cause is known, but our points are another "
-        "draw, with a noise inferred from the printed accuracies.",
+        "the training fold, and that lowers their printed effectiveness in Table 3. Our points are "
+        "another draw, with a noise inferred from the printed accuracies.",
         "## Table 3: effectiveness on 6,000 points",
         side_by_side(means(synthetic, "effectiveness"), EFFECTIVENESS, list(METHODS)),
         "## Table 4: training seconds on Circles\n\nThe paper's machine was another, so compare ratios. "
@@ -258,19 +281,17 @@ def main(arguments: list[str] | None = None) -> None:
         "## Table 6: effectiveness on real data",
         side_by_side(benchmark, EFFECTIVENESS, list(METHODS)),
         significance(first_ten),
-        "EGDIS, RS10 and RS20 reproduce. On unscaled data this SVM is at chance on most sets. The disagreements:",
-        "- **BDIS** is far below the printed figures on Texture, Letter, Shuttle and Skin, and a little "
-        "above on some other sets. So with 3-NN, Nemenyi's test tells it from none of its rivals. "
-        "The printed column does not follow from the authors' published program either, which gives "
-        "a mean 3-NN effectiveness of 0.790 on the first ten sets. The table below shows that the "
-        "splitter is not the cause, and that much of the loss is the large clusters that the upper "
-        "threshold drops. On Skin the smaller class gets most of the kept rows, and the SVM predicts it.\n"
-        "- **RIS** agrees only roughly. The paper names neither its variant nor its threshold.",
+        disagreements(benchmark),
+        "The paper names neither RIS's variant nor its threshold. Its BDIS column does not follow from "
+        "the authors' published program, which gives a mean 3-NN effectiveness of 0.790 on the first "
+        "ten sets. The table below tries two causes: the splitter, and the large clusters that the "
+        "upper threshold drops.",
         bdis_variants(study, real, folds),
         "## Table 7: the SVM on Shuttle, before and after BDIS",
         f"On all rows only the first {UNREDUCED_FOLDS} folds are tried, for ten minutes each.",
         table_7,
-        "Our accuracy is the share of the largest class, which is all that this SVM predicts. The "
+        f"The largest class holds {pd.Series(real[shuttle].y).value_counts(normalize=True).max():.3f} "
+        "of the rows, which is the accuracy of an SVM that predicts nothing else. The "
         "printed 0.837 has no known cause: the paper's own Table 6 implies 0.786, as 0.707 / 0.9 for RS10.",
     )
 

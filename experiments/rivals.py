@@ -1,6 +1,7 @@
 """The comparison that neither paper made: every selector on all 20 sets, with and without label noise."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,10 @@ from imblearn.under_sampling import EditedNearestNeighbours
 from sklearn.model_selection import StratifiedKFold
 
 from experiments.common import table, write_page
-from experiments.studies import CELL_SECONDS, NOT_RUN, FirstFolds, Study, cell_means
+from experiments.studies import NOT_RUN, TUNING_SETS, FirstFolds, Study, at_most, cell_means, listed
 from mdpkit.benchmark import Dataset, evaluate, load_dataset
 from mdpkit.benchmark.datasets import NAMES
+from mdpkit.benchmark.statistics import SIGNIFICANCE_LEVEL, holm, signed_rank_p
 from mdpkit.plots import style
 
 
@@ -23,160 +25,186 @@ class WilsonEditing(EditedNearestNeighbours):
         return kept, labels[kept_codes]
 
 
-FOLDS, LARGE_ROWS = 5, 5000
-NOISES = (0.0, 0.1, 0.2)
-STEP_SECONDS = CELL_SECONDS / len(NOISES)
+class Protocol(NamedTuple):
+    most_rows: int
+    large_rows: int  # From so many rows on, a set gets one split in place of the folds.
+    folds: int
+    noises: tuple[float, ...]
+    methods: dict[str, str]
+
+
+STEP_SECONDS = 200
+STRONG_REDUCTION = 0.85
 CLASSIFIERS = ["knn", "svm"]
-SIZED = {
-    "maxdiv": "maxdiv:alpha={alpha}",
-    "mahalanobis": "mahalanobis:alpha={alpha}",
-    "random": "random:alpha={alpha}",
-    "prototype-search": "prototype-search:size={size}",
-}
 METHODS = {
     **{name: name for name in ("prototype-search", "bdis", "drop3", "ris", "egdis")},
     "enn": "experiments.rivals.WilsonEditing:sampling_strategy=all,kind_sel=mode",
-    "cnn": "imblearn.under_sampling.CondensedNearestNeighbour",
-    **{
-        f"{name}, {alpha:.0%} removed": spec.format(alpha=alpha, size=round(1 - alpha, 2))
-        for alpha in (0.25, 0.9)
-        for name, spec in SIZED.items()
-    },
+    "maxdiv, 75% kept": "maxdiv:alpha=0.25",
+    "maxdiv by max-min, 75% kept": "maxdiv:alpha=0.25,objective=max-min",
+    "mahalanobis, 75% kept": "mahalanobis:alpha=0.25",
+    "guided by svm, 10% kept": "guided:estimator=svm",
+    "guided by knn, 10% kept": "guided:estimator=knn",
+    "representatives, 10% kept": "representatives",
+    "prototype-search, 10% kept": "prototype-search:size=0.1",
+    "maxdiv, 10% kept": "maxdiv:alpha=0.9",
 }
+SLOW_METHODS = {"cnn": "imblearn.under_sampling.CondensedNearestNeighbour"}
+USUAL = Protocol(4500, 1000, 5, (0.0, 0.2), METHODS)
+FULL = Protocol(10**6, 5000, 5, (0.0, 0.1, 0.2), METHODS | SLOW_METHODS)
+QUICK = Protocol(150, 1000, 2, (0.2,), METHODS)
 
 
-def overview(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each method against all rows on the same sets, since the slowest methods finish fewer sets."""
-    keys = ["classifier", "method", "dataset"]
-    accuracy = cell_means(runs, "accuracy", keys).unstack("dataset", sort=False)
-    change = 100 * accuracy.sub(accuracy.xs("all rows", level="method"), level="classifier")
-    own = runs[runs["classifier"] == "knn"]
-    columns = {
-        measure: cell_means(own, measure, keys[1:]).groupby("method", sort=False).mean()
-        for measure in ("reduction", "selection_seconds")
-    }
-    for classifier in CLASSIFIERS:
-        columns[f"{classifier} change"] = change.loc[classifier].mean(axis=1).round(2)
-        columns[f"{classifier} sets"] = change.loc[classifier].count(axis=1)
-    return (
-        pd.DataFrame(columns).rename(columns={"selection_seconds": "selection s"}).drop("all rows")
-    )
-
-
-def each_set(runs: pd.DataFrame) -> pd.DataFrame:
-    keys = ["dataset", "method"]
-    accuracy = cell_means(runs, "accuracy", [*keys, "classifier"]).unstack(sort=False)
-    reduction = cell_means(runs[runs["classifier"] == "knn"], "reduction", keys)
-    return accuracy.add_suffix(" accuracy").assign(reduction=reduction)
-
-
-def guide(overviews: dict[float, pd.DataFrame]) -> list[tuple]:
-    """For each purpose, the best mean change in accuracy among methods that finished every set."""
-    rows = []
-    for noise in (NOISES[0], NOISES[-1]):
-        for purpose, least in (("any reduction", 0), ("at least 85% removed", 0.85)):
-            eligible = overviews[noise][overviews[noise]["reduction"] >= least]
-            best = []
-            for name in CLASSIFIERS:
-                finished = eligible[f"{name} sets"]
-                changes = eligible.loc[finished == finished.max(), f"{name} change"]
-                best.append(f"{changes.idxmax()} ({changes.max():+.1f})")
-            rows.append((f"{noise:.0%} of labels flipped", purpose, *best))
-    return rows
-
-
-def draw(overviews: dict[float, pd.DataFrame], path: Path) -> None:
-    clean = overviews[NOISES[0]].sort_values("reduction")
-    labels = [f"{name.split(',')[0]} ({share:.0%})" for name, share in clean["reduction"].items()]
-    rows = np.arange(len(clean))
-    figure, axes = style.panels(1, len(CLASSIFIERS), (5.5, 6))
-    for ax, classifier in zip(axes, CLASSIFIERS, strict=True):
-        ax.axvline(0, color=style.DARK_GREY, linewidth=1)
-        for k, (noise, means) in enumerate(overviews.items()):
-            ax.plot(
-                means.loc[clean.index, f"{classifier} change"],
-                rows + 0.2 * (1 - k),
-                style.marker(k),
-                color=style.colour(k),
-                label=f"{noise:.0%} flipped",
-            )
-        ax.set(title=classifier, xlabel="change in accuracy against all rows, in points")
-        ax.set_yticks(rows, labels)
-        ax.label_outer()
-    axes[0].set_ylabel("method (rows removed on clean labels)")
-    style.legend_below(axes[0])
-    style.save(figure, path)
-
-
-def data_sets(study: Study) -> dict[str, Dataset]:
-    sets = {name: load_dataset(name) for name in (["iris"] if study.quick else NAMES[:20])}
+def data_sets(names: list[str], most_rows: int) -> dict[str, Dataset]:
+    sets = {name: load_dataset(name) for name in names}
     if skin := sets.get("skin"):  # Four rows in five are copies, which would straddle any split.
         rows = np.sort(np.unique(np.column_stack([skin.X, skin.y]), axis=0, return_index=True)[1])
         sets["skin"] = Dataset(skin.X[rows], skin.y[rows])
-    return sets
+    return {name: at_most(data, most_rows) for name, data in sets.items()}
 
 
-def with_noise(study: Study, sets: dict[str, Dataset], noise: float) -> pd.DataFrame:
+def with_noise(
+    study: Study, protocol: Protocol, sets: dict[str, Dataset], noise: float
+) -> pd.DataFrame:
     """A large set's one split has more test rows than all the folds of most small ones."""
-    small = {name: data for name, data in sets.items() if len(data.y) < LARGE_ROWS}
+    small = {name: data for name, data in sets.items() if len(data.y) < protocol.large_rows}
     large = {name: data for name, data in sets.items() if name not in small}
     holdout = FirstFolds(StratifiedKFold(3, shuffle=True, random_state=0), 1)
-    groups = {
-        "small": (small, {"folds": 2 if study.quick else FOLDS}),
-        "large": (large, {"cv": holdout}),
-    }
-    options = {
-        "classifiers": CLASSIFIERS,
-        "label_noise": noise,
-        "timeout": STEP_SECONDS,
-        "jobs": -1,
-    }
+    groups = {"small": (small, {"folds": protocol.folds}), "large": (large, {"cv": holdout})}
+    options = {"classifiers": CLASSIFIERS, "label_noise": noise, "timeout": STEP_SECONDS}
     return pd.concat(
-        evaluate(data, METHODS, study.campaigns / f"{size}-{noise}", **splitting, **options)
-        for size, (data, splitting) in groups.items()
+        evaluate(data, protocol.methods, study.campaigns / f"{size}-{noise}", **splits, **options)
+        for size, (data, splits) in groups.items()
         if data
     ).reset_index(drop=True)
 
 
+def each_set(runs: pd.DataFrame) -> pd.DataFrame:
+    """In percent, by classifier, method and data set."""
+    keys = ["classifier", "method", "dataset"]
+    measures = ("reduction", "accuracy", "random_accuracy")
+    cells = 100 * pd.DataFrame({name: cell_means(runs, name, keys) for name in measures})
+    all_rows = cells["accuracy"].xs("all rows", level="method")
+    return cells.assign(
+        lead=(cells["accuracy"] - cells["random_accuracy"]).round(9),
+        change=cells["accuracy"] - all_rows.reindex(cells.index.droplevel("method")).to_numpy(),
+    )
+
+
+def overview(cells: pd.DataFrame) -> pd.DataFrame:
+    """One classifier's means over the sets that each method finished, best first."""
+    cells = cells.drop("all rows").dropna()
+    methods = cells.groupby("method")
+    unseen = cells.drop(TUNING_SETS, level="dataset", errors="ignore").groupby("method")
+    p = methods["lead"].agg(lambda leads: signed_rank_p(leads.to_numpy()))
+    columns = {
+        "sets": methods.size(),
+        "removed %": methods["reduction"].mean().round(1),
+        "against all rows": methods["change"].mean().round(1),
+        "over random": methods["lead"].mean().round(1),
+        "on the others": unseen["lead"].mean().round(1),
+        "sets won": methods["lead"].agg(lambda leads: (leads > 0).sum()),
+        "p": holm(p).round(4),
+    }
+    return pd.DataFrame(columns).sort_values("against all rows", ascending=False)
+
+
+def verdict(means: pd.DataFrame) -> dict[str, str]:
+    """What one overview says, among the methods that finished every set."""
+
+    def best(part: pd.DataFrame) -> str:
+        changes = part["against all rows"]
+        return f"{changes.idxmax()} ({changes.max():+.1f})" if len(part) else "none"
+
+    complete = means[means["sets"] == means["sets"].max()]
+    significant = complete[complete["p"] < SIGNIFICANCE_LEVEL]
+    return {
+        "best": best(complete),
+        f"best with {STRONG_REDUCTION:.0%} removed": best(
+            complete[complete["removed %"] >= 100 * STRONG_REDUCTION]
+        ),
+        "beat random rows": "; ".join(significant.index[significant["over random"] > 0]) or "none",
+        "lose to them": "; ".join(significant.index[significant["over random"] < 0]) or "none",
+    }
+
+
+def draw(cells: dict[float, pd.DataFrame], path: Path) -> None:
+    first = next(iter(cells.values())).loc[CLASSIFIERS[0]].drop("all rows")
+    kept = (100 - first["reduction"].groupby("method").mean()).sort_values(ascending=False)
+    labels = [f"{name.split(',')[0]} ({share:.0f}%)" for name, share in kept.items()]
+    rows = np.arange(len(kept))
+    figure, axes = style.panels(1, len(CLASSIFIERS), (5.5, 5.5))
+    for ax, classifier in zip(axes, CLASSIFIERS, strict=True):
+        ax.axvline(0, color=style.DARK_GREY, linewidth=1)
+        for k, (noise, own) in enumerate(cells.items()):
+            leads = own.loc[classifier, "lead"].groupby("method").agg(["mean", "sem"])
+            ax.errorbar(
+                leads.loc[kept.index, "mean"],
+                rows + 0.25 * ((len(cells) - 1) / 2 - k),
+                xerr=leads.loc[kept.index, "sem"],
+                fmt=style.marker(k),
+                color=style.colour(k),
+                label=f"{noise:.0%} of labels flipped",
+            )
+        ax.set(title=classifier, xlabel="points of accuracy over as many random rows")
+        ax.set_yticks(rows, labels)
+        ax.label_outer()
+    axes[0].set_ylabel("method (rows kept on clean labels)")
+    style.legend_below(axes[0])
+    style.save(figure, path)
+
+
+def described(protocol: Protocol) -> str:
+    sample = f"Each set is cut to a stratified sample of at most {protocol.most_rows:,} rows. "
+    return (
+        (sample if protocol is not FULL else "")
+        + f"Sets under {protocol.large_rows:,} rows get stratified {protocol.folds}-fold "
+        "cross-validation, and larger ones one stratified split, with a third held out. Only Skin's "
+        "distinct rows count. Z-scores are fitted on the training rows, and the classifiers are 3-NN and "
+        f"scikit-learn's default SVM. A selection or a fit is not run past {STEP_SECONDS} s. `enn` is "
+        "imbalanced-learn's edited nearest neighbours, by a majority vote in every class."
+        + (
+            " `cnn` is its condensed nearest neighbours."
+            if protocol is FULL
+            else " `--full` takes whole sets, adds 10% of noise and imbalanced-learn's condensed "
+            "nearest neighbours, and needs an hour or more."
+        )
+    )
+
+
 def main(arguments: list[str] | None = None) -> None:
     study = Study.from_arguments("rivals", arguments)
-    sets, overviews, by_set, parts = data_sets(study), {}, {}, []
-    for noise in NOISES:
-        runs = with_noise(study, sets, noise)
-        overviews[noise], by_set[noise] = overview(runs), each_set(runs)
-        parts += [
-            f"## {noise:.0%} of training labels flipped",
-            table(overviews[noise].reset_index(names="method")),
-        ]
-    draw(overviews, study.results / "rivals.png")
-    pd.concat(by_set, names=["noise"]).round(4).to_csv(study.results / "rivals.csv", na_rep=NOT_RUN)
+    protocol = QUICK if study.quick else FULL if study.full else USUAL
+    sets = data_sets(["iris"] if study.quick else list(NAMES[:20]), protocol.most_rows)
+    cells = {noise: each_set(with_noise(study, protocol, sets, noise)) for noise in protocol.noises}
+    draw(cells, study.results / "rivals.png")
+    figures = pd.concat(cells, names=["noise"]).drop(columns=["lead", "change"])
+    figures.round(2).to_csv(study.results / "rivals.csv", na_rep=NOT_RUN)
+
+    verdicts = []
+    parts = []
+    for classifier in CLASSIFIERS:
+        for noise, own in cells.items():
+            means = overview(own.loc[classifier])
+            verdicts.append({"classifier": classifier, "flipped": f"{noise:.0%}"} | verdict(means))
+            parts.append(f"## {classifier}, with {noise:.0%} of training labels flipped")
+            parts.append(table(means.reset_index()))
     write_page(
         study.results / "rivals.md",
-        "Every selector on 20 data sets",
-        "rivals",
-        f"Sets under {LARGE_ROWS:,} rows get stratified {FOLDS}-fold cross-validation, and larger "
-        "ones one stratified split, with a third held out. Skin is cut to its distinct rows. "
-        "Z-scores are fitted on the training rows, and the classifiers are 3-NN and scikit-learn's "
-        "default SVM. A change is in points of accuracy against training on all rows, averaged over "
-        "the sets that the method finished, which the tables count. The three noise levels share "
-        f"ten minutes, so a selection or a fit is not run past {STEP_SECONDS:.0f} s. "
+        f"Every selector on {len(sets)} data sets",
+        "rivals" + " --full" * study.full,
+        described(protocol),
+        "Figures are points of accuracy, averaged over the sets that a method finished. Random rows are "
+        "one draw, on each fold, of as many rows of each class as the method kept. p is Wilcoxon's over "
+        "the sets, corrected by Holm's method for the table's methods. The defaults of `guided` were "
+        f'chosen on {listed(TUNING_SETS)}, and "on the others" is the lead over random rows without those. '
+        "The defaults of `prototype-search` were chosen with those and five more of the sets in view. "
         "[rivals.csv](rivals.csv) has each set's figures.",
-        "ENN and CNN are imbalanced-learn's: ENN edits every class by a majority vote, and CNN has "
-        "its defaults, which leave the smallest class whole. BDIS and RIS can keep fewer than three "
-        "rows of a class, which 3-NN then outvotes, and a few such sets weigh on their means.",
-        "![Each method's change in accuracy](rivals.png)",
-        *parts,
+        "![Each method's lead over random rows, with its standard error over the sets](rivals.png)",
         "## Which method for which purpose",
-        "- For k-NN, take `prototype-search`, or `drop3` on a small clean set.\n"
-        "- For an SVM, no method clearly beats all rows. If you must shrink, give `prototype-search` a "
-        "`size`; on clean labels a random sample is nearly as good, and much faster.\n"
-        "- For millions of rows, `bdis` is fast enough. Check it against a random sample, which did "
-        "better on these sets with clean labels.\n"
-        "- With noisy labels, ENN helps k-NN at a mild reduction, and `maxdiv` a little. Avoid "
-        "`egdis`, which keeps the wrong labels as boundary rows.",
-        "The best mean change among the methods that finished every set is below. "
-        "Check on your own data with `mdpkit evaluate`.",
-        table(guide(overviews), ["labels", "purpose", "for k-NN", "for an SVM"]),
+        "The best mean against training on all rows, and the methods that differ from random rows at "
+        f"the {SIGNIFICANCE_LEVEL:.0%} level.",
+        table(pd.DataFrame(verdicts)),
+        *parts,
     )
 
 

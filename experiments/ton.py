@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
 from experiments.common import table, write_page
-from experiments.studies import Study, beside
+from experiments.studies import Study, beside, listed
 from mdpkit.benchmark import Dataset, evaluate, load_dataset
 from mdpkit.plots import plot_points, style
 from mdpkit.plots.tradeoffs import plot_boxes
@@ -109,20 +109,21 @@ def counts(folds: pd.DataFrame, first: str, second: str) -> str:
     return f"{different}/{better}"
 
 
-def draw_example(study: Study) -> None:
+def draw_example(study: Study) -> int:
+    """Returns how many rows one method removes and the other keeps."""
     rng = np.random.default_rng(0)
     X, y = (
         np.vstack([rng.normal(0, 0.5, (40, 2)), rng.normal(-3, 1, (40, 2))]),
         np.repeat([1, 2], 40),
     )
     figure, axes = style.panels(1, 2, (5.5, 4))
-    for number, ax, selector in zip(
-        (1, 2), axes, (MaxDivSelec(0.125, random_state=0), MahalanobisRemoval(0.125)), strict=True
-    ):
+    selectors = (MaxDivSelec(0.125, random_state=0), MahalanobisRemoval(0.125))
+    for number, ax, selector in zip((1, 2), axes, selectors, strict=True):
         plot_points(X, selector.fit(X, y).sample_indices_, y, ax).set_title(
             f"Figure {number}: {type(selector).__name__}"
         )
     style.save(figure, study.results / "ton-1-2.png")
+    return len(np.setdiff1d(*(selector.sample_indices_ for selector in selectors)))
 
 
 def draw_scores(scores: pd.DataFrame, baseline: pd.DataFrame, study: Study) -> None:
@@ -183,7 +184,7 @@ def main(arguments: list[str] | None = None) -> None:
     merits, scores = (
         runs.pivot_table(column, keys, "family", sort=False) for column in ("merit", "score")
     )
-    draw_example(study)
+    differing_rows = draw_example(study)
     draw_scores(scores, baseline, study)
 
     second, tests, worst, exact = [], [], [], []
@@ -220,6 +221,10 @@ def main(arguments: list[str] | None = None) -> None:
                 counts(folds, "Exact", "MaxDivSelec"),
             ]
         )
+    gaps = (unreduced - [PRINTED[name].table_2 for name in unreduced.index]).abs().max(axis=1)
+    *_, against_mean, against_draws = pd.DataFrame(worst).sum()
+    changed = [name for name, _, share, *_ in exact if share]
+    different = [name for name, *_, tally in exact if tally != "0/0"]
     write_page(
         study.results / "ton.md",
         "Ton, Aloise and Contardo (2022)",
@@ -231,11 +236,11 @@ def main(arguments: list[str] | None = None) -> None:
         "reduced to two principal components elsewhere. MaxDivSelec runs OBMA with tabu searches of 400 moves, and 100 "
         "moves for each row of a class (at least 10,000).",
         "## Figures 1 and 2\n\nThe paper's two Gaussians, drawn afresh. On this draw the methods "
-        "remove the same rows; on the paper's they differ in two.\n\n![Removed rows](ton-1-2.png)",
+        f"differ in {differing_rows} of the removed rows; on the paper's in two.\n\n![Removed rows](ton-1-2.png)",
         "## Table 2: k-NN on all rows",
         table(second, ["data", "metric", "K = 3", "K = 5", "K = 10"]),
-        "Mammographic and Contraceptive differ by up to 0.002. They have many equal rows, so the "
-        "order in which k-NN meets tied neighbours counts.",
+        f"The largest difference is {gaps.max():.3f}, on {gaps.idxmax()}. Where a set has many equal "
+        "rows, the order in which k-NN meets tied neighbours counts.",
         "## Figure 3: scores by the share of rows kept\n\nA box pools the 50 folds and the three K."
         "\n\n![Box plots](ton-3.png)",
         "## Figure 4: mean scores\n\nWithin each K, alpha is 0.125, 0.25 and 0.5.\n\n![Means](ton-4.png)",
@@ -249,12 +254,12 @@ def main(arguments: list[str] | None = None) -> None:
         "which are not the authors', and with how ties between equally diverse rows fall.",
         "## Worst cases\n\nThe worst score on any fold. The paper says that MaxDivSelec's is never "
         "worse than Random's, and the last two columns count the settings, of nine, in which that "
-        "holds. It holds against Random's single draws. Against their mean of 20, whose extremes "
-        "are milder, it often fails.",
+        f"holds. Against Random's single draws it holds in {against_draws} of {9 * len(worst)}. Against "
+        f"their mean, whose extremes are milder, it holds in {against_mean}.",
         table(worst, ["data", *FAMILIES, "one draw", "holds: mean", "holds: one draw"]),
-        "## Does a proven optimum change the score?\n\nNo. This is MaxDivSelec with its default "
-        "solver, against OBMA. Scores change only on two sets, where equal rows make several "
-        "removals equally diverse.",
+        "## Does a proven optimum change the score?\n\nThis is MaxDivSelec with its default "
+        f"solver, against OBMA. Sets where a score changes: {listed(changed)}. Sets where that is "
+        f"significant: {listed(different)}. Equal rows can make several removals equally diverse.",
         table(
             exact, ["data", "classes proved %", "scores changed %", "mean gain", "different/better"]
         ),

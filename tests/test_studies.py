@@ -1,24 +1,73 @@
 """The papers' studies run, and meet the printed figures that they should."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from experiments import chen, rivals, ton
+from experiments import chen, guided, representatives, rivals, selection, ton
 from mdpkit.benchmark import load_dataset
 
 
-@pytest.mark.parametrize("study", [ton, chen, rivals], ids=lambda study: study.__name__)
-def test_quick_mode_writes_a_page_with_its_figures(study, tmp_path):
+@pytest.mark.parametrize(
+    ("study", "figure_count", "row"),
+    [
+        (ton, 3, "| iris | accuracy | 0.9"),
+        (chen, 3, "| KNN | moons | 0.9"),
+        (rivals, 1, "| drop3 | 1 |"),
+        (guided, 0, "| svm | iris | 9"),
+        (selection, 0, "| bdis | moons | 300 |"),
+        (representatives, 0, "| square | 100 |"),
+    ],
+    ids=["ton", "chen", "rivals", "guided", "selection", "representatives"],
+)
+def test_quick_mode_writes_a_page_with_its_figures(study, figure_count, row, tmp_path, thorough):
+    if study in (guided, selection, representatives) and not thorough:
+        pytest.skip("the benchmarks run under --thorough")
+    if study is representatives:
+        pytest.importorskip("apricot")
     study.main(["--quick", str(tmp_path)])
     (page,) = (path.read_text(encoding="utf-8") for path in tmp_path.glob("*.md"))
     figures = [path.name for path in tmp_path.glob("*.png")]
-    assert "iris" in page or "drop3" in page
-    assert len(figures) == page.count("![") == sum(f"({name})" in page for name in figures)
+    assert row in page
+    assert len(figures) == page.count("![") == figure_count
+    assert all(f"({name})" in page for name in figures)
+
+
+def test_the_comparisons_verdict_follows_its_figures():
+    accuracies = {"all rows": 0.9, "good": 0.88, "bad": 0.7, "mild": 0.89}
+    runs = pd.DataFrame(
+        {
+            "classifier": "knn",
+            "method": method,
+            "dataset": str(number),
+            "status": "ok",
+            "reduction": 0.25 if method == "mild" else 0.9,
+            "accuracy": accuracy,
+            "random_accuracy": accuracy if method == "mild" else 0.8 + number / 1000,
+        }
+        for method, accuracy in accuracies.items()
+        for number in range(10)
+    )
+    assert rivals.verdict(rivals.overview(rivals.each_set(runs).loc["knn"])) == {
+        "best": "mild (-1.0)",
+        "best with 85% removed": "good (-2.0)",
+        "beat random rows": "good",
+        "lose to them": "bad",
+    }
+
+
+def test_chens_disagreements_follow_the_figures():
+    ours = pd.DataFrame([[0.812, 0.9, 0.77, 0.843, 0.669]], ["texture"], list(chen.METHODS))
+    rows = chen.disagreements(pd.concat({"KNN": ours}, axis=1)).splitlines()
+    assert {"| EGDIS | none | none |", "| RIS | none | texture |"} < set(rows)
+    assert "| BDIS | texture | none |" in rows
 
 
 def test_wilson_editing_keeps_the_labels_as_they_were():
     iris = load_dataset("iris")
-    names = np.array(["setosa", "versicolor", "virginica"])[np.unique_inverse(iris.y)[1]]
+    names = np.array(["setosa", "versicolor", "virginica"])[
+        np.unique(iris.y, return_inverse=True)[1]
+    ]
     editing = rivals.WilsonEditing(sampling_strategy="all", kind_sel="mode")
     _, kept = editing.fit_resample(iris.X, names)
     assert kept.tolist() == names[editing.sample_indices_].tolist()
