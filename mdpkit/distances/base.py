@@ -64,6 +64,11 @@ class Distances(ABC):
         guide a choice, but never a proof."""
         return self.block(rows, columns)
 
+    def narrowed(self) -> "Distances":
+        """These distances from float32 coordinates, where that speeds up `quick_block`. It is for
+        data that had no more digits."""
+        return self
+
     @abstractmethod
     def take(self, items: np.ndarray) -> "Distances":
         """The distances among `items` alone."""

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,11 @@ class _EuclideanFamily(Points):
         if not parts or not np.isfinite(squares := np.concatenate(parts)).all():
             return self.block(rows, columns)
         return np.sqrt(squares, out=squares) if self.form == "euclidean" else squares
+
+    def narrowed(self) -> Self:
+        if self.dimensions < _ESTIMATE_DIMENSIONS or not isinstance(self.coordinates, np.ndarray):
+            return self
+        return replace(self, coordinates=widened.WidenedRows(self.coordinates.astype(np.float32)))
 
     def nearest(
         self, items: np.ndarray, sources: np.ndarray, control: WorkControl = UNLIMITED

@@ -4,7 +4,8 @@ A sampled greedy start is improved by sweeps of swaps. Among few rows, every row
 is compared with all. Among many, a sweep has two passes:
 
 1. Each medoid's cell offers its most promising rows. They are compared only with the rows that have
-   that medoid among their nearest, which is where most of their gain lies.
+   that medoid among their nearest, which is where most of their gain lies. Medoids that are near
+   to much the same rows form a group, for which those rows are read once.
 2. The best candidates that were not taken are compared with all rows. In many dimensions, a
    central row can serve rows that are far from its cell.
 """
@@ -31,14 +32,17 @@ class MedoidParameters:
 
     exhaustive_rows: int = 1000  # Up to so many rows, every swap is tried,
     exhaustive_sweeps: int = 50  # until none gains or for so many sweeps.
-    sweeps: int = 3  # Among more rows.
+    sweeps: int = 3  # Among more rows, at most,
+    least_sweep_gain: float = 2e-3  # and none after one that gains a smaller share of the cost.
     listed: int = 5  # The nearest medoids that each row knows.
+    group_overlap: float = 0.5  # A group's medoids share so much of their rows with its first.
+    tries: int = 3  # Candidates are tried again, up to so many times, while some are taken.
     cell_candidates: int = 48  # A larger cell offers its most central rows, and far random ones.
     central_share: float = 0.75  # Of those candidates.
     reference_rows: int = 32  # Centrality is the sum of the distances to so many rows of the cell.
     far_batches: int = 4  # The second pass tries at most so many batches of k candidates,
     least_far_batch: int = 32  # or of so many,
-    least_batch_gain: float = 1e-4  # and ends when one gains a smaller share of the cost.
+    least_batch_gain: float = 5e-4  # and ends when one gains a smaller share of the cost.
     start_rows_per_medoid: int = 8  # The start sees a sample of the rows,
     start_batch_share: float = 0.25  # and adds so many medoids at once, beside those it has,
     start_candidates: int = 2  # each the best of so many draws.
@@ -73,19 +77,24 @@ def find_medoids(
         medoids = _sampled_greedy(distances, k, rng)
         nearest = nearest_sources(distances, medoids, _PARAMETERS.listed, n_jobs=n_jobs)
         farthest = 4 * distances.block(medoids[:1], slice(None)).max()  # Also for squares.
+        looks_far = True
         for _ in range(_PARAMETERS.exhaustive_sweeps if is_exhaustive else _PARAMETERS.sweeps):
             sweep = _Sweep(distances, medoids, nearest, farthest)
             if is_exhaustive:
                 sweep.try_all_rows()
             else:
-                sweep.try_everywhere(sweep.try_within_cells(rng), n_jobs)
+                untaken = sweep.try_within_cells(rng)
+                looks_far = looks_far and sweep.try_everywhere(untaken, n_jobs)
             if np.array_equal(sweep.medoids, medoids):
                 break
             renewed = nearest_sources(distances, sweep.medoids, _PARAMETERS.listed, n_jobs=n_jobs)
-            if (renewed.distances[:, 0] - nearest.distances[:, 0]).sum() >= 0:  # Only rounding.
+            gain = (nearest.distances[:, 0] - renewed.distances[:, 0]).sum()
+            if gain <= 0:  # The swaps gained only by rounding.
                 break
             medoids = sweep.medoids
             nearest = renewed
+            if not is_exhaustive and gain < _PARAMETERS.least_sweep_gain * sweep.cost():
+                break
     assignment = nearest.slots[:, 0].copy()
     assignment[medoids] = np.arange(k)  # Also where two medoids are equal rows.
     return Medoids(medoids, assignment)
@@ -125,13 +134,13 @@ def _sampled_greedy(distances: Distances, k: int, rng: np.random.Generator) -> n
         batch = min(k - chosen, math.ceil(_PARAMETERS.start_batch_share * chosen))
         free = np.flatnonzero(~is_chosen)
         drawn = free[_weighted_draw(costs[free], _PARAMETERS.start_candidates * batch, rng)]
-        nearest = nearest_sources(distances, sample[drawn], 1, rows=sample)
+        nearest = nearest_sources(distances, sample[drawn], _PARAMETERS.listed, rows=sample)
         savings = np.maximum(costs - nearest.distances[:, 0], 0)
         gains = np.bincount(nearest.slots[:, 0], savings, len(drawn))
-        added = drawn[np.argsort(-gains, kind="stable")[:batch]]
-        is_chosen[added] = True
-        to_added = nearest_sources(distances, sample[added], 1, rows=sample).distances[:, 0]
-        costs = np.minimum(costs, to_added)
+        is_chosen[drawn[np.argsort(-gains, kind="stable")[:batch]]] = True
+        # Half the draws are added, so a row's list nearly always holds the nearest of those.
+        to_added = np.where(is_chosen[drawn[nearest.slots]], nearest.distances, np.inf)
+        costs = np.minimum(costs, to_added.min(axis=1))
     return sample[is_chosen]
 
 
@@ -147,6 +156,20 @@ def _rows_by_slot(slots: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return order // slots.shape[1], np.column_stack([edges[:-1], edges[1:]])
 
 
+def _groups(slots: np.ndarray, k: int) -> np.ndarray:
+    """For each slot, the first slot of its group."""
+    listing, ranges = _rows_by_slot(slots, k)
+    sizes = ranges[:, 1] - ranges[:, 0]
+    firsts = np.full(k, -1)
+    for slot in np.argsort(-sizes, kind="stable"):
+        if firsts[slot] < 0:
+            rows = listing[slice(*ranges[slot])]
+            shared = np.bincount(slots[rows].ravel() + 1, minlength=k + 1)[1:]
+            firsts[(firsts < 0) & (shared > _PARAMETERS.group_overlap * sizes[slot])] = slot
+            firsts[slot] = slot
+    return firsts
+
+
 class _Sweep:
     """Swaps from one set of medoids, whose arguments are left as they are."""
 
@@ -157,7 +180,10 @@ class _Sweep:
         self.medoids = medoids.copy()
         self._distances = distances
         self._nearest = nearest
-        self._listing, self._cell_ranges = _rows_by_slot(nearest.slots, k)
+        self._firsts = _groups(nearest.slots, k)
+        groups = np.sort(np.append(self._firsts, -1)[nearest.slots], axis=1)
+        groups[:, 1:][groups[:, 1:] == groups[:, :-1]] = -1  # A row stands once in each group.
+        self._listing, self._group_ranges = _rows_by_slot(groups, k)
         is_medoid = np.zeros(len(distances), bool)
         is_medoid[medoids] = True
         losses = np.minimum(nearest.distances[:, 1], farthest) - nearest.distances[:, 0]
@@ -167,7 +193,7 @@ class _Sweep:
             slots=nearest.slots.copy(),
             distances=nearest.distances.copy(),
             farthest=float(farthest),
-            ranges=self._cell_ranges.copy(),
+            ranges=self._group_ranges[self._firsts],
             removal_losses=np.bincount(nearest.slots[:, 0], losses, k),
             corrections=np.empty(k),
         )
@@ -184,23 +210,28 @@ class _Sweep:
     def try_within_cells(self, rng: np.random.Generator) -> np.ndarray:
         """Returns the candidates that were not taken, by what they would gain for other rows."""
         promise = np.full(len(self._distances), -np.inf)
-        k = len(self.medoids)
-        for slot, (start, stop) in enumerate(with_progress("swapping", self._cell_ranges, k)):
+        groups = np.unique(self._firsts)
+        for first in with_progress("swapping", groups, len(groups)):
+            start, stop = self._group_ranges[first]
             rows = self._listing[start:stop]
-            candidates = self._promising(rows[self._nearest.slots[rows, 0] == slot], rng)
+            owners = self._nearest.slots[rows, 0]
+            cells = [rows[owners == slot] for slot in np.flatnonzero(self._firsts == first)]
+            candidates = np.concatenate([self._promising(cell, rng) for cell in cells])
             gains = self._try(candidates, start, stop)
             promise[candidates] = gains - self._state.distances[candidates, 0]
         promise[self._state.is_medoid] = -np.inf
         return np.argsort(-promise, kind="stable")[: np.isfinite(promise).sum()]
 
-    def try_everywhere(self, candidates: np.ndarray, n_jobs: int | None) -> None:
-        """Try `candidates` a batch at a time, for as long as that gains enough."""
+    def try_everywhere(self, candidates: np.ndarray, n_jobs: int | None) -> bool:
+        """Try `candidates` in batches while that gains enough, and say whether two did."""
         size = max(len(self.medoids), _PARAMETERS.least_far_batch)
-        for part in islice(blocks(len(candidates), 1, size), _PARAMETERS.far_batches):
+        batches = islice(blocks(len(candidates), 1, size), _PARAMETERS.far_batches)
+        for gainful, part in enumerate(batches):
             before = self.cost()
             self._try_batch(candidates[part], n_jobs)
             if self.cost() >= (1 - _PARAMETERS.least_batch_gain) * before:
-                break
+                return gainful >= 2
+        return True
 
     def _try_batch(self, candidates: np.ndarray, n_jobs: int | None) -> None:
         """Each candidate is compared with the rows that have it among their nearest candidates."""
@@ -243,6 +274,11 @@ class _Sweep:
         for part in blocks(len(candidates), len(rows), _PARAMETERS.candidate_entries):
             block = np.empty((part.stop - part.start, len(rows)))
             for columns in blocks(len(rows), 1, _PARAMETERS.block_rows):
-                block[:, columns] = self._distances.quick_block(candidates[part], rows[columns])
-            try_swaps(self._state, self._listing, start, stop, candidates[part], block, gains[part])
+                block[:, columns] = self._distances.quick_block(rows[columns], candidates[part]).T
+            for _ in range(_PARAMETERS.tries):
+                before = self.medoids.copy()
+                tried = candidates[part]
+                try_swaps(self._state, self._listing, start, stop, tried, block, gains[part])
+                if np.array_equal(self.medoids, before):
+                    break
         return gains

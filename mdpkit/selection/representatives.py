@@ -125,11 +125,13 @@ class Representatives(Selector):
                 raise InputError("precomputed distances must be a square matrix, and not negative")
             return distances
         try:
-            return from_points(X, metric, packed_bits=self.packed_bits, copy=False)[0]
+            distances, table = from_points(X, metric, packed_bits=self.packed_bits, copy=False)
         except InputError:
             if metric != "gower" and not sparse.issparse(X):
                 _name_unusable_cell(X)
             raise
+        is_narrow = table is not None and table.dtype in (np.float16, np.float32)
+        return distances.narrowed() if is_narrow else distances
 
     def _working_bytes(self, n: int, columns: int) -> int:
         return _WORKING_BYTES_PER_ROW * n

@@ -13,7 +13,6 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 from mdpkit import InputError
-from mdpkit.distances import widened
 from mdpkit.distances.points import Points
 from mdpkit.selection import Representatives, medoids
 from tests.ugly_data import POINT_KINDS, ugly_points
@@ -90,12 +89,28 @@ def test_ugly_data_ends_where_no_swap_helps(kind, n, share, seed):
     check_no_swap_helps(selector, cdist(points, points))
 
 
-def test_a_far_outlier_does_not_blur_float32_embeddings(monkeypatch):
-    monkeypatch.setattr(widened, "LARGE_BYTES", 0)  # So that they stay float32.
+def test_a_far_outlier_does_not_blur_float32_embeddings():
     points = DENSE.astype(np.float32)
     points[0] *= 1e6
     selector = Representatives(7, random_state=0).fit(points)
     check_no_swap_helps(selector, cdist(points, points))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_products_have_the_precision_of_the_data(dtype, metric, monkeypatch):
+    types = set()
+    keep_nearest = medoids.keep_nearest
+
+    def noting_the_type(block, *others):
+        types.add(block.dtype)
+        keep_nearest(block, *others)
+
+    monkeypatch.setattr(medoids, "keep_nearest", noting_the_type)
+    points = DENSE.astype(dtype)
+    selector = Representatives(7, metric=metric, random_state=0).fit(points)
+    assert types == {np.promote_types(dtype, np.float32)}
+    check_no_swap_helps(selector, cdist(points, points, metric))
 
 
 def test_it_finds_the_optimum_of_separate_groups():
