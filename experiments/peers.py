@@ -1,5 +1,6 @@
 """Other packages as mdpkit solvers. They need the `peers` extra."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,23 +55,36 @@ class DWaveAnnealer:
             run.count(self.sweeps)
 
 
+@dataclass(frozen=True)
 class MaxDiv:
     """max-div with its default preset, on the mean pairwise distance, which ranks sets as we do.
 
-    It reports only at its end, so its time to a target is never below the limit.
+    It reports only at its end, so its time to a target is never below the limit. `quotas` repeats
+    the problem's constraints: for each group its positions, and the fewest and most to choose.
     """
+
+    quotas: Sequence[tuple[np.ndarray, int, int]] = ()
+
+    def supports(self, problem: Problem) -> bool:
+        return problem.criterion == "max-sum" and bool(problem.constraints) == bool(self.quotas)
 
     def solve(self, problem: Problem, run: Run) -> None:
         with run.off_the_clock():
             import max_div
 
-        metric = max_div.DiversityMetric.MEAN_PAIRWISE_DISTANCE
+            constraints = [
+                max_div.Constraint(set(positions.tolist()), fewest, most)
+                for positions, fewest, most in self.quotas
+            ]
+        options = {
+            "diversity_metric": max_div.DiversityMetric.MEAN_PAIRWISE_DISTANCE,
+            "constraints": constraints or None,
+        }
         if problem.points is None:
-            theirs = max_div.MaxDivProblem.from_distances(
-                problem.distances.astype(np.float32), problem.m, diversity_metric=metric
-            )
+            distances = problem.distances.astype(np.float32)
+            theirs = max_div.MaxDivProblem.from_distances(distances, problem.m, **options)
         else:
-            theirs = max_div.MaxDivProblem.new(problem.points, problem.m, diversity_metric=metric)
+            theirs = max_div.MaxDivProblem.new(problem.points, problem.m, **options)
         builder = max_div.MaxDivSolverBuilder(theirs).with_preset(
             max_div.seconds(max(run.seconds_left, 0.01))
         )
