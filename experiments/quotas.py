@@ -69,7 +69,15 @@ def main() -> None:
         "max-div's set-up can take it past the limit; `auto` stops early on a proof.",
         table(
             [against_max_div(n, dimensions, options.peer_limit) for n, dimensions in sizes],
-            ["n", "dimensions", "objective", "auto's lead %", "auto s", "max-div s", "auto's gap %"],
+            [
+                "n",
+                "dimensions",
+                "objective",
+                "auto's lead %",
+                "auto s",
+                "max-div s",
+                "auto's gap %",
+            ],
         ),
     )
 

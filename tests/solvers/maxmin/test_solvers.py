@@ -1,10 +1,9 @@
 """tabu, bnb and auto under max-min, against enumeration and published values."""
 
-import numpy as np
 import pytest
 
 import mdpkit
-from mdpkit import InfeasibleError, Problem
+from mdpkit import InfeasibleError
 from tests.enumeration import Enumeration
 from tests.ugly_data import ugly_problem
 
