@@ -132,7 +132,8 @@ def load_dataset(
     else:
         with located(name):
             dataset = _downloaded(source, remedy)
-    found = _shape(*dataset.X.shape, len(dataset.classes))
+    rows, features = dataset.X.shape
+    found = _shape(rows, features, len(dataset.classes))
     if found != expected:
         raise InputError(f"{path or f'the download of {name}'} has {found}; {remedy}")
     return dataset

@@ -122,7 +122,7 @@ class Command:
     def _arguments(self, problem: Problem, run: Run, folder: Path) -> list[str]:
         """The command line, after writing the files that it names."""
         iterations = run.iterations_left
-        values = {
+        values: dict[str, Any] = {
             "instance": folder / "instance.txt",
             "n": problem.n,
             "m": problem.m or 0,

@@ -165,7 +165,7 @@ def _scaled(X: Any, scaling: Any) -> Any:
 def _print_counts(y: "np.ndarray | None", n: int, kept: "np.ndarray") -> None:
     import numpy as np
 
-    counts = []
+    counts: list[tuple[object, int, int]] = []
     if y is not None:
         classes, codes, before = np.unique(y, return_inverse=True, return_counts=True)
         after = np.bincount(codes[kept], minlength=len(classes))

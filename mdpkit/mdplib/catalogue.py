@@ -28,7 +28,7 @@ from mdpkit.model.features import Feature
 from mdpkit.model.problem import Problem
 
 # The kinds of problem that have published values: the sum, the minimum, and the CDP and GDP.
-_PUBLISHED_FEATURES = (
+_PUBLISHED_FEATURES: tuple[set[Feature], ...] = (
     set(),
     {Feature.MAX_MIN},
     {Feature.MAX_MIN, Feature.FREE_SIZE, Feature.TOTAL},

@@ -68,8 +68,8 @@ def plot_gap_curves(
 def _plot_shares(samples: Mapping[str, np.ndarray], ax: Axes, order: Sequence[str]) -> None:
     """For each sample, the share of its values that are at most x."""
     finite = np.concatenate([values[np.isfinite(values)] for values in samples.values()])
-    ends = (finite.min() / 1.3, finite.max() * 2) if finite.size else (1, 10)
-    grid = np.geomspace(*ends, _GRID_POINTS)
+    low, high = (finite.min() / 1.3, finite.max() * 2) if finite.size else (1, 10)
+    grid = np.geomspace(low, high, _GRID_POINTS)
     shares = {
         name: np.searchsorted(np.sort(values), grid, "right") / len(values)
         for name, values in samples.items()

@@ -46,8 +46,14 @@ def plot_solution(
     if len(lines) > _MOST_RULES_SHOWN:
         lines[_MOST_RULES_SHOWN:] = [f"and {len(lines) - _MOST_RULES_SHOWN:,} more limits"]
     if lines:
-        place = {"xycoords": "axes fraction", "va": "top", "annotation_clip": False}
-        ax.annotate("\n".join(lines), (0, -0.2), fontsize=8, **place)
+        ax.annotate(
+            "\n".join(lines),
+            (0, -0.2),
+            xycoords="axes fraction",
+            va="top",
+            fontsize=8,
+            annotation_clip=False,
+        )
 
 
 def _closest_pair(problem: Problem, selected: np.ndarray) -> tuple[float, np.ndarray]:

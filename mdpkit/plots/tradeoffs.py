@@ -18,7 +18,7 @@ def plot_tradeoff(means: Any, metric: str, ax: Axes) -> None:
     """
     has_random = False
     for index, (name, row) in enumerate(means.iterrows()):
-        look = {"color": colour(index), "marker": marker(index), "markersize": 7}
+        look: dict[str, Any] = {"color": colour(index), "marker": marker(index), "markersize": 7}
         x = row["reduction"]
         if not math.isnan(random := row.get("random", math.nan)):
             has_random = True

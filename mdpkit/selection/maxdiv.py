@@ -126,7 +126,8 @@ class MaxDivSelec(Selector):
             labels = range(len(classes))
             results = map_in_threads("solving classes", solve_class, labels, self.n_jobs)
         self.results_ = dict(zip(classes, results, strict=True))
-        return np.delete(np.arange(len(y)), [row for result in results for row in result.labels])
+        removed = [row for result in results for row in result.labels]
+        return np.delete(np.arange(len(y)), np.array(removed, np.int64))
 
     def _build_problem(self, points: Any, count: int) -> Problem:
         metric = canonical(self.metric)

@@ -120,10 +120,10 @@ class Representatives(Selector):
     def _checked_features(self, X: Any) -> Distances:
         metric = canonical(self.metric)
         if metric == "precomputed":
-            distances = checked_matrix(X)
-            if np.ndim(X) != 2 or distances.smallest_possible < 0:
+            matrix = checked_matrix(X)
+            if np.ndim(X) != 2 or matrix.smallest_possible < 0:
                 raise InputError("precomputed distances must be a square matrix, and not negative")
-            return distances
+            return matrix
         try:
             distances, table = from_points(X, metric, packed_bits=self.packed_bits, copy=False)
         except InputError:

@@ -130,7 +130,7 @@ def _set_tables(runs: pd.DataFrame, limit: float) -> list[Table]:
 
 
 def _test_tables(runs: pd.DataFrame, control: str | None) -> list[Table]:
-    scores = {}
+    scores: dict[str, pd.DataFrame] = {}
     if (provers := measures.prover_runs(runs))["proved"].any():
         scores |= proving_scores(provers)
     if not (finders := measures.finder_runs(runs)).empty:

@@ -38,7 +38,7 @@ def read_instances(
     progress: ProgressCallback,
 ) -> dict[str, Instance]:
     """Each source with each m of `sizes`, by name. `stored` describes the folder's instances."""
-    instances = []
+    instances: list[tuple[str, Instance]] = []
     for (number, load), m in product(enumerate(loaders, 1), sizes):
         progress("reading instances", len(instances), len(loaders) * len(sizes))
         problem = load(m)

@@ -45,7 +45,7 @@ class Lookahead:
             groups = np.full(by_row.shape[1], len(rows), np.min_scalar_type(len(rows)))
             groups[members.col] = members.row
             self._quotas.append(_Quota(rows, groups))
-        for row in np.flatnonzero(~rules.is_quota):
+        for row in np.flatnonzero(~rules.is_quota).tolist():
             values = by_row[[row]].toarray()[0]
             self._totals.append(_Total(row, values, _ranked(-values, size), _ranked(values, size)))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdpkit._native.casts import int32
 from mdpkit._native.jit import kernel
 from mdpkit._native.rows import aligned_zeros
 from mdpkit._native.simd import padded
@@ -94,7 +95,7 @@ def keeps_apart(values: np.ndarray, span: float, levels: float) -> bool:
     distinct = np.unique(values)
     distinct = distinct[:: -(-len(distinct) // _TESTED_VALUES)]
     merged = np.count_nonzero(np.diff(np.rint((distinct - distinct[0]) / span * levels)) == 0)
-    return merged <= _MOST_MERGED_SHARE * len(distinct)
+    return int(merged) <= _MOST_MERGED_SHARE * len(distinct)
 
 
 def score_leads(scores: np.ndarray, m: int) -> np.ndarray:
@@ -103,9 +104,9 @@ def score_leads(scores: np.ndarray, m: int) -> np.ndarray:
 
 
 @kernel
-def _level(distance: float, mapping: tuple[float, float, float, float]) -> np.int32:
+def _level(distance: float, mapping: tuple[float, float, float, float]) -> int:
     low, high, unit, scale = mapping
-    return np.int32((min(max(distance, low), high) - low) * unit * scale + 0.5)
+    return int32((min(max(distance, low), high) - low) * unit * scale + 0.5)
 
 
 @kernel

@@ -79,6 +79,7 @@ def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
     if run.root_bound is None:
         excess = outcome.bound / SCALE + core.margin(TOLERANCE) - core.incumbent()
         run.submit_root_bound(run.objective + max(excess, 0) * core.unit)
+        assert run.root_bound is not None
         if run.root_bound <= run.bound + run.constant + _SAME_BOUND * core.spread * core.unit:
             run.bound_source = "solver"
     ScaledCore(core).submit_bound(outcome.bound)

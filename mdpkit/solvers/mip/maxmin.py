@@ -90,7 +90,7 @@ def solve(
             _search_thresholds(program, ranks, allowed, run)
         else:
             proving.submit_root_bound(name, allowed, run)
-            start = np.flatnonzero(np.isin(ranks.free, run.best))
+            start = np.flatnonzero(np.isin(ranks.free, NO_ITEMS if run.best is None else run.best))
             job = SolveModel(name, ranks.coefficients, program, start)
             proving.solve_model(job, ranks, allowed, run)
     finally:

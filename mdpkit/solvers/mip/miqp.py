@@ -136,5 +136,5 @@ def _outcome(results: Any, model: pyo.ConcreteModel, limits: Limits, emit: Emit)
         selected = np.flatnonzero([(x.value or 0) > 0.5 for x in model.x.values()])
         emit(Found(selected))
     bound = results.problem.upper_bound
-    is_known = isinstance(bound, Real) and abs(bound) < _INFINITE_BOUND
+    is_known = isinstance(bound, Real) and abs(float(bound)) < _INFINITE_BOUND
     return Outcome(status, float(bound) if is_known else math.inf, selected)

@@ -49,7 +49,7 @@ def split_where_wrong(
             if costs[items].sum() > budget:
                 least = [costs[clusters.members[cluster]].min() for cluster in chosen]
                 excess = costs[items] - least
-                for place in np.flatnonzero((excess > 0) & (excess >= excess.max() / 2)):
+                for place in np.flatnonzero((excess > 0) & (excess >= excess.max() / 2)).tolist():
                     splits[place] = costs[clusters.members[chosen[place]]]
 
     holders = chosen.copy()

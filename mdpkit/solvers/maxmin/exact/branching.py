@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int32
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import count_bits, lowest_bit
 from mdpkit.solvers.maxmin.bitsets import (
@@ -71,7 +72,7 @@ def copy_in_order(
             copy[row, word] = 0
     placed = scratch[4]
     for last in range(count - 1, -1, -1):
-        top = np.int32(-1)
+        top = int32(-1)
         for index in range(count):
             top = max(top, keys[index])
         index = top & 0x7FFF

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import lowest_bit
 from mdpkit.solvers.maxmin.bitsets import assign, discard, insert, size_of
@@ -90,7 +91,7 @@ def _emptied_clique(graph: np.ndarray, cover: Cover, words: int, cliques: int, i
                 cover.ruled_out_by[other] = cause
                 remaining[hit] -= 1
                 if remaining[hit] == 0:
-                    return np.int64(hit)
+                    return int64(hit)
                 queue[queued] = hit
                 queued += np.uint64(remaining[hit] == 1)
         if done == queued:
@@ -100,7 +101,7 @@ def _emptied_clique(graph: np.ndarray, cover: Cover, words: int, cliques: int, i
         for position in range(cover.starts[cause], cover.starts[cause + 1]):
             member = cover.members[position]
             if (alive[member >> 6] >> (member & 63)) & 1:
-                item = np.int64(member)
+                item = int64(member)
         cover.ruled_out_by[item] = cause
 
 
@@ -159,7 +160,7 @@ def find_branches(
         # At most one of these items is taken, so their families may overlap.
         size = 0
         for position in range(cover.starts[cliques], cover.starts[cliques + 1]):
-            item = np.int64(cover.members[position])
+            item = int64(cover.members[position])
             work += 40 + 3 * count
             emptied = _emptied_clique(graph, cover, words, cliques, item)
             if emptied < 0:
@@ -171,7 +172,7 @@ def find_branches(
             clique = cover.family[index]
             cover.marks[clique] = _USED
             for position in range(cover.starts[clique], cover.starts[clique + 1]):
-                discard(cover.available, np.int64(cover.members[position]))
+                discard(cover.available, int64(cover.members[position]))
     for word in range(words):
         branches[word] |= uncovered[word]
     return work

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import lowest_bit
 from mdpkit.solvers.maxmin.bitsets import assign, contains, insert, list_items
@@ -129,7 +130,7 @@ def _find_support(x: np.ndarray, support: np.ndarray) -> None:
         bits = 0
         part = x[64 * word : 64 * word + 64]
         for index in range(len(part)):
-            bits |= np.int64(abs(part[index]) > 1e-11) << index
+            bits |= int64(abs(part[index]) > 1e-11) << index
         support[word] = bits
 
 

@@ -1,5 +1,7 @@
 """Samples of many items that are small enough for a matrix, and still hold good sets."""
 
+from typing import Any
+
 import numpy as np
 
 from mdpkit.distances import Distances
@@ -16,7 +18,7 @@ def strata_of(requirements: Requirements) -> np.ndarray:
 
     A sample that draws on every stratum has the rare groups and the cheap items that rules need.
     """
-    classes = [
+    classes: list[Any] = [
         np.searchsorted(np.quantile(costs, _CHEAPEST_SHARES), costs) for costs in requirements.costs
     ]
     return combinations([*requirements.groups, *classes], requirements.groups.shape[1])

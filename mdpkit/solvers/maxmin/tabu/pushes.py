@@ -7,6 +7,7 @@ and falls otherwise. Of the moves that are nearly the best, the oldest item's is
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
 from mdpkit._native.simd import LANES, load, lowest_bit, splat, store
@@ -128,7 +129,7 @@ def push_until_allowed(
         if state.is_chosen[item]:
             _spread_costs(graph, rows, item, 1)
 
-    added = np.int64(-1)
+    added = int64(-1)
     while not is_allowed(state, rows):
         if counters[FLIPS] >= last_flip:
             return False

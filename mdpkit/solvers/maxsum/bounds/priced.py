@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit.solvers.maxsum.bounds import concave
 from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
@@ -212,7 +213,7 @@ def ascend(
         add_item(rows, items[giver], -moved, rows.activity)
         for item in (items[receiver], items[giver]):
             for entry in range(rows.item_starts[item], rows.item_starts[item + 1]):
-                row = np.int64(rows.item_rows[entry])
+                row = int64(rows.item_rows[entry])
                 _reprice(rows, row, multipliers[row], slopes)
 
 

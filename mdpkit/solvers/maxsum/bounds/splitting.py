@@ -8,6 +8,7 @@ state.
 
 import numpy as np
 
+from mdpkit._native.casts import uint32
 from mdpkit._native.jit import allocating_kernel, kernel
 from mdpkit.solvers.maxsum.bounds import triangles
 
@@ -82,8 +83,8 @@ def _box_step(
     triangles.project(primal, cuts, multipliers, _ITEM_WEIGHT)
     for cut in range(len(cuts)):
         for first, second in ((0, 1), (0, 2), (1, 2)):
-            i = np.uint32(cuts[cut, first])
-            j = np.uint32(cuts[cut, second])
+            i = uint32(cuts[cut, first])
+            j = uint32(cuts[cut, second])
             primal[j, i] = primal[i, j]
     for i in range(n):
         for j in range(n):

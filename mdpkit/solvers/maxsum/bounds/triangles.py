@@ -6,6 +6,7 @@ from 1, and they keep x on their diagonal and y in their upper triangle.
 
 import numpy as np
 
+from mdpkit._native.casts import float32
 from mdpkit._native.jit import kernel
 
 # Each kind's coefficients of x_i, x_j, x_l, y_ij, y_il and y_jl, for i < j < l, and its upper limit.
@@ -39,7 +40,7 @@ def subtract_cut(
 
 @kernel
 def _in_box(value: float) -> float:
-    return min(max(value, np.float32(0)), np.float32(1))
+    return min(max(value, float32(0)), float32(1))
 
 
 @kernel
@@ -51,11 +52,11 @@ def project(
     This is one pass of Hildreth's method, from the multipliers of the last call. In the distance
     moved, an item counts `item_weight` times and a pair twice.
     """
-    per_item = np.float32(1 / item_weight)
-    per_pair = np.float32(0.5)
+    per_item = float32(1 / item_weight)
+    per_pair = float32(0.5)
     for cut in range(len(cuts)):
         subtract_cut(target, cuts, cut, multipliers[cut] * per_item, multipliers[cut] * per_pair)
-    step = np.float32(1) / (3 * per_item + 3 * per_pair)
+    step = float32(1) / (3 * per_item + 3 * per_pair)
     for cut in range(len(cuts)):
         a = np.uint32(cuts[cut, 0])
         b = np.uint32(cuts[cut, 1])
@@ -70,7 +71,7 @@ def project(
             + _KINDS[kind, 5] * _in_box(target[b, c])
             - _KINDS[kind, 6]
         )
-        change = np.float32(max(-multipliers[cut], step * excess))
+        change = float32(max(-multipliers[cut], step * excess))
         multipliers[cut] += change
         subtract_cut(target, cuts, cut, change * per_item, change * per_pair)
 
@@ -95,7 +96,7 @@ def find_broken(
     """
     count = 0
     n = len(moments)
-    threshold = np.float32(least)
+    threshold = float32(least)
     for i in range(1, n):
         for j in range(i + 1, n - 1):
             pair = moments[i, j]
@@ -130,5 +131,5 @@ def _excesses(
         y_ij + y_il - y_jl - x_i,
         y_ij - y_il + y_jl - x_j,
         y_il + y_jl - y_ij - x_l,
-        x_i + x_j + x_l - y_ij - y_il - y_jl - np.float32(1),
+        x_i + x_j + x_l - y_ij - y_il - y_jl - float32(1),
     )

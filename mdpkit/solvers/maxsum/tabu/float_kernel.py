@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
 from mdpkit.solvers.maxsum.tabu.tenures import tenures
@@ -196,11 +197,11 @@ def _best_swap(landscape: Landscape, limits: Limits, walk: Walk, move: int) -> t
             gain = keys[entering] - max(distance, floor)
             if gain + hope > best:
                 gain += base + conflict_price * _in_conflict(distance, limits)
-                gain -= _waste_change(limits, walk, np.int64(entering), 1.0)
+                gain -= _waste_change(limits, walk, int64(entering), 1.0)
                 if gain > best:
                     best = gain
                     best_place = place
-                    best_item = np.int64(entering)
+                    best_item = int64(entering)
         count = kept
         _use_slack(limits, walk.trial_slack, leaving, 1.0)
     return best_place, best_item
