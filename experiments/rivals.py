@@ -136,7 +136,7 @@ def draw(cells: dict[float, pd.DataFrame], path: Path) -> None:
     for ax, classifier in zip(axes, CLASSIFIERS, strict=True):
         ax.axvline(0, color=style.DARK_GREY, linewidth=1)
         for k, (noise, own) in enumerate(cells.items()):
-            leads = own.loc[classifier, "lead"].groupby("method").agg(["mean", "sem"])
+            leads = own["lead"].xs(classifier).groupby("method").agg(["mean", "sem"])
             ax.errorbar(
                 leads.loc[kept.index, "mean"],
                 rows + 0.25 * ((len(cells) - 1) / 2 - k),

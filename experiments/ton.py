@@ -221,7 +221,8 @@ def main(arguments: list[str] | None = None) -> None:
                 counts(folds, "Exact", "MaxDivSelec"),
             ]
         )
-    gaps = (unreduced - [PRINTED[name].table_2 for name in unreduced.index]).abs().max(axis=1)
+    printed = np.array([PRINTED[name].table_2 for name in unreduced.index])
+    gaps = (unreduced - printed).abs().max(axis=1)
     *_, against_mean, against_draws = pd.DataFrame(worst).sum()
     changed = [name for name, _, share, *_ in exact if share]
     different = [name for name, *_, tally in exact if tally != "0/0"]

@@ -21,8 +21,8 @@ from mdpkit.benchmark import load_dataset
     ids=["ton", "chen", "rivals", "guided", "selection", "representatives"],
 )
 def test_quick_mode_writes_a_page_with_its_figures(study, figure_count, row, tmp_path, thorough):
-    if study in (guided, selection, representatives) and not thorough:
-        pytest.skip("the benchmarks run under --thorough")
+    if study is not rivals and not thorough:
+        pytest.skip("the longer studies run under --thorough")
     if study is representatives:
         pytest.importorskip("apricot")
     study.main(["--quick", str(tmp_path)])
@@ -73,11 +73,13 @@ def test_wilson_editing_keeps_the_labels_as_they_were():
     assert kept.tolist() == names[editing.sample_indices_].tolist()
 
 
-def test_table_2_of_ton_et_al(shared, tmp_path, monkeypatch):
+def test_table_2_of_ton_et_al(shared, tmp_path, monkeypatch, thorough):
     monkeypatch.setenv("MDPKIT_DATA", str(shared))
-    ours = ton.table_2(list(ton.PRINTED), tmp_path)
-    for name, printed in ton.PRINTED.items():
-        assert ours.loc[name].tolist() == pytest.approx(printed.table_2, abs=0.003), name
+    names = list(ton.PRINTED)[: None if thorough else 2]
+    ours = ton.table_2(names, tmp_path)
+    for name in names:
+        printed = ton.PRINTED[name].table_2
+        assert ours.loc[name].tolist() == pytest.approx(printed, abs=0.003), name
 
 
 def test_bdis_on_moons_and_circles(tmp_path):

@@ -195,8 +195,8 @@ def test_it_runs_where_compiled_code_cannot_be_cached(tmp_path):
         "HOME": blocked,
         "XDG_CACHE_HOME": blocked,
     }
-    np.save(tmp_path / "line.npy", np.arange(9.0))
+    np.save(tmp_path / "line.npy", np.arange(3001.0))  # A few points would need no kernel.
     command = [sys.executable, "-m", "mdpkit", "solve", "line.npy", "-m", "2", "--solver", "greedy"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.stdout.split()[-1] == "8"
+    assert done.stdout.split()[-1] == "3000"
     assert "Compiling" in done.stderr

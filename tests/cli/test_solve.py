@@ -70,7 +70,7 @@ def test_each_rule_is_shown_beside_its_limit(solve):
 @pytest.mark.parametrize("objective", ["max-sum", "max-min"])
 def test_auto_ranks_the_sets_that_keep_the_rules(cli, objective):
     Path("rules.csv").write_text(TABLE)
-    line = f"solve rules.csv -m 3 --id name --objective {objective} --max-total cost=0.65"
+    line = f"solve rules.csv -m 3 --columns x --objective {objective} --max-total cost=0.65"
     record = json.loads(cli(f"{line} --distinct --top 4 --json --output top.json")[1])
     combine = sum if objective == "max-sum" else min
     allowed = [rows for rows in combinations(ROWS, 3) if cost(rows) <= 0.65 and nearest(rows) > 0]

@@ -1,4 +1,4 @@
-"""tabu, bnb and auto under max-min, against enumeration and published values."""
+"""tabu, bnb and auto under max-min, against enumeration."""
 
 import pytest
 
