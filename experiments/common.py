@@ -1,6 +1,7 @@
 """Where the studies find their data and leave their results."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -25,7 +26,8 @@ print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM"
 
 def table(rows: pd.DataFrame | list, columns: list[str] | None = None) -> str:
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, columns=columns)
-    return Table("", "", frame, in_full=("reference", "objective", "obma's objective")).markdown()
+    text = Table("", "", frame, in_full=("reference", "objective", "obma's objective")).markdown()
+    return re.sub(r"\\([][`])", r"\1", text)  # The text is our own, so its links and code stay.
 
 
 def write_page(path: Path, title: str, script: str, *parts: str) -> None:

@@ -64,9 +64,9 @@ def record_path(case: Case) -> Path:
 
 def keep_if_record(case: Case, problem: Problem, result: Result) -> None:
     path = record_path(case)
-    if case.published.is_beaten_by(result.objective) and (
-        not path.exists() or result.objective > read_solution(path).objective
-    ):
+    if pd.isna(case.published.value) or not case.published.is_beaten_by(result.objective):
+        return
+    if not path.exists() or result.objective > read_solution(path).objective:
         RECORDS.mkdir(parents=True, exist_ok=True)
         write_result(problem, result, path)
 

@@ -26,7 +26,7 @@ rows = {load}
 began = time.perf_counter()
 problem = mdpkit.Problem.from_points(rows, {m}, {options}, objective="max-min")
 built = time.perf_counter() - began
-greedy = mdpkit.solve(problem, "greedy")
+greedy = mdpkit.solve(problem, "greedy", 600)
 auto = mdpkit.solve(problem, time_limit={limit})
 print(built, greedy.seconds, greedy.objective, auto.seconds, auto.objective, auto.bound)
 print(next(line for line in open("/proc/self/status") if line.startswith("RssFile")).split()[1])
