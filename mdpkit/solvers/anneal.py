@@ -1,4 +1,4 @@
-"""Simulated annealing by single flips, with recombination of the annealed sets."""
+"""Annealing, with recombination of the annealed sets."""
 
 from dataclasses import dataclass
 
@@ -11,28 +11,32 @@ from mdpkit.solvers.scheduling import SearchPool, first_set
 
 @dataclass(frozen=True)
 class Anneal:
-    """Anneal a population from random sets, and breed from it.
+    """Cool a population from random sets, and breed from it. This is `auto`'s search for the sum.
 
-    A child is a tabu search from a blend of two members, or a short cooling of the few items in
-    doubt. Once children stop improving the population, a new one starts, with slower cooling.
-    Temperatures come from the problem's own statistics. Where tabu search makes better founders
-    than annealing, as on points or with a small m, it takes over most of those too.
-    An iteration is one sweep over the items, or one tabu swap.
+    A founder is cooled by simulated bifurcation, and improved by tabu search. A child is a tabu
+    search from one member or a blend of two, or simulated annealing of the few items in doubt. Once
+    children stop improving the population, a new one starts, with longer searches. Temperatures come
+    from the problem's own statistics. An iteration is one sweep over the items, or one tabu swap.
 
     Parameters
     ----------
-    population : how many sets are annealed and kept.
-    sweeps : the length of the first population's coolings.
-    growth : by what factor each population cools more slowly than the last.
+    population : int
+        How many sets are kept.
+    sweeps : int, optional
+        The length of the first population's coolings, which also sets that of its tabu searches.
+        By default it grows with m.
+    growth : float
+        By what factor each population's searches are longer than the last's.
     """
 
     population: int = 8
-    sweeps: int = 1200
+    sweeps: int | None = None
     growth: float = 1.15
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 1)
-        whole_number("sweeps", self.sweeps, 1)
+        if self.sweeps is not None:
+            whole_number("sweeps", self.sweeps, 1)
         number("growth", self.growth, 1, 10)
 
     def solve(self, problem: Problem, run: Run) -> None:

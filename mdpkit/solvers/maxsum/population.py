@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 _SAME_BASIN = 0.1  # Sets that differ in fewer items, as a share of m (1 - m / n).
-_PATIENCE = 2  # Children without an improvement, for each member, before a population is spent.
 _LONGEST = 10**8
 
 
@@ -31,6 +30,8 @@ class Population:
         The length of its searches, in the breeder's own unit.
     members : list of Member
         Best first.
+    patience : int
+        It is spent after so many searches without an improvement, for each member.
     started, last_improved : int
         The searches begun so far, and when the best member was found.
     """
@@ -39,17 +40,21 @@ class Population:
     capacity: int
     length: int
     members: list[Member] = field(default_factory=list)
+    patience: int = 2
     started: int = 0
     last_improved: int = 0
 
     @property
     def is_spent(self) -> bool:
         """Whether its children have stopped improving it."""
-        return self.started - max(self.last_improved, self.capacity) >= _PATIENCE * self.capacity
+        return (
+            self.started - max(self.last_improved, self.capacity) >= self.patience * self.capacity
+        )
 
     def successor(self, growth: float) -> "Population":
         """An empty population, whose searches are `growth` times as long."""
-        return Population(self.n, self.capacity, min(math.ceil(self.length * growth), _LONGEST))
+        length = min(math.ceil(self.length * growth), _LONGEST)
+        return Population(self.n, self.capacity, length, patience=self.patience)
 
     def next_parents(self, rng: np.random.Generator, both: bool = False) -> list[Member]:
         """For the next search: none for a founder, or the better of two members and another.
@@ -65,6 +70,8 @@ class Population:
 
     def admit(self, newcomer: Member) -> None:
         """A set displaces the members of its own basin, unless one of them is as good."""
+        if len(self.members) == self.capacity and newcomer.value <= self.members[-1].value:
+            return
         m = len(newcomer.selected)
         is_chosen = np.zeros(self.n, bool)
         is_chosen[newcomer.selected] = True

@@ -10,7 +10,6 @@ from mdpkit._native.casts import int32
 from mdpkit._native.jit import kernel
 from mdpkit._native.rows import aligned_zeros
 from mdpkit._native.simd import padded
-from mdpkit._support.arrays import off_diagonal
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
 
@@ -75,8 +74,10 @@ class Grid:
 
 def distance_range(distances: np.ndarray) -> tuple[float, float]:
     """The least and the largest distance between two different items."""
-    pairs = off_diagonal(distances)
-    return float(pairs.min()), float(pairs.max())
+    lows = np.full(len(distances), np.inf)
+    highs = -lows
+    _column_ranges(distances, lows, highs)
+    return float(lows.min()), float(highs.max())
 
 
 def sample_rows(distances: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -101,6 +102,16 @@ def keeps_apart(values: np.ndarray, span: float, levels: float) -> bool:
 def score_leads(scores: np.ndarray, m: int) -> np.ndarray:
     """Each score less the m-th highest. Huge ones can then be capped without harm to the rest."""
     return scores - np.partition(scores, len(scores) - m)[len(scores) - m]
+
+
+@kernel
+def _column_ranges(distances: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> None:
+    """One pass over the lower triangle. Ranges by column vectorise, and a single one does not."""
+    for i in range(len(distances)):
+        row = distances[i]
+        for j in range(i):
+            lows[j] = min(lows[j], row[j])
+            highs[j] = max(highs[j], row[j])
 
 
 @kernel

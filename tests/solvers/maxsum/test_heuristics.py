@@ -13,7 +13,9 @@ from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
 from mdpkit.solvers import Greedy
 from mdpkit.solvers.maxsum import obma
-from mdpkit.solvers.maxsum.anneal.flips import FlipSpace
+from mdpkit.solvers.maxsum.anneal.bifurcation import Bifurcation
+from mdpkit.solvers.maxsum.anneal.metropolis import Metropolis
+from mdpkit.solvers.maxsum.anneal.space import FlipSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
 
@@ -105,3 +107,17 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     iterations = 200_000 if thorough else 20_000  # A wrapped price shows within 5,000.
     selected = mdpkit.solve(problem, "anneal", max_iterations=iterations).selected
     assert len(set(groups[selected])) == 1
+
+
+@pytest.mark.parametrize("method", [Bifurcation((0.8, 0.25)), Metropolis(0.32, 0.075)])
+def test_a_cooling_alone_beats_greedy_with_swaps(method):
+    problem = generate("mdg-a", 600, 60)
+    space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
+    rng = np.random.default_rng(0)
+    cooling = space.cool(method, np.arange(60), np.arange(600), 1000, rng, penalty=0)
+    with pytest.raises(StopIteration) as end:
+        while True:
+            next(cooling)
+    selected = end.value.value
+    assert len(selected) == 60
+    assert problem.objective(selected) > mdpkit.solve(problem, Greedy(swaps=True)).objective

@@ -1,1 +1,1 @@
-"""Simulated annealing by single flips."""
+"""The search of `anneal` and `auto`: a population of cooled sets, bred by tabu search."""

@@ -270,6 +270,7 @@ def search(
     limits: Limits,
     walk: Walk,
     pricing: Pricing,
+    tenure_scale: float,
     first_move: int,
     last_move: int,
     lead: float,
@@ -295,7 +296,8 @@ def search(
         place, entering = _best_swap(landscape, limits, walk, move)
         if place >= 0:
             n = len(walk.gains)
-            dropped_for, added_for = tenures(move, n, len(walk.chosen), random_bits(walk.rng))
+            bits = random_bits(walk.rng)
+            dropped_for, added_for = tenures(move, n, len(walk.chosen), tenure_scale, bits)
             walk.enters_at[walk.chosen[place]] = move + 1 + dropped_for
             walk.enters_at[entering] = NEVER
             walk.leaves_at[place] = move + 1 + added_for

@@ -94,6 +94,7 @@ class FloatSpace:
         seed: int,
         *,
         eager: bool = True,
+        tenure_scale: float = 1.0,
         prices: np.ndarray | None = None,
     ) -> Task:
         """Search from `start`, which may break constraints. Only feasible sets are reported.
@@ -114,7 +115,15 @@ class FloatSpace:
             tolerance = _ROUNDING * float(np.median(np.abs(walk.gains[walk.chosen])))
             step_moves = min(2 * step_moves, longest_step, moves - done)
             lead, improved = float_kernel.search(
-                landscape, self._limits, walk, pricing, done, done + step_moves, lead, tolerance
+                landscape,
+                self._limits,
+                walk,
+                pricing,
+                tenure_scale,
+                done,
+                done + step_moves,
+                lead,
+                tolerance,
             )
             best = np.sort(walk.best)
             improved = improved and self._is_feasible(best)

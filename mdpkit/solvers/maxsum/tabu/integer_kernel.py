@@ -184,7 +184,13 @@ def _release(walk: Walk, move: int) -> None:
 
 @kernel
 def search(
-    matrix: np.ndarray, m: int, window: int, walk: Walk, last_move: int, effort: int
+    matrix: np.ndarray,
+    m: int,
+    window: int,
+    walk: Walk,
+    tenure_scale: float,
+    last_move: int,
+    effort: int,
 ) -> None:
     """Move until `last_move`, or until about `effort` entries are read. `window` is the largest
     distance: no item farther than that from the best on its side can be in the best swap."""
@@ -217,7 +223,7 @@ def search(
         entering = (swap ^ salt) & 0xFFFF
         keys[leaving] = (keys[leaving] & (quarter - 1)) - quarter
         keys[entering] &= quarter - 1
-        dropped_for, added_for = tenures(move, n, m, salt >> 32)
+        dropped_for, added_for = tenures(move, n, m, tenure_scale, salt >> 32)
         _bar(walk, leaving, move + dropped_for)
         _bar(walk, entering, move + added_for)
         _release(walk, move)

@@ -93,13 +93,26 @@ class IntegerSpace:
         """The objective in this space's units, up to a constant."""
         return (int(self.gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
 
-    def tabu_search(self, start: np.ndarray, moves: int, seed: int, *, eager: bool = False) -> Task:
-        """With `eager`, the first steps are short, so that an easy target is noticed at once."""
+    def tabu_search(
+        self,
+        start: np.ndarray,
+        moves: int,
+        seed: int,
+        *,
+        eager: bool = False,
+        tenure_scale: float = 1.0,
+    ) -> Task:
+        """With `eager`, the first steps are short, so that an easy target is noticed at once.
+
+        `tenure_scale`, of at most 1, shortens the published tenures.
+        """
         walk = integer_kernel.start_walk(self.gains(start), self.n, start, seed)
         effort = EFFORT_PER_STEP // 16 if eager else EFFORT_PER_STEP
         done = 0
         while True:
-            integer_kernel.search(self.matrix, self.m, self.window, walk, moves, effort)
+            integer_kernel.search(
+                self.matrix, self.m, self.window, walk, tenure_scale, moves, effort
+            )
             found = None
             if done == 0 or walk.counters[integer_kernel.BEST_MOVE] > done:
                 found = integer_kernel.chosen_items(walk.best_keys[: self.n])

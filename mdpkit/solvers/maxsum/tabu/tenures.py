@@ -11,14 +11,19 @@ _FULL_SIDE = 160  # A side with fewer items cannot spare the published numbers.
 
 
 @kernel
-def tenures(move: int, n: int, m: int, bits: int) -> tuple[int, int]:
-    """The tenures of the dropped item and of the added one. `bits` holds 16 random bits."""
-    published = _PUBLISHED[move // _MOVES_PER_ENTRY % len(_PUBLISHED)]
-    return _scaled(float(published), n - m, bits), _scaled(_ADDED_SHARE * published, m, bits >> 8)
+def tenures(move: int, n: int, m: int, scale: float, bits: int) -> tuple[int, int]:
+    """The tenures of the dropped item and of the added one, at most `scale` of the published.
+
+    `bits` holds 16 random bits.
+    """
+    published = float(_PUBLISHED[move // _MOVES_PER_ENTRY % len(_PUBLISHED)])
+    dropped_for = _scaled(published, n - m, scale, bits)
+    return dropped_for, _scaled(_ADDED_SHARE * published, m, scale, bits >> 8)
 
 
 @kernel
-def _scaled(published: float, side: int, bits: int) -> int:
+def _scaled(published: float, side: int, scale: float, bits: int) -> int:
     if side >= _FULL_SIDE:
-        return int(published)
-    return min(side - 1, int(published * side / _FULL_SIDE + (bits & 0xFF) / 128))
+        return int(published * scale)
+    shortened = published * min(side / _FULL_SIDE, scale)
+    return min(side - 1, int(shortened + (bits & 0xFF) / 128))

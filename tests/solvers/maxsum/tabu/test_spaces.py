@@ -14,19 +14,19 @@ from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
 
-@pytest.mark.parametrize("family", ["som", "mdg-c"])
-def test_each_move_is_the_best_allowed_under_the_published_tenures(family, monkeypatch):
+@pytest.mark.parametrize(("family", "scale"), [("som", 1.0), ("mdg-c", 1.0), ("mdg-c", 0.4)])
+def test_each_move_is_the_best_allowed_under_the_published_tenures(family, scale, monkeypatch):
     problem = generate(family, 330, 165)
     d = problem.distances
     search = integer_kernel.search
     seen = []
 
-    def one_move_at_a_time(matrix, m, window, walk, last_move, effort):
-        search(matrix, m, window, walk, last_move, 1)
+    def one_move_at_a_time(matrix, m, window, walk, scale, last_move, effort):
+        search(matrix, m, window, walk, scale, last_move, 1)
         seen.append(np.isin(np.arange(330), integer_kernel.chosen_items(walk.keys[:330])))
 
     monkeypatch.setattr(integer_kernel, "search", one_move_at_a_time)
-    list(swap_space(d, problem.scores, 165).tabu_search(np.arange(165), 900, 0))
+    list(swap_space(d, problem.scores, 165).tabu_search(np.arange(165), 900, 0, tenure_scale=scale))
 
     chosen = np.arange(330) < 165
     barred_until = np.full(330, -1)
@@ -41,7 +41,7 @@ def test_each_move_is_the_best_allowed_under_the_published_tenures(family, monke
         assert allowed[u, v]
         assert change[u, v] == change[allowed].max()
         tenure = 15 * [1, 2, 1, 4, 1, 2, 1, 8, 1][move // 100]
-        barred_until[[u, v]] = move + tenure, move + int(0.7 * tenure)
+        barred_until[[u, v]] = move + int(tenure * scale), move + int(0.7 * tenure * scale)
         chosen = after
         value += change[u, v]
         best = max(best, value)
@@ -60,7 +60,7 @@ def test_each_float_move_is_the_best_allowed_at_the_current_prices(monkeypatch):
     search = float_kernel.search
     checked = []
 
-    def check_each_move(landscape, limits, walk, pricing, first, last, lead, tolerance):
+    def check_each_move(landscape, limits, walk, pricing, scale, first, last, lead, tolerance):
         rows = np.zeros((len(limits.bounds), 30))
         rows[limits.rows, np.repeat(np.arange(30), np.diff(limits.starts))] = limits.coefficients
 
@@ -76,7 +76,9 @@ def test_each_float_move_is_the_best_allowed_at_the_current_prices(monkeypatch):
                 for leaving in walk.chosen[walk.leaves_at <= move]
                 for entering in np.flatnonzero(walk.enters_at <= move)
             ]
-            lead, _ = search(landscape, limits, walk, pricing, move, move + 1, lead, tolerance)
+            lead, _ = search(
+                landscape, limits, walk, pricing, scale, move, move + 1, lead, tolerance
+            )
             checked.append(priced(walk.chosen) == pytest.approx(max(map(priced, swaps))))
         return lead, False
 

@@ -8,20 +8,67 @@ Invariant: gains[i] is i's linear term plus its distances to the items in the se
 and the price follows the size, so that k stays around m. Padding lanes have a hopeless gain.
 """
 
+from collections.abc import Generator
+from typing import NamedTuple
+
 import numpy as np
 
 from mdpkit._native import simd
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
+from mdpkit._native.rows import aligned_zeros
 from mdpkit._native.simd import LANES, load, splat, store, widen
+from mdpkit.solvers.maxsum.tabu.integer_space import EFFORT_PER_STEP
+from mdpkit.solvers.scheduling import Step
 
-SWEEPS, FLIPS, EXCESS, VALUE, BEST_VALUE, PRICE = range(6)  # The entries of `counters`.
+SWEEPS, EXCESS, VALUE, BEST_VALUE, PRICE = range(5)  # The entries of `counters`.
 _SWEEPS_PER_TEMPERATURE = 16
 _PRICE_RESPONSE = 0.2
+_STIFFNESS = 0.015  # In units of the field.
+_SPARE_UNIFORMS = 2048
+_NO_VALUE = -(2.0**60)
+
+
+class Metropolis(NamedTuple):
+    """Simulated annealing from the temperature `hot` to `cold`, both in units of the field."""
+
+    hot: float
+    cold: float
+
+    def cool(
+        self,
+        matrix: np.ndarray,
+        field: float,
+        start_gains: np.ndarray,
+        is_chosen: np.ndarray,
+        sweeps: int,
+        rng: np.random.Generator,
+    ) -> Generator[Step, None, np.ndarray]:
+        """Sweep from the set `is_chosen`. Returns the best set of its size that was met."""
+        n, width = matrix.shape
+        gains, signs = aligned_zeros((2, width), start_gains.dtype)
+        gains[:n] = start_gains
+        gains[n:] = np.iinfo(gains.dtype).min * 0.7
+        signs[:n] = -1 * is_chosen
+        best_signs = signs.copy()
+        counters = np.zeros(5)
+        counters[BEST_VALUE] = _NO_VALUE
+        log_uniforms = -rng.standard_exponential(width + _SPARE_UNIFORMS, np.float32)
+        thresholds = np.zeros(len(log_uniforms), gains.dtype)
+        stream = rng.integers(1 << 62, size=1, dtype=np.uint64)
+        state = (matrix, gains, signs, best_signs, log_uniforms, thresholds, counters, stream)
+        schedule = (self.hot * field, self.cold * field, _STIFFNESS * field, sweeps)
+        while (done := int(counters[SWEEPS])) < sweeps:
+            _sweep(*state, *schedule, 8 * EFFORT_PER_STEP)
+            yield Step(int(counters[SWEEPS]) - done)
+        if counters[BEST_VALUE] == _NO_VALUE:  # The size never was right: repair the last state.
+            return np.lexsort((-gains[:n], signs[:n]))[: is_chosen.sum()]
+        return np.flatnonzero(best_signs[:n])
 
 
 @kernel
-def _flip(gains: np.ndarray, row: np.ndarray, enters: bool) -> None:
+def flip(gains: np.ndarray, row: np.ndarray, enters: bool) -> None:
+    """Add `row` to the gains, or subtract it."""
     direction = splat(1 if enters else -1, gains)
     for k in range(0, len(gains), LANES):
         store(gains, k, load(gains, k) + widen(load(row, k), gains) * direction)
@@ -35,7 +82,7 @@ def _accepted(gains: np.ndarray, signs: np.ndarray, luck: np.ndarray, k: int, pr
 
 
 @kernel
-def sweep(
+def _sweep(
     matrix: np.ndarray,
     gains: np.ndarray,
     signs: np.ndarray,
@@ -52,9 +99,13 @@ def sweep(
 ) -> None:
     """Cool linearly from `hot` to `cold` over `sweeps`, pausing once about `effort` entries are
     read. Each sweep draws its random numbers as a random window of the table `log_uniforms`."""
-    done, excess, value = int(counters[SWEEPS]), int(counters[EXCESS]), int(counters[VALUE])
-    flips, best_value, price = 0, int(counters[BEST_VALUE]), counters[PRICE]
-    width, first = len(gains), done
+    first = done = int(counters[SWEEPS])
+    excess = int(counters[EXCESS])
+    value = int(counters[VALUE])
+    best_value = int(counters[BEST_VALUE])
+    price = counters[PRICE]
+    width = len(gains)
+    flips = 0
     while done < sweeps and (flips + done - first) * (width + 500) < effort:
         if done % _SWEEPS_PER_TEMPERATURE == 0:
             temperature = np.float32(hot + (cold - hot) * done / sweeps)
@@ -70,9 +121,11 @@ def sweep(
                     break
                 item = np.uint64(k + lane)
                 step = 2 * signs[item] + 1
-                value, excess, flips = value + step * gains[item], excess + step, flips + 1
+                value += step * gains[item]
+                excess += step
+                flips += 1
                 signs[item] = ~signs[item]
-                _flip(gains, matrix[item], step > 0)
+                flip(gains, matrix[item], step > 0)
                 if (excess == 0) & (value > best_value):
                     best_value = value
                     for j in range(0, width, LANES):
@@ -81,21 +134,8 @@ def sweep(
                 mask = _accepted(gains, signs, luck, k, asked) & (-2 << lane)
         price += _PRICE_RESPONSE * stiffness * excess
         done += 1
-    counters[SWEEPS], counters[EXCESS], counters[VALUE] = done, excess, value
-    counters[FLIPS], counters[BEST_VALUE], counters[PRICE] = (
-        counters[FLIPS] + flips,
-        best_value,
-        price,
-    )
-
-
-@kernel
-def sums_to(
-    distances: np.ndarray, rows: np.ndarray, columns: np.ndarray, origin: float, out: np.ndarray
-) -> None:
-    """Add to out[k] the distances from rows[k] to `columns`, each measured from `origin`."""
-    for k in range(len(rows)):
-        row, total = distances[rows[k]], 0.0
-        for column in columns:
-            total += row[np.uint64(column)] - origin
-        out[k] += total
+    counters[SWEEPS] = done
+    counters[EXCESS] = excess
+    counters[VALUE] = value
+    counters[BEST_VALUE] = best_value
+    counters[PRICE] = price

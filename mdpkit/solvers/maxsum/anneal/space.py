@@ -1,4 +1,4 @@
-"""A problem in the narrow integers that the annealing kernel reads, and one cooling on it."""
+"""A problem in the narrow integers that the cooling kernels read, and one cooling on it."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ import numpy as np
 from mdpkit._native.rows import add_rows, aligned_zeros, gather
 from mdpkit._native.simd import padded
 from mdpkit._support.arrays import all_integers, highest
-from mdpkit.solvers.maxsum.anneal import kernel
+from mdpkit.solvers.maxsum.anneal.bifurcation import Bifurcation
+from mdpkit.solvers.maxsum.anneal.metropolis import Metropolis
 from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows, score_leads
-from mdpkit.solvers.maxsum.tabu.integer_space import EFFORT_PER_STEP
 from mdpkit.solvers.scheduling import Step
 
 _SAMPLE_ROWS = 64
@@ -18,9 +18,6 @@ _FINE_LEVELS = 2.0**30
 _OUTLIER_SPANS = 100  # Distances farther out than this, in spans of the bulk, are clipped.
 _LEAST_INT8_DEVIATION = 12  # In levels. Coarser rounding would blur the landscape.
 _MOST_INT16_FIELD = 1500
-_STIFFNESS = 0.015  # In units of the field.
-_SPARE_UNIFORMS = 2048
-_NO_VALUE = -(2.0**60)
 
 
 @dataclass(frozen=True)
@@ -82,52 +79,30 @@ class FlipSpace:
 
     def cool(
         self,
+        method: Bifurcation | Metropolis,
         start: np.ndarray,
         core: np.ndarray,
-        heat: tuple[float, float],
         sweeps: int,
         rng: np.random.Generator,
-        tilt: float,
+        penalty: float,
     ) -> Generator[Step, None, np.ndarray]:
-        """Anneal the sorted `core` items, with the rest as in `start`. Returns the best set of m.
+        """Cool the sorted `core` items, with the rest as in `start`. Returns a set of m.
 
-        `heat` is the first and last temperature, and `tilt` a penalty on each item of `start`,
-        all in units of the field.
+        Each item of `start` is charged the `penalty`, in units of the field.
         """
-        size, width, dtype = len(core), padded(len(core)), self.linear.dtype
         matrix = self.residuals
-        if size < self.n:
-            matrix = aligned_zeros((size, width), matrix.dtype)
+        if len(core) < self.n:
+            matrix = aligned_zeros((len(core), padded(len(core))), matrix.dtype)
             gather(self.residuals, core, matrix)
         is_chosen = np.zeros(self.n, bool)
         is_chosen[start] = True
-        gains, signs = aligned_zeros((2, width), dtype)
-        gains[:size], gains[size:] = self.assess(start)[1][core], np.iinfo(dtype).min * 0.7
-        signs[:size] = -1 * is_chosen[core]
-        gains += signs * round(tilt * self.field)
-        best_signs, counters = signs.copy(), np.zeros(6)
-        counters[kernel.BEST_VALUE] = _NO_VALUE
-        log_uniforms = -rng.standard_exponential(width + _SPARE_UNIFORMS, np.float32)
-        tables = (log_uniforms, np.zeros(len(log_uniforms), dtype))
-        state = (
-            matrix,
-            gains,
-            signs,
-            best_signs,
-            *tables,
-            counters,
-            rng.integers(1 << 62, size=1, dtype=np.uint64),
+        gains = self.assess(start)[1]
+        gains[start] -= round(penalty * self.field)
+        found = yield from method.cool(
+            matrix, self.field, gains[core], is_chosen[core], sweeps, rng
         )
-        schedule = (heat[0] * self.field, heat[1] * self.field, _STIFFNESS * self.field, sweeps)
-        while (done := int(counters[kernel.SWEEPS])) < sweeps:
-            kernel.sweep(*state, *schedule, 8 * EFFORT_PER_STEP)
-            yield Step(int(counters[kernel.SWEEPS]) - done)
-
-        wanted = int(is_chosen[core].sum())
-        if counters[kernel.BEST_VALUE] == _NO_VALUE:  # The size never was m: repair the last state.
-            best_signs[:] = 0
-            best_signs[np.lexsort((-gains[:size], signs[:size]))[:wanted]] = -1
-        is_chosen[core] = best_signs[:size] != 0
+        is_chosen[core] = False
+        is_chosen[core[found]] = True
         return np.flatnonzero(is_chosen)
 
     def _gains(self, selected: np.ndarray) -> np.ndarray:
