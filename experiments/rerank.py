@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pyversity
+from threadpoolctl import threadpool_limits
 
 import mdpkit
 from experiments.common import RESULTS, fastest, table, write_page
@@ -87,7 +88,7 @@ def main() -> None:
         "Reranking",
         "rerank",
         f"{PICKS} of {POOL} generated float32 embeddings in {DIMENSIONS} dimensions, by cosine, for "
-        f"{QUERIES} queries at each diversity. A time is the median over the queries of the least of "
+        f"{QUERIES} queries at each diversity, on one core. A time is the median over the queries of the least of "
         "five rounds, taken in turns. The best set is the best that any method or `bnb` finds, and the "
         f"last column counts the queries on which `bnb` proves it optimal within {PROOF_SECONDS} s. "
         "The objective is `rerank`'s own, which "
@@ -97,4 +98,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -14,7 +14,7 @@ from mdpkit.distances import Distances, metrics, tables
 from mdpkit.model import items
 from mdpkit.solvers.reranking import kernels
 
-_SHORTLIST = (96, 256)  # It holds half of the pool, within these limits, or four times the picks.
+_SHORTLIST = (128, 256)  # It holds half of the pool, within these limits, or four times the picks.
 _SHORTLISTED_PER_STEP = 12  # The relaxation takes a step for so many items of the shortlist.
 _SWAPS = 600  # And one more for each pick.
 
