@@ -19,10 +19,11 @@ import pandas as pd
 import mdpkit
 from experiments.common import RESULTS, ROOT, table, write_page
 from experiments.dispersion_cases import Case, all_cases
+from experiments.saved_runs import SavedRuns
 from mdpkit import Problem, Result, cli
 from mdpkit.io.solutions import read_solution, write_result
 
-RUNS = RESULTS / "dispersion.csv"
+RUNS = SavedRuns(RESULTS / "dispersion.csv", ["study", "case"])
 RECORDS = ROOT / "experiments" / "records" / "dispersion"
 
 
@@ -45,8 +46,8 @@ STUDIES = {
     "small": Study("Glover, Geo and Ran 100, Geo 250", _SMALL, "bnb", 60),
     "small-auto": Study("Glover, Geo and Ran 100, Geo 250", _SMALL, "auto", 60),
     "pmed": Study("pmed", r"pmed", "bnb", 60),
-    "ran-250": Study("Ran 250", r"Ran 250", "bnb", 60),
-    "geo-500": Study("Geo 500, published optima", r"Geo 500.*optimal", "bnb", 60),
+    "ran-250": Study("Ran 250", r"Ran 250", "bnb", 30),
+    "geo-500": Study("Geo 500, published optima", r"Geo 500.*optimal", "bnb", 30),
     "fair": Study("Fair Adult", r"fair", "bnb", 10),
     "fair-auto": Study("Fair Adult", r"fair", "auto", 10),
     "cdp-small": Study("CDP, n up to 150", r"CDP (GKD-b|SOM)", "bnb", 10),
@@ -69,12 +70,6 @@ def keep_if_record(case: Case, problem: Problem, result: Result) -> None:
     if not path.exists() or result.objective > read_solution(path).objective:
         RECORDS.mkdir(parents=True, exist_ok=True)
         write_result(problem, result, path)
-
-
-def save_run(run: dict) -> None:
-    earlier = pd.read_csv(RUNS).to_dict("records") if RUNS.exists() else []
-    runs = pd.DataFrame([*earlier, run]).drop_duplicates(["study", "case"], keep="last")
-    runs.sort_values(["study", "case"]).to_csv(RUNS, index=False, float_format="%.10g")
 
 
 def run_study(name: str, cases: list[Case], options: argparse.Namespace) -> None:
@@ -102,13 +97,13 @@ def run_study(name: str, cases: list[Case], options: argparse.Namespace) -> None
             "cpu_s": round(time.process_time() - before, 4),
         }
         print(*run.values(), flush=True)
-        save_run(run)
+        RUNS.add(run)
         keep_if_record(case, problem, result)
 
 
 def compared(cases: dict[str, Case]) -> pd.DataFrame:
     """The saved runs, each beside its published value."""
-    runs = pd.read_csv(RUNS)
+    runs = RUNS.frame()
     comparisons = []
     for run in runs.itertuples():
         published = cases[run.case].published

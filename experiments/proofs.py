@@ -1,4 +1,4 @@
-"""Proofs and bounds for the sum: MDPLIB, many points, and the exact solvers by size.
+"""Proofs and bounds for the sum: MDPLIB, `auto` beside `bnb`, and the exact solvers by size.
 
     python -m experiments.proofs [STUDY] [--only PATTERN] [--limit SECONDS] [--baseline CHECKOUT]
 
@@ -7,26 +7,25 @@ rows. `--baseline` also runs the studies `gkd` and `gaps` on another checkout, c
 """
 
 import argparse
-import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import mdpkit
-from experiments.common import DATA, RESULTS, ROOT, in_fresh_process, table, write_page
+from experiments.common import RESULTS, ROOT, table, write_page
+from experiments.saved_runs import SavedRuns
 from experiments.sites import site_problem
+from experiments.versions import Version
 from mdpkit import Problem
 from mdpkit.mdplib import generate, names, reference
 from mdpkit.plots import style
 
-ROWS = RESULTS / "proofs.csv"
+RUNS = SavedRuns(RESULTS / "proofs.csv", ["study", "case", "solver"])
 SOLVERS = ("bnb", "milp-cuts", "milp-glover", "milp-star", "milp-pairwise", "quadratic")
 SIZES = {
     "gkd": (15, 20, 30, 50, 100, 300, 1000, 10_000, 100_000),
@@ -34,30 +33,7 @@ SIZES = {
 }
 TITLES = {"gkd": "Uniform points in 10 dimensions", "som": "Random integer distances"}
 EARLY_SECONDS = 10
-LIMITS = {"gkd": 10, "som": 120, "gaps": 10, "million": 10, "auto": 1, "growth": 3}
-
-# It uses only what every version has. The first solves compile, or load, all the kernels.
-_IN_A_CHECKOUT = """
-import json, sys, mdpkit
-from mdpkit.mdplib import generate
-for family in ("gkd", "som"):
-    mdpkit.solve(generate(family, 70, 20), "bnb", 0.4)
-for name in sys.argv[2:]:
-    result = mdpkit.solve(mdpkit.load(name), "bnb", float(sys.argv[1]))
-    print(json.dumps([result.status, result.objective, result.gap, result.seconds]))
-"""
-_MILLION = """
-import mdpkit, numpy as np
-def problem(n):
-    rng = np.random.default_rng(0)
-    points = rng.{distribution}(size=(n, 10))
-    groups = rng.choice(10, n, p=0.5 ** np.arange(10) / (0.5 ** np.arange(10)).sum())
-    return mdpkit.Problem.from_points(points, 100, constraints=[mdpkit.Quota(groups, at_least=10)])
-mdpkit.solve(problem(30_000), time_limit=0.5)
-result = mdpkit.solve(problem(1_000_000), time_limit={limit})
-close = [p.seconds for p in result.trace if p.bound and p.bound < 1.001 * p.objective]
-print(result.status, result.objective, result.gap, result.seconds, min(close, default="nan"))
-"""
+LIMITS = {"gkd": 10, "som": 120, "gaps": 10, "auto": 1, "growth": 3}
 
 Study = Callable[[argparse.Namespace], Iterator[dict]]
 
@@ -86,56 +62,31 @@ def warm_up() -> None:
     mdpkit.solve(generate("som", 70, 20), "bnb", 0.4)
 
 
-def side_by_side(cases: list[str], options: argparse.Namespace, batch: int) -> Iterator[dict]:
+def side_by_side(cases: list[str], options: argparse.Namespace) -> Iterator[dict]:
     checkouts = {"bnb": ROOT} | ({"baseline": options.baseline} if options.baseline else {})
-    cases = wanted(cases, options)
-    for first in range(0, len(cases), batch):
-        some = cases[first : first + batch]
-        for solver, checkout in checkouts.items():
-            lines = subprocess.run(
-                [sys.executable, "-c", _IN_A_CHECKOUT, str(options.limit), *some],
-                env=os.environ | {"PYTHONPATH": str(checkout), "MDPKIT_DATA": str(DATA)},
-                cwd=tempfile.gettempdir(),
-                check=True,
-                stdout=subprocess.PIPE,
-                text=True,
-            ).stdout.splitlines()
-            for case, line in zip(some, lines, strict=True):
-                row = dict(
-                    zip(("status", "objective", "gap", "seconds"), json.loads(line), strict=True)
-                )
-                yield {"case": case, "solver": solver, "limit": options.limit, **row}
+    with ExitStack() as stack:
+        versions = {key: stack.enter_context(Version(path)) for key, path in checkouts.items()}
+        for version, name in product(versions.values(), ("GKD-b_50", "SOM-b_4")):
+            version.solve(name, solver="bnb", time_limit=0.5)  # Loads the kernels.
+        for case, (key, version) in product(wanted(cases, options), versions.items()):
+            row = version.solve(case, solver="bnb", time_limit=options.limit)
+            del row["stop_reason"]
+            yield {"case": case, "solver": key, "limit": options.limit, **row}
 
 
 def gkd(options: argparse.Namespace) -> Iterator[dict]:
-    return side_by_side([*names("GKD-a"), *names("GKD-b"), *names("GKD-c")], options, batch=50)
+    return side_by_side([*names("GKD-a"), *names("GKD-b"), *names("GKD-c")], options)
 
 
 def gaps(options: argparse.Namespace) -> Iterator[dict]:
     cases = [name for name in (*names("MDG-a"), *names("MDG-b")) if "_n500_" in name]
-    return side_by_side(cases, options, batch=1)
+    return side_by_side(cases, options)
 
 
 def som(options: argparse.Namespace) -> Iterator[dict]:
     warm_up()
     for case in wanted([*names("SOM-a"), *names("SOM-b")[:4]], options):
         yield measured(case, "bnb", mdpkit.load(case), options.limit)
-
-
-def million(options: argparse.Namespace) -> Iterator[dict]:
-    for case in wanted(["normal", "uniform"], options):
-        code = _MILLION.format(distribution=case, limit=options.limit)
-        (status, *numbers), peak = in_fresh_process(code)
-        keys = ("objective", "gap", "seconds", "seconds_to_close")
-        row = dict(zip(keys, map(float, numbers), strict=True))
-        yield {
-            "case": case,
-            "solver": "auto",
-            "limit": options.limit,
-            "status": status,
-            "GB": peak,
-            **row,
-        }
 
 
 def auto(options: argparse.Namespace) -> Iterator[dict]:
@@ -165,9 +116,7 @@ def growth(options: argparse.Namespace) -> Iterator[dict]:
                     break
 
 
-STUDIES: dict[str, Study] = {
-    study.__name__: study for study in (gkd, som, gaps, million, auto, growth)
-}
+STUDIES: dict[str, Study] = {study.__name__: study for study in (gkd, som, gaps, auto, growth)}
 
 
 def summary(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -215,19 +164,6 @@ def gaps_section(rows: pd.DataFrame) -> list[str]:
     return ["## MDG with n = 500", "The gap at the limit, in percent.", table(wide.reset_index())]
 
 
-def million_section(rows: pd.DataFrame) -> list[str]:
-    shown = rows[["case", "limit", "status", "seconds", "seconds_to_close", "GB"]].assign(
-        gap=100 * rows["gap"]
-    )
-    shown.columns = ["points", "limit s", "status", "s", "s to a gap of 0.1%", "peak GB", "gap, %"]
-    return [
-        "## A million points with quotas",
-        "`auto` chooses 100 points in 10 dimensions, ten from each of ten groups, of which each is half "
-        "as large as the one before. The memory is the whole process's.",
-        table(shown),
-    ]
-
-
 def auto_section(rows: pd.DataFrame) -> list[str]:
     rows = rows.assign(data=rows["case"].str.split(",").str[0])
     return [
@@ -270,7 +206,6 @@ SECTIONS = {
     "som": som_section,
     "gaps": gaps_section,
     "gkd": gkd_section,
-    "million": million_section,
     "auto": auto_section,
     "growth": growth_section,
 }
@@ -284,17 +219,14 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="the folder of another version")
     arguments = parser.parse_args()
 
-    rows = pd.read_csv(ROWS) if ROWS.exists() else pd.DataFrame(columns=["study"])
     for name, study in STUDIES.items():
         if arguments.study in (None, name):
             limit = arguments.limit or LIMITS[name]
             for row in study(argparse.Namespace(**vars(arguments) | {"limit": limit})):
                 print(row, flush=True)
-                rows = pd.DataFrame([*rows.to_dict("records"), {"study": name, **row}])
-                rows = rows.drop_duplicates(["study", "case", "solver"], keep="last")
-                rows.to_csv(ROWS, index=False, float_format="%.10g")
+                RUNS.add({"study": name, **row})
     if arguments.study in (None, "page"):
-        by_study = dict(iter(rows.groupby("study")))
+        by_study = dict(iter(RUNS.frame().groupby("study")))
         write_page(
             RESULTS / "proofs.md",
             "Proofs for the sum",

@@ -65,7 +65,8 @@ def measure(options: argparse.Namespace, runs: SavedRuns) -> None:
             mdpkit.solve(mdpkit.load("MDG-a_21"), SOLVERS[solver], time_limit=0.3)
         for name in names("MDG-a")[20:][: options.instances]:
             seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
-            if not (seeds := [seed for seed in seeds if not runs.has(solver, name, seed)]):
+            seeds = [s for s in seeds if not runs.has(solver=solver, instance=name, seed=s)]
+            if not seeds:
                 continue
             problem = mdpkit.load(name)
             target = reference(problem).value

@@ -7,17 +7,14 @@ It resumes from results/search.csv. With `--output DIR` it measures afresh, and 
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import time
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from experiments.common import RESULTS, ROOT, table, write_page
 from experiments.saved_runs import SavedRuns
+from experiments.versions import Version
 from mdpkit.mdplib import names
 from mdpkit.mdplib.entries import entries
 
@@ -29,60 +26,25 @@ SETS = {
     "MDG-b": (names("MDG-b")[20:], 3, 30.0),
     "MDG-c": ([name for name in names("MDG-c") if name not in UNCONFIRMED], 1, 60.0),
 }
-# It runs under both versions, so it keeps to the interface of the earlier one.
-WORKER = """
-import functools, json, sys, mdpkit
-load = functools.cache(mdpkit.load)
-for line in sys.stdin:
-    name, options = json.loads(line)
-    result = mdpkit.solve(load(name), threads=1, target="best-known", **options)
-    print(json.dumps([result.objective, result.seconds, result.stop_reason]), flush=True)
-"""
 
 
-class Version:
-    """A process that solves with the mdpkit of one checkout."""
-
-    def __init__(self, checkout: Path) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", WORKER],
-            cwd=checkout,
-            env=os.environ | {"PYTHONPATH": str(checkout)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-
-    def solve(self, name: str, **options: float) -> dict:
-        print(json.dumps([name, options]), file=self._process.stdin, flush=True)
-        objective, seconds, reason = json.loads(self._process.stdout.readline())
-        return {"objective": objective, "seconds": seconds, "reached": reason == "target"}
-
-    def close(self) -> None:
-        self._process.communicate()
-
-
-def measure(options: argparse.Namespace, runs: SavedRuns) -> None:
-    deadline = time.monotonic() + options.stop_after
-    versions = {"earlier": Version(options.earlier.resolve()), "this": Version(ROOT)}
+def measure(options: argparse.Namespace, runs: SavedRuns, versions: dict[str, Version]) -> None:
     for label in options.sets:
         instances, seeds, limit = SETS[label]
-        limit = options.limit or limit
+        settings = {"time_limit": options.limit or limit, "target": "best-known"}
         for version in versions.values():  # Loads the kernels.
-            version.solve(instances[0], seed=0, time_limit=0.3)
-        for seed in range(FIRST_SEED, FIRST_SEED + (options.seeds or seeds)):
-            for name in instances:
-                if runs.has(name, seed) or time.monotonic() > deadline:
-                    continue
-                case = {"set": label, "instance": name, "seed": seed, "limit": limit}
-                runs.add(
-                    *(
-                        case | {"version": key} | version.solve(name, seed=seed, time_limit=limit)
-                        for key, version in versions.items()
+            version.solve(instances[0], time_limit=0.5)
+        for seed, name in product(
+            range(FIRST_SEED, FIRST_SEED + (options.seeds or seeds)), instances
+        ):
+            case = {"set": label, "instance": name, "seed": seed, "limit": settings["time_limit"]}
+            for key, version in versions.items():
+                if not runs.has(instance=name, seed=seed, version=key):
+                    result = version.solve(name, seed=seed, **settings)
+                    reached = result["stop_reason"] == "target"
+                    runs.add(
+                        case | {"version": key, "seconds": result["seconds"], "reached": reached}
                     )
-                )
-    for version in versions.values():
-        version.close()
 
 
 def by_set(runs: pd.DataFrame) -> pd.DataFrame:
@@ -113,11 +75,11 @@ def main() -> None:
     parser.add_argument("--sets", nargs="*", choices=SETS, default=list(SETS))
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--limit", type=float, help="seconds for each run")
-    parser.add_argument("--stop-after", type=float, default=float("inf"), help="seconds in all")
     parser.add_argument("--output", type=Path, default=RESULTS)
     options = parser.parse_args()
-    runs = SavedRuns(options.output / "search.csv", ["instance", "seed"])
-    measure(options, runs)
+    runs = SavedRuns(options.output / "search.csv", ["instance", "seed", "version"])
+    with Version(options.earlier) as earlier, Version(ROOT) as this:
+        measure(options, runs, {"earlier": earlier, "this": this})
     write_page(
         options.output / "search.md",
         "Time to the best known values",

@@ -19,11 +19,12 @@ import pandas as pd
 
 import mdpkit
 from experiments.common import DATA, RESULTS, ROOT, table, write_page
+from experiments.saved_runs import SavedRuns
 from mdpkit import Problem, Result
 from mdpkit.io.solutions import write_result
 
 SOURCE = DATA / "dispersion" / "maxmin"
-RUNS = RESULTS / "tsplib.csv"
+RUNS = SavedRuns(RESULTS / "tsplib.csv", ["instance", "m"])
 RECORDS = ROOT / "experiments" / "records" / "tsplib"
 
 
@@ -49,9 +50,7 @@ def keep_if_better(problem: Problem, result: Result) -> None:
 def save_run(name: str, m: int, limit: float, result: Result) -> None:
     run = {"instance": name, "m": m, "limit": limit, "status": result.status}
     run |= {"objective": result.objective, "bound": result.bound, "s": round(result.seconds, 2)}
-    earlier = pd.read_csv(RUNS).to_dict("records") if RUNS.exists() else []
-    runs = pd.DataFrame([*earlier, run]).drop_duplicates(["instance", "m"], keep="last")
-    runs.sort_values(["m", "instance"]).to_csv(RUNS, index=False, float_format="%g")
+    RUNS.add(run)
 
 
 def solve_cases(folder: Path, cases: pd.DataFrame, options: argparse.Namespace) -> None:
@@ -71,7 +70,7 @@ def solve_cases(folder: Path, cases: pd.DataFrame, options: argparse.Namespace) 
 
 
 def report_runs() -> None:
-    runs = published().merge(pd.read_csv(RUNS))
+    runs = published().merge(RUNS.frame())
     runs["is_optimal"] = runs["status"] == "optimal"
     runs["is_reached"] = runs["objective"] >= runs["value"]
     disagrees = (runs["objective"] > runs["upper_bound"]) | (runs["bound"] < runs["value"])
