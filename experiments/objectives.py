@@ -12,11 +12,14 @@ def main() -> None:
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 2 * np.pi, 400)
     points = np.sqrt(rng.random((400, 1))) * np.column_stack([1.4 * np.cos(angles), np.sin(angles)])
-    figure = Figure((10, 4.4), layout="constrained")
+    figure = Figure((10, 4), layout="constrained")
     for objective, ax in zip(["max-sum", "max-min"], figure.subplots(1, 2), strict=True):
         problem = mdpkit.Problem.from_points(points, 16, objective=objective)
         result = mdpkit.solve(problem, time_limit=60)
         plot_solution(problem, result.selected, ax)
+        ax.set_aspect("equal")
+        ax.set_axis_off()
+        ax.get_legend().remove()
         distances = problem.distances[np.ix_(result.selected, result.selected)]
         pairs = distances[np.triu_indices(problem.m, 1)]
         ax.set_title(

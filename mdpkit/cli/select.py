@@ -28,7 +28,7 @@ TableFile = Annotated[
 Output = Annotated[Path, Option(help="The kept rows, in the input's format.", metavar="FILE")]
 Label = Annotated[
     str | None,
-    Option(help=f"{opt.LABEL_HELP} Or a .npy file with a label for each row.", metavar="COLUMN"),
+    Option(help=opt.LABEL_HELP, metavar="COLUMN"),
 ]
 Method = Annotated[
     str | None,
