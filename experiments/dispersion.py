@@ -9,7 +9,6 @@ Each run is saved as it ends, in place of any earlier one, so a study can be don
 import argparse
 import io
 import re
-import time
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +46,10 @@ STUDIES = {
     "small-auto": Study("Glover, Geo and Ran 100, Geo 250", _SMALL, "auto", 60),
     "pmed": Study("pmed", r"pmed", "bnb", 60),
     "ran-250": Study("Ran 250", r"Ran 250", "bnb", 30),
-    "geo-500": Study("Geo 500, published optima", r"Geo 500.*optimal", "bnb", 30),
+    "geo-500": Study("Geo 500", r"Geo 500", "bnb", 30),
     "fair": Study("Fair Adult", r"fair", "bnb", 10),
     "fair-auto": Study("Fair Adult", r"fair", "auto", 10),
     "cdp-small": Study("CDP, n up to 150", r"CDP (GKD-b|SOM)", "bnb", 10),
-    "cdp-gkd": Study("CDP, GKD-c", r"CDP GKD-c", "bnb", 10),
-    "gdp-gkd": Study("GDP, GKD-c", r"GDP GKD-c", "bnb", 10),
     "cdp-open": Study("CDP, MDG-b", r"CDP MDG-b", "auto", 10),
     "gdp-open": Study("GDP, MDG-b", r"GDP MDG-b", "auto", 10),
     "hunt": Study("Geo and Ran 500, open", r"(Geo|Ran) 500.*open", "tabu", 22),
@@ -83,7 +80,6 @@ def run_study(name: str, cases: list[Case], options: argparse.Namespace) -> None
             mdpkit.solve(problem, study.solver, 0.3)  # Loads the kernels.
         published = case.published
         target = published.value - published.tolerance if study.stops_at_published else None
-        before = time.process_time()
         result = mdpkit.solve(problem, study.solver, limit, target=target, seed=options.seed)
         run = {
             "study": name,
@@ -94,7 +90,6 @@ def run_study(name: str, cases: list[Case], options: argparse.Namespace) -> None
             "bound": result.bound,
             "status": result.status,
             "s": round(result.seconds, 4),
-            "cpu_s": round(time.process_time() - before, 4),
         }
         print(*run.values(), flush=True)
         RUNS.add(run)
@@ -134,8 +129,6 @@ def summary(runs: pd.DataFrame, names: list[str], counts: list[str], is_timed: b
             if is_timed:
                 seconds = group["s"]
                 row |= {"mean s": seconds.mean(), "most s": seconds.max(), "all s": seconds.sum()}
-            else:
-                row["all CPU s"] = round(group["cpu_s"].sum())
             rows.append(row)
     return table(pd.DataFrame(rows))
 
@@ -168,7 +161,7 @@ def report_runs(runs: pd.DataFrame) -> None:
             else []
         ),
         "## Open cases",
-        "Each run goes on to its limit. Some shared their core, so the CPU time is given. The "
+        "Each run goes on to its limit, or to a proof. The "
         "better sets are [listed and stored](records-dispersion.md).",
         summary(runs, open_ended, ["reached", "beaten"], is_timed=False),
     )
