@@ -16,6 +16,7 @@ from mdpkit._support.memory import check_memory
 _ENTRIES_PER_BLOCK = 1 << 22  # Rounded between two looks at the clock.
 _TESTED_VALUES = 1024
 _MOST_MERGED_SHARE = 0.02
+_LAST_DIGITS = 1e-14
 _LARGEST_EXPONENT = 1000  # Of a power of two that is safely finite.
 
 
@@ -91,9 +92,11 @@ def keeps_apart(values: np.ndarray, span: float, levels: float) -> bool:
     """Whether nearly all distinct `values` stay distinct, where `span` has so many `levels`.
 
     Rounding fails this test when an outlier or a heavy tail squeezes the bulk into a few levels,
-    and when the values lie in tight clusters.
+    and when the values lie in tight clusters. Values that differ only in their last digits, as
+    equal distances often do, count as one.
     """
     distinct = np.unique(values)
+    distinct = distinct[np.diff(distinct, prepend=-np.inf) > _LAST_DIGITS * np.abs(distinct)]
     distinct = distinct[:: -(-len(distinct) // _TESTED_VALUES)]
     merged = np.count_nonzero(np.diff(np.rint((distinct - distinct[0]) / span * levels)) == 0)
     return int(merged) <= _MOST_MERGED_SHARE * len(distinct)

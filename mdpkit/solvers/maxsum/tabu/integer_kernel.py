@@ -23,7 +23,7 @@ from mdpkit.solvers.maxsum.tabu.tenures import tenures
 MOVES, VALUE, BEST_VALUE, BEST_MOVE = range(4)  # The entries of `counters`.
 _WHEEL = (128, 16)  # More moves than the longest tenure, and room for all that one move releases.
 _NO_SWAP = -(1 << 62)
-_ENTERING, _LEAVING, _MASKS = range(3)  # The rows of `lists`.
+_ENTERING, _LEAVING, _MASKS, _LABELS = range(4)  # The rows of `lists`.
 _EFFORT_PER_LOOK = 16  # At a pair, in entries of a row. Next is the fixed effort of a move.
 _EFFORT_PER_MOVE = 500
 
@@ -35,7 +35,7 @@ class Walk(NamedTuple):
     best_keys: np.ndarray
     expiry: np.ndarray  # For each barred item, the move that releases it.
     wheel: np.ndarray  # For each move, modulo its length: a count, then the items to release.
-    lists: np.ndarray  # Scratch space for the candidates.
+    lists: np.ndarray  # Scratch space for the candidates, and a label that copies share.
     counters: np.ndarray
     rng: np.ndarray
 
@@ -52,7 +52,7 @@ def start_walk(gains: np.ndarray, n: int, start: np.ndarray, seed: int) -> Walk:
         best_keys=gains.copy(),
         expiry=np.full(n, -1, np.int64),
         wheel=np.zeros(_WHEEL, np.int64),
-        lists=np.empty((3, len(gains) + 1), np.int64),
+        lists=np.tile(np.arange(len(gains) + 1), (4, 1)),
         counters=np.zeros(4, np.int64),
         rng=np.array([seed], np.uint64),
     )
@@ -120,6 +120,32 @@ def _collect(
 
 
 @kernel
+def _are_copies(matrix: np.ndarray, lists: np.ndarray, first: int, second: int) -> bool:
+    """Whether two items have the same row. Copies get one label, which spares a second look."""
+    labels = lists[_LABELS]
+    if labels[first] != labels[second] and matrix[first, second] == 0:
+        differs = False
+        for k in range(matrix.shape[1]):
+            differs |= matrix[first, k] != matrix[second, k]
+        if not differs:
+            labels[first] = labels[second] = min(labels[first], labels[second])
+    return labels[first] == labels[second]
+
+
+@kernel
+def _drop_copies(
+    matrix: np.ndarray, keys: np.ndarray, lists: np.ndarray, outs: int, original: int
+) -> int:
+    """Take the copies of `original` off the list of leaving items, and return its length."""
+    kept = 0
+    for place in range(outs):
+        item = lists[_LEAVING, place]
+        lists[_LEAVING, kept] = item
+        kept += keys[item] != keys[original] or not _are_copies(matrix, lists, item, original)
+    return kept
+
+
+@kernel
 def _best_swap(
     matrix: np.ndarray,
     keys: np.ndarray,
@@ -137,6 +163,7 @@ def _best_swap(
     """
     gain_bits = _quarter(keys) - 1
     looks = 0
+    tried = tried_cost = -1
     while outs and ins:
         lowest = 1 << 62  # Packed as gain << 16 | salted place.
         for place in range(outs):
@@ -147,6 +174,11 @@ def _best_swap(
         leaving = lists[_LEAVING, place]
         outs -= 1
         lists[_LEAVING, place] = lists[_LEAVING, outs]
+        looks += outs
+        if cost == tried_cost and _are_copies(matrix, lists, leaving, tried):
+            outs = _drop_copies(matrix, keys, lists, outs, tried)
+            continue  # Copies have the same swaps, and trying each would cost m times n.
+        tried, tried_cost = leaving, cost
 
         hopeful = 0
         for place in range(ins):
@@ -154,7 +186,7 @@ def _best_swap(
             lists[_ENTERING, np.uint64(hopeful)] = entering
             hopeful += (keys[np.uint64(entering)] & gain_bits) - cost > best >> 32
         ins = hopeful
-        looks += ins + outs
+        looks += ins
         for place in range(ins):
             entering = lists[_ENTERING, place]
             change = (keys[np.uint64(entering)] & gain_bits) - cost

@@ -14,10 +14,16 @@ from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
 
-@pytest.mark.parametrize(("family", "scale"), [("som", 1.0), ("mdg-c", 1.0), ("mdg-c", 0.4)])
-def test_each_move_is_the_best_allowed_under_the_published_tenures(family, scale, monkeypatch):
+@pytest.mark.parametrize(
+    ("family", "distinct", "scale"),
+    [("som", 330, 1.0), ("mdg-c", 330, 1.0), ("mdg-c", 330, 0.4), ("som", 12, 1.0)],
+)
+def test_each_move_is_the_best_allowed_under_the_published_tenures(
+    family, distinct, scale, monkeypatch
+):
     problem = generate(family, 330, 165)
-    d = problem.distances
+    originals = np.arange(330) % distinct
+    d = problem.distances[np.ix_(originals, originals)]
     search = integer_kernel.search
     seen = []
 
@@ -85,6 +91,14 @@ def test_each_float_move_is_the_best_allowed_at_the_current_prices(monkeypatch):
     monkeypatch.setattr(float_kernel, "search", check_each_move)
     list(constrained_space(problem, Run(problem, Budget())).tabu_search(np.arange(6), 60, 0))
     assert checked == [True] * 60
+
+
+def test_distances_that_differ_only_by_rounding_need_no_floats():
+    corners = np.random.default_rng(0).integers(0, 2, (200, 3))
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    d = squareform(pdist(corners @ rotation))
+    assert len(np.unique(d)) > 4
+    assert not isinstance(swap_space(d, np.zeros(200), 50), FloatSpace)
 
 
 def wide_range(kind, n, rng):
