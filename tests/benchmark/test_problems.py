@@ -81,6 +81,13 @@ def test_runs_end_infeasible_without_a_set_or_refused(tmp_path):
         compare({"free": on_a_line()}, solvers, tmp_path)
 
 
+def test_an_instance_belongs_to_its_set_under_another_objective(tmp_path):
+    compare("MDG-a_1", "greedy", tmp_path, read_options={"objective": "max-min"})
+    members = json.loads((tmp_path / "campaign.json").read_text(encoding="utf-8"))["members"]
+    (instance,) = members["instances"].values()
+    assert (instance["set"], instance["reference"]) == ("MDG-a", None)
+
+
 def test_lists_of_m_and_of_parameters(tmp_path):
     np.save(file := tmp_path / "p.npy", POINTS)
     solver = "first=tests.benchmark.contestants.FirstItems:pause=0|0.001"

@@ -99,7 +99,8 @@ def _sparse_parts(matrix: Any) -> list[np.ndarray]:
 
 
 def _description(problem: Problem, reference: catalogue.Reference | None) -> Record:
-    entry = None if reference is None else catalogue.find(reference.instance)
+    # Under another m or objective an instance has no reference, but still belongs to its set.
+    entry = catalogue.find(reference.instance if reference else problem.name or "", problem.n)
     return {
         "identity": problem_identity(problem),
         "n": problem.n,
