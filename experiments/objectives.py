@@ -12,7 +12,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 2 * np.pi, 400)
     points = np.sqrt(rng.random((400, 1))) * np.column_stack([1.4 * np.cos(angles), np.sin(angles)])
-    figure = Figure((10, 4), layout="constrained")
+    figure = Figure((10, 4.4), layout="constrained")
     for objective, ax in zip(["max-sum", "max-min"], figure.subplots(1, 2), strict=True):
         problem = mdpkit.Problem.from_points(points, 16, objective=objective)
         result = mdpkit.solve(problem, time_limit=60)
