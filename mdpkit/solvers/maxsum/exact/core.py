@@ -77,7 +77,8 @@ class Core:
         problem = part.problem
         k = problem.m
         check_memory(24 * problem.n**2, f"a proof on {problem.n:,} items", "use the solver auto")
-        given = problem.oracle.matrix(run)
+        # One item has no pairs. Their size would still set the rounding, unseen by the spread.
+        given = problem.oracle.matrix(run) if k > 1 else np.zeros((problem.n, problem.n))
         incumbent = _projected_incumbent(part, run)
         may_exchange = exchanges and not problem.rules
         capped = cap_decisive(given, problem.scores, k, incumbent, may_exchange=may_exchange)

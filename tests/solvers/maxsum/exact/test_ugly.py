@@ -52,6 +52,12 @@ def test_no_claim_is_false(constrained, thorough, monkeypatch):
     assert ("infeasible" in statuses) == constrained
 
 
+def test_a_penalty_among_the_candidates_for_the_last_item_does_not_lower_the_bound():
+    problem = ugly_problem(3494, constrained=True)  # Its quotas force two of its three items.
+    assert problem.distances.min() == -1e9
+    assert check_against_every_set(problem, COLD, 1000) == "optimal"
+
+
 def test_the_semidefinite_search_alone_makes_no_false_claim(thorough, monkeypatch):
     def only_semidefinite(root, **options):
         searches.append(best_first.BestFirst(root, **options))
