@@ -15,7 +15,7 @@ import pandas as pd
 from experiments.common import RESULTS, ROOT, table, write_page
 from experiments.saved_runs import SavedRuns
 from experiments.versions import Version
-from mdpkit.mdplib import names
+from mdpkit.mdplib import load, names, reference
 from mdpkit.mdplib.entries import entries
 
 FIRST_SEED = 100  # Seeds from here on were not used while tuning.
@@ -31,16 +31,17 @@ SETS = {
 def measure(options: argparse.Namespace, runs: SavedRuns, versions: dict[str, Version]) -> None:
     for label in options.sets:
         instances, seeds, limit = SETS[label]
-        settings = {"time_limit": options.limit or limit, "target": "best-known"}
+        limit = options.limit or limit
+        targets = {name: reference(load(name)).value for name in instances}
         for version in versions.values():  # Loads the kernels.
             version.solve(instances[0], time_limit=0.5)
         for seed, name in product(
             range(FIRST_SEED, FIRST_SEED + (options.seeds or seeds)), instances
         ):
-            case = {"set": label, "instance": name, "seed": seed, "limit": settings["time_limit"]}
+            case = {"set": label, "instance": name, "seed": seed, "limit": limit}
             for key, version in versions.items():
                 if not runs.has(instance=name, seed=seed, version=key):
-                    result = version.solve(name, seed=seed, **settings)
+                    result = version.solve(name, seed=seed, time_limit=limit, target=targets[name])
                     reached = result["stop_reason"] == "target"
                     runs.add(
                         case | {"version": key, "seconds": result["seconds"], "reached": reached}
