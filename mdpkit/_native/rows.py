@@ -1,5 +1,7 @@
 """Small loops over the rows of a matrix."""
 
+import math
+
 import numpy as np
 
 from mdpkit._native.jit import kernel
@@ -26,7 +28,7 @@ def gather(matrix: np.ndarray, items: np.ndarray, out: np.ndarray) -> None:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -29,7 +29,11 @@ class Matrix(Distances):
 
     @cached_property
     def largest_possible(self) -> float:
-        return float(self.values.max())
+        return float(self._row_maxima.max())
+
+    @cached_property
+    def _row_maxima(self) -> np.ndarray:
+        return self.values.max(axis=1).astype(np.float64)
 
     def block(self, rows: Index, columns: Index) -> np.ndarray:
         if isinstance(rows, slice) or isinstance(columns, slice):
@@ -41,7 +45,7 @@ class Matrix(Distances):
         return Matrix(self.values[items[:, None], items])
 
     def diversity_shares(self, m: int) -> np.ndarray:
-        return (m - 1) / 2 * self.values.max(axis=1).astype(np.float64)
+        return (m - 1) / 2 * self._row_maxima
 
     def count_repeats(self, items: np.ndarray) -> int:
         # A copy is at distance 0, but so are many unrelated items: compare whole rows.

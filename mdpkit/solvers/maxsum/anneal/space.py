@@ -50,8 +50,10 @@ class FlipSpace:
         scale = min(125 / largest, _MOST_INT16_FIELD / field)
         if deviation * scale < _LEAST_INT8_DEVIATION:
             scale, entry = min(32765, (1 << 27) // m) / largest, np.int16
+        is_exact = False
         if scale >= high - low >= 1 and all_integers(sample):  # Whole levels then lose nothing.
             scale -= scale % (high - low)
+            is_exact = not scores.any() and all_integers(distances)
         # Rounding the effects apart keeps the split exact. Rounded together with a distance that
         # is common, such as 0, they would bias whole rows.
         effects = np.rint(effects * scale).astype(np.int32)
@@ -62,7 +64,8 @@ class FlipSpace:
             linear = linear * scale + (m - 1) * (effects - np.rint(effects.mean()))
         decisive = 4 * m * largest * scale  # No residuals can make up for a lead of this size.
         linear = np.rint(np.clip(linear, -decisive, decisive)).astype(np.int32)
-        space = cls(residuals, linear, m, field * scale, np.inf if clipped else 2.0 * m)
+        rounding = np.inf if clipped else 0.0 if is_exact else 2.0 * m
+        space = cls(residuals, linear, m, field * scale, rounding)
         if entry == np.int8 and space._largest_gain() + 4 * space.field < 22_000:
             return cls(residuals, linear.astype(np.int16), m, space.field, space.rounding)
         return space
