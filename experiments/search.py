@@ -18,7 +18,7 @@ from experiments.versions import Version
 from mdpkit.mdplib import load, names, reference
 from mdpkit.mdplib.entries import entries
 
-FIRST_SEED = 100  # Seeds from here on were not used while tuning.
+FIRST_SEED = 200  # Seeds from here on were not used while tuning.
 UNCONFIRMED = [e.name for e in entries() if e.values.get(str(e.m), "__")[1] == "unconfirmed"]
 # For each set: its instances, the number of seeds, and the time limit.
 SETS = {

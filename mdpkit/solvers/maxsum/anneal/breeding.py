@@ -49,13 +49,26 @@ class Walk(NamedTuple):
     tenure_scale: float
 
 
+class Founder(NamedTuple):
+    """A cooling of a random set, and the tabu search that follows it."""
+
+    cooling: Cooling
+    walk: Walk
+
+
 _BIFURCATION = Cooling(Bifurcation((0.8, 0.25)), 1.0)
 _ANNEALING = Cooling(Metropolis(0.32, 0.075), 1.0)
 _CROSS = Cooling(Metropolis(0.23, 0.075), 2.0, margin=0.4)
 _ESCAPE = Cooling(Metropolis(0.25, 0.075), 0.8, margin=1.2, penalty=0.08)
 _SHORT_WALK = Walk(4, 0.4)
 _LONG_WALK = Walk(14, 0.6)
-_WIDE_WALK = Walk(20, 0.9)
+_WIDE_WALK = Walk(22, 1.0)
+_FOUNDERS = (
+    Founder(_BIFURCATION, _SHORT_WALK),
+    Founder(_BIFURCATION, Walk(10, 0.6)),
+    Founder(_ANNEALING, _SHORT_WALK),
+    Founder(_ANNEALING._replace(length=0.5), Walk(12, 0.5)),
+)
 
 
 @dataclass
@@ -67,12 +80,10 @@ class BreedingParameters:
 
     Attributes
     ----------
-    founders : tuple of Cooling
-        A founder draws one, and cools a random set.
-    founder_walk : Walk
-        It follows the cooling,
+    founders : tuple of Founder
+        Each search from a random set draws one.
     walk_reach : float
-        unless the set is farther below the best than this, in units of the field.
+        Its walk is left out if the cooled set is farther below the best, in units of the field.
     child_walks : tuple of Walk
         A child draws one. Short tenures find the best set nearby three times as often as the
         published ones, which reach farther.
@@ -96,15 +107,14 @@ class BreedingParameters:
         Past this, a second narrow copy of the matrix is not worth its memory.
     """
 
-    founders: tuple[Cooling, ...] = (_BIFURCATION, _BIFURCATION, _ANNEALING)
-    founder_walk: Walk = _SHORT_WALK
-    walk_reach: float = 1.2
+    founders: tuple[Founder, ...] = _FOUNDERS
+    walk_reach: float = 1.6
     child_walks: tuple[Walk, ...] = (_SHORT_WALK, _LONG_WALK, _LONG_WALK, _WIDE_WALK)
     cross: Cooling = _CROSS
     escape: Cooling = _ESCAPE
     newcomer_share: float = 0.65
     newcomer_sweeps: int = 500
-    tabu_share: float = 0.75
+    tabu_share: float = 0.85
     escape_share: float = 0.8
     two_parent_share: float = 0.8
     first_sweeps: int = 100
@@ -115,7 +125,7 @@ class BreedingParameters:
 
 PARAMETERS = BreedingParameters()
 _Kind = TypeVar("_Kind")
-_Founder = Literal["tabu", "cooling"]
+_Origin = Literal["tabu", "cooling"]
 
 
 class Breeder:
@@ -129,7 +139,7 @@ class Breeder:
         self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, pool.run.check)
         self._has_tabu = problem.n <= PARAMETERS.most_tabu_items
         self._champion = Member(-math.inf, NO_ITEMS, NO_ITEMS)
-        self._pending: deque[tuple[Population, _Founder | None]] = deque()
+        self._pending: deque[tuple[Population, _Origin | None]] = deque()
         self._founders = _FounderChoice()
 
     @cached_property
@@ -140,19 +150,19 @@ class Breeder:
     def start_quick_look(self, population: Population) -> None:
         """A short cooling, for a good answer at once."""
         sweeps = min(PARAMETERS.first_sweeps, population.length)
-        self._pool.start(self._polished_cooling(PARAMETERS.founders[0], sweeps, []))
+        self._pool.start(self._polished_cooling(_BIFURCATION, sweeps, []))
         self._pending.append((population, None))
 
     def start(self, population: Population) -> None:
         """Start the population's next search."""
         parents = population.next_parents(self._rng)
         sweeps = population.length
-        founder: _Founder | None = None
+        founder: _Origin | None = None
         newcomer_share = PARAMETERS.newcomer_share * min(1, PARAMETERS.newcomer_sweeps / sweeps)
         if parents and self._rng.random() >= newcomer_share:
             task = self._child(sweeps, parents)
         elif not self._has_tabu:
-            task = self._polished_cooling(self._draw(PARAMETERS.founders), sweeps, [])
+            task = self._polished_cooling(self._draw(PARAMETERS.founders).cooling, sweeps, [])
         elif (founder := self._founders.next()) == "tabu":
             task = self._tabu_from_blend(sweeps, [])
         else:
@@ -196,8 +206,7 @@ class Breeder:
         return search(highest(votes, self._problem.m))
 
     def _tabu_from_cooling(self, sweeps: int) -> Task:
-        kind = self._draw(PARAMETERS.founders)
-        walk = PARAMETERS.founder_walk
+        kind, walk = self._draw(PARAMETERS.founders)
         sweeps, moves = self._allot(kind.length * sweeps, math.ceil(walk.length * sweeps))
         cooling = self._cooling(kind, sweeps, [])
         search = self._tabu_search(walk, moves)
@@ -281,13 +290,13 @@ class _FounderChoice:
     def __init__(self) -> None:
         self._share = 0.12
         self._credit = 0.0
-        self._latest: dict[_Founder, float] = {}
+        self._latest: dict[_Origin, float] = {}
 
-    def next(self) -> _Founder:
+    def next(self) -> _Origin:
         turns, self._credit = divmod(self._credit + self._share, 1)
         return "tabu" if turns else "cooling"
 
-    def record(self, founder: _Founder, value: float) -> None:
+    def record(self, founder: _Origin, value: float) -> None:
         self._latest[founder] = value
         if len(self._latest) == 2:
             has_won = self._latest["tabu"] > self._latest["cooling"]
