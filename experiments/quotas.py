@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=10, help="seconds on a million points")
     parser.add_argument("--peer-limit", type=float, default=2, help="seconds beside max-div")
     options = parser.parse_args()
-    against_max_div(200, 2, 0.2)  # Compiles both.
+    against_max_div(1000, 2, 0.2)  # Compiles both.
     sizes = [(1000, 2), (1000, 10), (5000, 10), (5000, 100), (20_000, 10)]
     write_page(
         RESULTS / "quotas.md",

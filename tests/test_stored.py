@@ -9,15 +9,19 @@ import pytest
 import mdpkit
 from mdpkit import solvers
 
-PICKLES = Path(__file__).parent / "samples" / "pickles-1"
-SELECTORS = sorted(path.stem for path in PICKLES.glob("*.pickle") if path.stem != "solvers")
+SAMPLES = Path(__file__).parent / "samples"
+SELECTORS = sorted(
+    f"{path.parent.name}/{path.stem}"
+    for path in SAMPLES.glob("pickles-*/*.pickle")
+    if path.stem != "solvers"
+)
 # The table that the selectors were fitted on.
 Y = np.arange(60) % 2
 X = np.random.default_rng(0).normal(size=(60, 3)) + 2 * Y[:, None]
 
 
 def unpickled(name):
-    return pickle.loads((PICKLES / f"{name}.pickle").read_bytes())
+    return pickle.loads((SAMPLES / f"{name}.pickle").read_bytes())
 
 
 @pytest.mark.parametrize("name", SELECTORS)
@@ -29,7 +33,7 @@ def test_a_fitted_selector_opens_and_fits_again(name):
 
 
 def test_a_selectors_results_and_solver_open_whole():
-    selector = unpickled("maxdiv-with-solver")
+    selector = unpickled("pickles-1/maxdiv-with-solver")
     assert selector.solver == solvers.Greedy(swaps=True)
     assert len(selector.results_) == 2
     for result in selector.results_.values():
@@ -38,7 +42,7 @@ def test_a_selectors_results_and_solver_open_whole():
 
 
 def test_every_solver_opens_with_its_parameters():
-    assert unpickled("solvers") == [
+    assert unpickled("pickles-1/solvers") == [
         solvers.Anneal(population=3),
         solvers.Auto(),
         solvers.BranchAndBound(warm_start=False),

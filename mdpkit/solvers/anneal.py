@@ -13,8 +13,8 @@ from mdpkit.solvers.scheduling import SearchPool, first_set
 class Anneal:
     """Cool a population from random sets, and breed from it. This is `auto`'s search for the sum.
 
-    A founder is cooled by simulated bifurcation, and improved by tabu search. A child is a tabu
-    search from one member or a blend of two, or simulated annealing of the few items in doubt. Once
+    A founder is cooled by simulated bifurcation or annealing, and improved by tabu search. A child is
+    a tabu search from one member or a blend of two, or an annealing of the few items in doubt. Once
     children stop improving the population, a new one starts, with longer searches. Temperatures come
     from the problem's own statistics. An iteration is one sweep over the items, or one tabu swap.
 
@@ -22,15 +22,15 @@ class Anneal:
     ----------
     population : int
         How many sets are kept.
-    sweeps : int, optional
+    sweeps : int or None
         The length of the first population's coolings, which also sets that of its tabu searches.
-        By default it grows with m.
+        With None it grows with m, as in `auto`.
     growth : float
         By what factor each population's searches are longer than the last's.
     """
 
     population: int = 8
-    sweeps: int | None = None
+    sweeps: int | None = 1200
     growth: float = 1.15
 
     def __post_init__(self) -> None:
