@@ -44,8 +44,8 @@ class MaxDivSelec(Selector):
     solver : str or solver, default "auto"
         As in `mdpkit.solve`. The default proves the optimum where that is cheap.
     iterations_per_row : int, default 100
-        The solver's budget for each row of a class, of which at least 100 are counted. No clock is
-        used, so `random_state` fixes the result.
+        The solver's budget for each distinct row of a class, of which at least 100 are counted. No
+        clock is used, so `random_state` fixes the result.
     keep_classes : bool, default True
         Leave at least one row of every class.
     random_state : int or numpy generator, optional
@@ -115,9 +115,9 @@ class MaxDivSelec(Selector):
 
         def solve_class(label: int) -> Result:
             rows = members[label]
-            budget = int(self.iterations_per_row) * max(len(rows), _LEAST_BUDGETED_ROWS)
             with located(f"class {classes[label]!r}"):
                 problem = self._build_problem(take_rows(X, rows), counts[label])
+                budget = self._budget(problem)
                 result = solve(problem, self.solver, max_iterations=budget, seed=seeds[label])
             return replace(result, labels=rows[result.selected].tolist())
 
@@ -128,6 +128,11 @@ class MaxDivSelec(Selector):
         self.results_ = dict(zip(classes, results, strict=True))
         removed = [row for result in results for row in result.labels]
         return np.delete(np.arange(len(y)), np.array(removed, np.int64))
+
+    def _budget(self, problem: Problem) -> int:
+        """Copies of a row add no choices, but they block a proof, so all of it would be spent."""
+        distinct = problem.n - problem.oracle.count_repeats(np.arange(problem.n))
+        return int(self.iterations_per_row) * max(distinct, _LEAST_BUDGETED_ROWS)
 
     def _build_problem(self, points: Any, count: int) -> Problem:
         metric = canonical(self.metric)

@@ -41,6 +41,8 @@ class ScreeningParameters:
         Stop when further rounds could close only this share of the gap.
     patience : int
         Stop when so many rounds have not closed a tenth of the gap.
+    settling : float
+        While a round moves more than this share of its working set, a search would be wasted.
     """
 
     few_points: int = 600
@@ -48,6 +50,7 @@ class ScreeningParameters:
     most_rounds: int = 200
     converged: float = 0.02
     patience: int = 10
+    settling: float = 0.1
 
 
 PARAMETERS = ScreeningParameters()
@@ -170,9 +173,10 @@ class _Screening:
             self._ascend_priced(matrix, linear, new, working, outside)
         else:
             ascend(matrix, 0.0, new, self._slopes[working], 6 * len(working))
-        self._submit_rounded(matrix, linear, new, working, outside)
-
         step = new - old
+        is_settling = np.abs(step).sum() < PARAMETERS.settling * len(working)
+        self._submit_rounded(matrix, linear, new, working, outside, self._search and is_settling)
+
         gain = step @ (self._slopes[working] + matrix @ step / 2)
         reached = self._x @ self._scores + self._diversity() + gain
         # The relaxation's bound is never below a value that it reaches.
@@ -258,11 +262,12 @@ class _Screening:
         x: np.ndarray,
         working: np.ndarray,
         outside: np.ndarray,
+        search: bool,
     ) -> None:
         run = self._run
         problem = self._problem
         rounded = highest(x, problem.m - len(outside))
-        may_search = self._search and 0 < len(rounded) < len(working)
+        may_search = search and 0 < len(rounded) < len(working)
         if may_search and not problem.rules:
             rounded = warm_start(matrix, linear, rounded, run)
         whole = self._alive[np.concatenate([outside, working[rounded]])]

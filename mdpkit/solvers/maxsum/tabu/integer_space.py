@@ -52,8 +52,11 @@ class IntegerSpace:
             return None
 
         decisive = m * span  # No distances can make up for a lead of this size.
-        linear = np.clip(score_leads(scores, m), -decisive, decisive)
+        leads = score_leads(scores, m)
+        linear = np.clip(leads, -decisive, decisive)
         linear -= linear.min()
+        # At the size of the scores, so that differences in their last digits count as rounding.
+        sized = linear + np.abs(scores[np.argmin(np.abs(leads))])
         largest_gain = decisive + float(linear.max())
         most_levels = (_LONG_GAINS - m) * (span / largest_gain)
         is_whole = span <= most_levels and all_integers(linear[None]) and all_integers(distances)
@@ -65,7 +68,7 @@ class IntegerSpace:
             if is_whole and span <= levels:
                 levels = span
             elif entry_type is np.uint8 or not (
-                keeps_apart(rows[is_pair], span, levels) and keeps_apart(linear, span, levels)
+                keeps_apart(rows[is_pair], span, levels) and keeps_apart(sized, span, levels)
             ):
                 continue
             is_short = entry_type is np.uint8 and largest_gain < _SHORT_GAINS

@@ -1,5 +1,7 @@
 """Tabu search with restarts, and the short search that gives exact solvers their start."""
 
+from itertools import islice
+
 import numpy as np
 
 from mdpkit.model.problem import Problem
@@ -9,6 +11,7 @@ from mdpkit.solvers.scheduling import SearchPool, Task, first_set, random_set
 
 _WARM_MOVES_PER_ITEM = 40
 _MOST_WARM_MOVES = 10_000
+_MOST_WARM_STEPS = 16  # Among ties a move must look at most pairs, and then these end it first.
 
 
 def solve(problem: Problem, run: Run, moves: int) -> None:
@@ -32,7 +35,8 @@ def warm_start(matrix: np.ndarray, scores: np.ndarray, start: np.ndarray, run: R
     """A short search without constraints. It submits nothing, and counts no iterations."""
     space = swap_space(matrix, scores, len(start), run.check)
     seed = int(run.rng.integers(1 << 63))
-    found = last_found(space.tabu_search(start, warm_moves(len(matrix)), seed), run)
+    search = space.tabu_search(start, warm_moves(len(matrix)), seed)
+    found = last_found(islice(search, _MOST_WARM_STEPS), run)
     return start if found is None else found
 
 
