@@ -22,7 +22,9 @@ from mdpkit.solvers.mip.allowed import AllowedSets
 from mdpkit.solvers.mip.extendable import Extend
 from mdpkit.solvers.mip.jobs import SCALE, SolveModel
 
-TOLERANCE = 1e-8  # Of the spread. MIP solvers accept slightly fractional and infeasible points.
+# Of the spread. MIP solvers accept slightly fractional and infeasible points, and beside an outlier
+# HiGHS has given bounds that were too low by 2e-8 of it.
+TOLERANCE = 1e-7
 _MOST_ENUMERATED_SETS = 30
 
 
