@@ -38,6 +38,7 @@ class Study:
 
 
 _SMALL = r"Glover|(Geo|Ran) 100|Geo 250"
+_OPEN = r"(Geo|Ran) 500.*open"
 STUDIES = {
     "values": Study("Geo, Ran and Glover", r"Geo|Ran|Glover", "auto", 2, True),
     "cdp-values": Study("CDP, published optima", r"CDP.*optimal", "auto", 2, True),
@@ -52,7 +53,7 @@ STUDIES = {
     "cdp-small": Study("CDP, n up to 150", r"CDP (GKD-b|SOM)", "bnb", 10),
     "cdp-open": Study("CDP, MDG-b", r"CDP MDG-b", "auto", 10),
     "gdp-open": Study("GDP, MDG-b", r"GDP MDG-b", "auto", 10),
-    "hunt": Study("Geo and Ran 500, open", r"(Geo|Ran) 500.*open", "tabu", 22),
+    "hunt": Study("Geo and Ran 500, open", _OPEN, "tabu", 22),
 }
 
 
@@ -62,7 +63,9 @@ def record_path(case: Case) -> Path:
 
 def keep_if_record(case: Case, problem: Problem, result: Result) -> None:
     path = record_path(case)
-    if pd.isna(case.published.value) or not case.published.is_beaten_by(result.objective):
+    is_closed = result.status == "optimal" and re.match(_OPEN, case.label)
+    is_better = pd.notna(case.published.value) and case.published.is_beaten_by(result.objective)
+    if not (is_closed or is_better):
         return
     if not path.exists() or result.objective > read_solution(path).objective:
         RECORDS.mkdir(parents=True, exist_ok=True)
@@ -194,7 +197,7 @@ def report_records(cases: list[Case], runs: pd.DataFrame) -> None:
     counts = ", ".join(f"{n} for {kind}" for kind, n in records["problem"].value_counts().items())
     write_page(
         RESULTS / "records-dispersion.md",
-        "Sets that beat published max-min values",
+        "Sets that beat published max-min values, or close open cases",
         "dispersion --report",
         f"There are {counts}. Each is the best of all runs so far. The published values are from the "
         "sources named; other papers may hold better ones. Each set was checked against its rules "
