@@ -7,7 +7,8 @@ from mdpkit._native.simd import count_bits
 
 
 @kernel
-def _common_bits(first: np.ndarray, second: np.ndarray) -> int:
+def common_bits(first: np.ndarray, second: np.ndarray) -> int:
+    """How many bits are set in both rows of words."""
     total = 0
     for word in range(len(first)):
         total += count_bits(first[word] & second[word])
@@ -22,11 +23,11 @@ def distances(
     or, if that is 0, of the bits that are set in either."""
     source_bits = np.empty(len(sources), np.int64)
     for j in range(len(sources)):
-        source_bits[j] = _common_bits(sources[j], sources[j])
+        source_bits[j] = common_bits(sources[j], sources[j])
     for i in range(len(rows)):
         row = words[rows[i]]
-        row_bits = _common_bits(row, row)
+        row_bits = common_bits(row, row)
         for j in range(len(sources)):
-            common = _common_bits(row, sources[j])
+            common = common_bits(row, sources[j])
             either = row_bits + source_bits[j] - common
             out[i, j] = (either - common) / (length if length else max(either, 1))

@@ -22,7 +22,8 @@ def test_against_brute_force(objective, constrained, thorough):
         sets = {tuple(result.selected.tolist()) for result in results}
         assert len(sets) == len(results)
         assert sets <= set(oracle.sets)
-        expected = pytest.approx(oracle.values[:5], rel=1e-12, abs=0)
+        rounding = 1e-14 * abs(problem.distances).max()  # A set's huge terms may cancel.
+        expected = pytest.approx(oracle.values[:5], rel=1e-12, abs=rounding)
         assert [result.objective for result in results] == expected, problem
         assert {result.status for result in results} == {"optimal"}, problem
 

@@ -70,15 +70,6 @@ def size_of(bits: np.ndarray) -> int:
 
 
 @kernel
-def shared(bits: np.ndarray, other: np.ndarray) -> int:
-    """The size of the intersection."""
-    total = 0
-    for word in range(len(bits)):
-        total += count_bits(bits[word] & other[word])
-    return total
-
-
-@kernel
 def first_of(bits: np.ndarray) -> int:
     """The lowest item, or -1."""
     for word in range(len(bits)):

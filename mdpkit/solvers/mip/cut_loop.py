@@ -17,7 +17,7 @@ from mdpkit.solvers.mip.allowed import AllowedSets
 from mdpkit.solvers.mip.cut_models import RelaxCuts, SolveCuts
 from mdpkit.solvers.mip.extendable import Extend
 from mdpkit.solvers.mip.jobs import SCALE
-from mdpkit.solvers.mip.maxsum import TOLERANCE, ScaledCore
+from mdpkit.solvers.mip.maxsum import ScaledCore, model_tolerance
 from mdpkit.solvers.mip.messages import Outcome, Relaxation, Status
 from mdpkit.solvers.mip.program import Program, indicator
 from mdpkit.solvers.mip.running import follow
@@ -77,7 +77,7 @@ def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
     if outcome.bound == math.inf:
         return
     if run.root_bound is None:
-        excess = outcome.bound / SCALE + core.margin(TOLERANCE) - core.incumbent()
+        excess = outcome.bound / SCALE + core.margin(model_tolerance(core)) - core.incumbent()
         run.submit_root_bound(run.objective + max(excess, 0) * core.unit)
         assert run.root_bound is not None
         if run.root_bound <= run.bound + run.constant + _SAME_BOUND * core.spread * core.unit:
@@ -108,7 +108,7 @@ def _solve_from_relaxation(part: ScaledCore, allowed: AllowedSets) -> None:
         part = replace(part, core=core)
     if core.k in (0, core.n):
         proving.submit_if_allowed(core.lift(np.arange(core.k)), allowed, run)
-    core.submit_bound(-math.inf, TOLERANCE)
+    core.submit_bound(-math.inf, model_tolerance(core))
 
 
 def _fixed(core: Core, bound: float, relaxation: Relaxation) -> Core:

@@ -13,6 +13,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import Restriction, without_decided_items
 from mdpkit.model.run import Run
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
+from mdpkit.solvers.maxsum.bounds.tolerance import is_tight
 from mdpkit.solvers.maxsum.constrained.search import improve
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.narrowing import narrowed
@@ -22,10 +23,17 @@ from mdpkit.solvers.mip.allowed import AllowedSets
 from mdpkit.solvers.mip.extendable import Extend
 from mdpkit.solvers.mip.jobs import SCALE, SolveModel
 
-# Of the spread. MIP solvers accept slightly fractional and infeasible points, and beside an outlier
-# HiGHS has given bounds that were too low by 2e-8 of it.
-TOLERANCE = 1e-7
+# Of the spread. MIP solvers accept slightly fractional and infeasible points. They also neglect
+# coefficients that are tiny beside an outlier, and then their bounds can be off by more.
+_TOLERANCE = 1e-7
+_TOLERANCE_WITH_OUTLIERS = 2e-6
 _MOST_ENUMERATED_SETS = 30
+
+
+def model_tolerance(core: Core) -> float:
+    """How far a solver's bound on the model of `core` may be off, as a share of the spread."""
+    is_even = is_tight(core.margin(_TOLERANCE), core.deciding_spread)
+    return _TOLERANCE if is_even else _TOLERANCE_WITH_OUTLIERS
 
 
 @dataclass(frozen=True)
@@ -51,8 +59,8 @@ class ScaledCore:
         """The value in the model that a set must reach to be worth finding."""
         core = self.core
         if self.is_enumerating:
-            return (core.incumbent() - 1.001 * core.margin(TOLERANCE)) * SCALE
-        return (core.incumbent() + 0.999 * core.slack(TOLERANCE)) * SCALE
+            return (core.incumbent() - 1.001 * core.margin(model_tolerance(core))) * SCALE
+        return (core.incumbent() + 0.999 * core.slack(model_tolerance(core))) * SCALE
 
     @property
     def coefficients(self) -> Coefficients:
@@ -63,13 +71,13 @@ class ScaledCore:
         return self.core.lift(selected)
 
     def least_credible(self) -> float:
-        return (self.core.incumbent() - self.core.margin(TOLERANCE)) * SCALE
+        return (self.core.incumbent() - self.core.margin(model_tolerance(self.core))) * SCALE
 
     def is_closed_by(self, bound: float) -> bool:
         return bound <= self.cutoff()
 
     def submit_bound(self, bound: float) -> None:
-        self.core.submit_bound(bound / SCALE, TOLERANCE)
+        self.core.submit_bound(bound / SCALE, model_tolerance(self.core))
 
 
 def solve(
@@ -164,7 +172,7 @@ def solve_until_proved(
         if narrower is None:
             break
         core = narrower
-    if not (run.should_stop() or core.can_prove(TOLERANCE)):
+    if not (run.should_stop() or core.can_prove(model_tolerance(core))):
         solve_core(ScaledCore(core, is_enumerating=True))
 
 

@@ -57,7 +57,7 @@ def test_against_brute_force(name, thorough):
     objective = "max-min" if name in ("kuo", "threshold") else "max-sum"
     first = 1000 * list(SOLVERS).index(name)
     statuses = []
-    loosest = [71] * (name == "glover")  # HiGHS's bound on it is too low by 2e-8 of the spread.
+    loosest = [71] * (name == "glover")  # An outlier makes HiGHS's bound on it a little too low.
     for seed in [*loosest, *range(first, first + (300 if thorough else 5))]:
         problem = ugly_problem(seed, objective, constrained=seed % 3 == 0, largest=9)
         enumeration = Enumeration(problem)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._native.jit import kernel
-from mdpkit.solvers.maxmin.bitsets import assign, discard, first_of, list_items, shared, size_of
+from mdpkit.distances.bit_kernels import common_bits
+from mdpkit.solvers.maxmin.bitsets import assign, discard, first_of, list_items, size_of
 from mdpkit.solvers.maxmin.exact.cover import Cover, find_branches
 from mdpkit.solvers.maxmin.exact.reductions import Worklist, drop_all, find_dominated, next_pending
 
@@ -66,7 +67,7 @@ def drop_by_counting(rows: RowUse, chosen: np.ndarray, free: np.ndarray) -> bool
         if count >= rows.group_most[group] or (spare == 0 and count >= rows.group_fewest[group]):
             for word in range(len(free)):
                 free[word] &= ~rows.members[group, word]
-        largest_count = count + min(room, shared(free, rows.members[group]))
+        largest_count = count + min(room, common_bits(free, rows.members[group]))
         if largest_count < rows.group_fewest[group]:
             return False
         rows.cannot_overflow[group] = largest_count <= rows.group_most[group]
