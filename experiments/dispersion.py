@@ -182,15 +182,14 @@ def verified_value(case: Case) -> float:
 
 
 def report_records(cases: list[Case], runs: pd.DataFrame) -> None:
-    bounds = runs.groupby("case")["bound"].min()
+    proved = runs.groupby("case")["proved"].any()
     rows = []
     for case in cases:
         if (path := record_path(case)).exists():
             value = verified_value(case)
-            is_proved = value >= bounds[case.label]
             link = f"[set](../records/dispersion/{path.name})"
             published = (f"{case.published.value:.10g}", case.published.source)
-            ours = (f"{value:.10g}", "yes" if is_proved else "no")
+            ours = (f"{value:.10g}", "yes" if proved[case.label] else "no")
             rows.append((case.family, case.instance, *published, *ours, link))
     headings = ["problem", "instance", "published", "by", "our value", "proved", "file"]
     records = pd.DataFrame(rows, columns=headings)
