@@ -16,7 +16,7 @@ from mdpkit.solvers.mip.messages import Limits, Outcome, Status
 from mdpkit.solvers.mip.program import Program
 
 SCALE = 1024.0  # Solvers' tolerances are absolute, so models get distances of about this size.
-_RELAXATION_TOLERANCE = 1e-9  # Of the largest coefficient, for each term of the objective.
+_RELAXATION_TOLERANCE = 1e-7  # Of the largest coefficient, for each term of the objective.
 
 
 @dataclass(frozen=True)

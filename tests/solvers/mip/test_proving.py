@@ -149,3 +149,10 @@ def test_a_model_refuses_the_other_objective_and_names_those_that_take_it(solver
     objective = "max-sum" if solver in MAX_MIN else "max-min"
     with pytest.raises(InputError, match="milp-glover" if solver in MAX_MIN else "milp-kuo"):
         mdpkit.solve(Problem.from_points(range(5), 2, objective=objective), solver)
+
+
+def test_a_relaxation_that_neglects_small_distances_gives_no_false_bound():
+    problem = ugly_problem(85, largest=9)
+    assert problem.distances.max() > 1e12
+    truth = Enumeration(problem)
+    truth.check(mdpkit.solve(problem, "milp-glover:warm_start=false", initial=truth.sets[-1]))
