@@ -115,7 +115,8 @@ def listed(names: Iterable[object]) -> str:
 def cell_means(runs: pd.DataFrame, measure: str, keys: list[str]) -> pd.Series:
     """A cell with an unfinished fold is left empty, and never estimated from the others."""
     values = runs[measure].astype(float).where(runs["status"] == "ok")
-    return values.groupby([runs[key] for key in keys], sort=False).mean(skipna=False)
+    cells = values.groupby([runs[key] for key in keys], sort=False)
+    return cells.mean().where(cells.count() == cells.size())
 
 
 def beside(ours: float, printed: object, digits: int = 3) -> str:

@@ -16,9 +16,9 @@ _BISECTIONS = 56
 def largest_eigenvalue(matrix: np.ndarray, vector: np.ndarray) -> float:
     """Overwrites `matrix`, and as many entries of `vector` as it has rows."""
     n = len(matrix)
-    vector[0] = 0
     for row in range(n - 1, 0, -1):
         vector[row] = _reflect(matrix, row, vector)
+    vector[0] = 0  # Only now, since the reflections use it as scratch.
 
     # The matrix is now tridiagonal, with the squares of its subdiagonal in `vector`.
     low = -np.inf

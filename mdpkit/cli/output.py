@@ -39,6 +39,9 @@ def progress_bar(stage: str) -> Iterator[Callable[[str, int, int], None]]:
     from rich import progress
 
     screen = console(stderr=True)
+    if not screen.is_terminal:
+        yield lambda stage, done, total: None
+        return
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -47,9 +50,8 @@ def progress_bar(stage: str) -> Iterator[Callable[[str, int, int], None]]:
         progress.TextColumn("left:"),
         progress.TimeRemainingColumn(),
     )
-    hidden = not screen.is_terminal
     with progress.Progress(
-        *columns, console=screen, transient=True, disable=hidden, speed_estimate_period=3600
+        *columns, console=screen, transient=True, speed_estimate_period=3600
     ) as bar:
         task = bar.add_task(stage, total=None)
         yield lambda stage, done, total: bar.update(

@@ -88,7 +88,8 @@ class RelaxModel:
             outcome = highs.relax(conversion.compile_model(model), limits)
         except highs.ModelRefused:
             return Outcome(Status.FAILED)
-        error = _RELAXATION_TOLERANCE * largest * coefficients.m**2
+        terms = coefficients.m**2 if self.problem.criterion == "max-sum" else coefficients.m
+        error = _RELAXATION_TOLERANCE * largest * terms
         return outcome._replace(bound=outcome.bound * unit, error=error)
 
 

@@ -124,3 +124,12 @@ def test_all_shifts_match_an_eigenvalue_in_an_explicit_basis(kind):
     in_kernel = concave_shift_kernel(matrix, np.empty((30, 30)), np.empty(30))
     assert -largest - 1e-11 * size <= in_kernel <= -largest
     assert -largest - 0.02 * size <= outcome(certified_shift(matrix)) <= -largest
+
+
+@pytest.mark.parametrize("groups", [1, 2, 3])
+def test_the_kernels_shift_is_right_where_eigenvalues_repeat(groups):
+    for n in range(4, 40):
+        group = np.arange(n) % groups
+        matrix = 0.3 * (1 - np.eye(n)) + 0.7 * (group[:, None] != group)
+        shift = concave_shift_kernel(matrix, np.empty((n, n)), np.empty(n))
+        assert shift == pytest.approx(concave_shift(matrix), abs=1e-11)
