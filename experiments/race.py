@@ -30,6 +30,7 @@ from mdpkit.plots import style
 from mdpkit.plots.profiles import plot_time_to_target
 
 CPP = "cpp-obma"
+SEEDS = {"auto": 10, "obma": 2}  # The slow ones get one.
 SOLVERS = {"auto": "auto", "obma": "obma", "dwave-samplers": DWaveAnnealer(), "max-div": MaxDiv()}
 
 
@@ -57,30 +58,29 @@ def run_cpp(program: Path, problem: mdpkit.Problem, target: float, limit: float)
     return float(found[1]), float(found[2])
 
 
+def timed_run(solver: str, problem: mdpkit.Problem, seed: int, options: argparse.Namespace) -> dict:
+    target = reference(problem).value
+    if solver == CPP:
+        value, seconds = run_cpp(options.cpp, problem, target, options.limit)
+    else:
+        result = mdpkit.solve(problem, SOLVERS[solver], options.limit, target=target, seed=seed)
+        value, seconds = result.objective, result.seconds
+    seconds = seconds if value >= target else options.limit
+    return {"limit": options.limit, "shortfall": target - value, "seconds": seconds}
+
+
 def measure(options: argparse.Namespace, runs: SavedRuns) -> None:
-    for solver in options.solvers:
-        if solver == CPP and options.cpp is None:
-            continue
-        if solver != CPP:  # Compiles and imports.
-            mdpkit.solve(mdpkit.load("MDG-a_21"), SOLVERS[solver], time_limit=0.3)
-        for name in names("MDG-a")[20:][: options.instances]:
-            seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
-            seeds = [s for s in seeds if not runs.has(solver=solver, instance=name, seed=s)]
-            if not seeds:
-                continue
-            problem = mdpkit.load(name)
-            target = reference(problem).value
-            for seed in seeds:
-                if solver == CPP:
-                    value, seconds = run_cpp(options.cpp, problem, target, options.limit)
-                else:
-                    result = mdpkit.solve(
-                        problem, SOLVERS[solver], time_limit=options.limit, target=target, seed=seed
-                    )
-                    value, seconds = result.objective, result.seconds
-                case = {"solver": solver, "instance": name, "seed": seed, "limit": options.limit}
-                seconds = seconds if value >= target else options.limit
-                runs.add(case | {"shortfall": target - value, "seconds": seconds})
+    """The solvers take turns on each instance, since the machine's speed drifts."""
+    solvers = [solver for solver in options.solvers if solver != CPP or options.cpp]
+    for solver in set(solvers) - {CPP}:  # Compiles and imports.
+        mdpkit.solve(mdpkit.load("MDG-a_21"), SOLVERS[solver], time_limit=0.3)
+    for name in names("MDG-a")[20:][: options.instances]:
+        problem = mdpkit.load(name)
+        for solver in solvers:
+            for seed in range(FIRST_SEED, FIRST_SEED + (options.seeds or SEEDS.get(solver, 1))):
+                case = {"solver": solver, "instance": name, "seed": seed}
+                if not runs.has(**case):
+                    runs.add(case | timed_run(solver, problem, seed, options))
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +111,7 @@ def main() -> None:
     parser.add_argument("--cpp", type=Path, help="the authors' OBMA, compiled")
     parser.add_argument("--solvers", nargs="*", choices=[*SOLVERS, CPP], default=[*SOLVERS, CPP])
     parser.add_argument("--limit", type=float, default=40, help="seconds for each run")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int)
     parser.add_argument("--instances", type=int, default=20)
     options = parser.parse_args()
     runs = SavedRuns(RESULTS / "race.csv", ["solver", "instance", "seed"])
