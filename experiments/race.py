@@ -101,7 +101,8 @@ def summary(runs: pd.DataFrame) -> pd.DataFrame:
 def plot(runs: pd.DataFrame) -> None:
     figure, (ax,) = style.panels(size=(6.5, 4.5))
     times = runs["seconds"].where(runs["shortfall"] <= 0, np.inf)
-    plot_time_to_target({name: part.to_numpy() for name, part in times.groupby(runs["solver"])}, ax)
+    labels = runs["solver"] + runs["limit"].map(", up to {:g} s".format)
+    plot_time_to_target({label: part.to_numpy() for label, part in times.groupby(labels)}, ax)
     ax.set_title("MDG-a 21-40: time to the best known value")
     style.save(figure, ROOT / "docs" / "time-to-target.png")
 
@@ -121,7 +122,8 @@ def main() -> None:
         RESULTS / "race.md",
         "The race on MDG-a 21-40",
         "race",
-        "One solver at a time, on one thread, to the best known value. A miss counts as its limit, "
+        "One solver at a time, on one thread, to the best known value. `auto` and both OBMAs took "
+        "turns on each instance. A miss counts as its limit, "
         "so a mean with misses is a lower bound. The seconds for each success are all the time "
         "spent over the successes: an estimate of the mean without a limit, which is rough where "
         "successes are few. `obma` is our implementation of the published algorithm, and "
