@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn import datasets as builtin
 
 from mdpkit._support.arguments import one_of, whole_number
+from mdpkit.benchmark.campaign.identities import canonical_rows
 from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
 from mdpkit.io.tables.labelled import read_labelled
@@ -57,9 +58,7 @@ class Dataset:
 
 def _sparse_rows(X: Any) -> sparse.csr_matrix:
     """One form for equal data, with the 32-bit positions that scikit-learn's classifiers need."""
-    rows = sparse.csr_matrix(X, dtype=np.float64, copy=True)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
+    rows = canonical_rows(X)
     if not (is_finite := np.isfinite(rows.data)).all():
         row = rows.tocoo().row[is_finite.argmin()]
         raise InputError(f"row {row} holds a value that is missing or infinite; drop or mend it")

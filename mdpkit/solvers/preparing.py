@@ -56,7 +56,7 @@ def left_to_decide(problem: Problem, control: WorkControl) -> Restriction:
         try:
             _count(problem, problem.include, part.free)
         except InfeasibleError as error:
-            cause = f"with {_on_pairs(problem)}, given the included items"
+            cause = f"with {_on_pairs(problem)}{given_items(problem.include, NO_ITEMS)}"
             raise InfeasibleError(f"{error} ({cause})") from None
     return part
 

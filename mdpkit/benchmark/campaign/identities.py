@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from mdpkit._support.blocks import blocks
 
@@ -62,6 +63,14 @@ def digest(*arrays: Any) -> str:
     for array in arrays:
         hashed.add(array)
     return str(hashed)
+
+
+def canonical_rows(matrix: Any) -> sparse.csr_array:
+    """A copy of a sparse matrix, whose arrays do not depend on how the matrix was stored."""
+    rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
 
 
 def _settings(thing: Any) -> dict[str, str]:

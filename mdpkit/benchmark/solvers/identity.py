@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mdpkit.benchmark.campaign.identities import Digest, digest
+from mdpkit.benchmark.campaign.identities import Digest, canonical_rows, digest
 from mdpkit.mdplib import catalogue
 from mdpkit.model.constraints import Constraint, Separation, Total
 from mdpkit.model.features import BASIC_FEATURES
@@ -72,9 +72,6 @@ def _distances_identity(problem: Problem) -> str:
 
 
 def _sparse_parts(matrix: Any) -> list[np.ndarray]:
-    """Arrays that do not depend on how the matrix is stored."""
-    rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
+    rows = canonical_rows(matrix)
     positions = (rows.shape, rows.indptr, rows.indices)
     return [*(np.asarray(part, np.int64) for part in positions), rows.data]
