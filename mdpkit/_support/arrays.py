@@ -33,8 +33,11 @@ def numeric_array(
         is_narrow = native in (np.bool_, np.float16)
         keeps_type = keep_narrow if is_narrow else native.itemsize <= 8
         return array.astype(native if keeps_type else np.float64, copy=False)
+    if array.dtype.kind == "m":  # As a plain number, a missing duration is -9e18.
+        return np.where(np.isnat(array), np.nan, array.astype(np.float64))
     for position, value in np.ndenumerate(array):
-        if not isinstance(value, int | float | np.integer | np.floating | np.bool_):
+        is_number = isinstance(value, int | float | np.integer | np.floating | np.bool_)
+        if not is_number or isinstance(value, np.timedelta64):
             place = _place(position, getattr(data, "columns", None))
             shown = value.item() if isinstance(value, np.generic) else value
             raise InputError(f"the {what} must be real numbers, but {place} is {shown!r}{remedy}")

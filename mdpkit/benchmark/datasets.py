@@ -15,8 +15,9 @@ from mdpkit._support.arguments import one_of, whole_number
 from mdpkit.benchmark.campaign.identities import canonical_rows
 from mdpkit.errors import InputError, located
 from mdpkit.io.files import PathLike
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.labelled import read_labelled
-from mdpkit.selection.validation import checked_features, checked_labels
+from mdpkit.selection.validation import checked_features, checked_labels, is_quantity
 
 
 @dataclass(eq=False)
@@ -45,7 +46,9 @@ class Dataset:
     def __post_init__(self) -> None:
         self.X = _sparse_rows(self.X) if sparse.issparse(self.X) else checked_features(self.X)
         codes, classes = checked_labels(self.y, self.X.shape[0])
-        self.classes = classes if classes.dtype.kind in "biuf" else classes.astype(str)
+        # As text, classes that were declared are not taken for a quantity again in each fold.
+        stay_numbers = classes.dtype.kind in "biuf" and not is_quantity(classes, codes)
+        self.classes = classes if stay_numbers else classes.astype(str)
         self.y = self.classes[codes]
         self.classes = np.sort(self.classes)
         if self.positive is None and len(classes) == 2:
@@ -138,7 +141,9 @@ def load_dataset(
     expected = _shape(source.rows, source.features, source.classes)
     remedy = f"put {name}.csv ({expected}, the class last) under $MDPKIT_DATA"
     if path := _find_file(name, folder or os.environ.get("MDPKIT_DATA")):
-        table = read_labelled(path, "last", source.ignored, drop_missing=True)
+        table = read_labelled(
+            path, "last", ReadOptions(ignore=list(source.ignored)), drop_missing=True
+        )
         dataset = Dataset(table.X, table.y)
     else:
         with located(name):

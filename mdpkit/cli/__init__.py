@@ -18,6 +18,7 @@ import typer
 
 from mdpkit import __version__
 from mdpkit.cli import catalogue, compare, evaluate, export, generate, report, select, solve, verify
+from mdpkit.cli.options import Command
 from mdpkit.cli.output import notice
 from mdpkit.cli.solver_help import WithSolverHelp
 from mdpkit.errors import InfeasibleError, InputError, NoSolutionError, SolverError
@@ -28,13 +29,13 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("solve", cls=WithSolverHelp)(solve.command)
 app.command("compare", cls=WithSolverHelp)(compare.command)
-app.command("select")(select.command)
-app.command("evaluate")(evaluate.command)
-app.command("report")(report.command)
-app.command("list")(catalogue.command)
-app.command("generate")(generate.command)
-app.command("export")(export.command)
-app.command("verify")(verify.command)
+app.command("select", cls=Command)(select.command)
+app.command("evaluate", cls=Command)(evaluate.command)
+app.command("report", cls=Command)(report.command)
+app.command("list", cls=Command)(catalogue.command)
+app.command("generate", cls=Command)(generate.command)
+app.command("export", cls=Command)(export.command)
+app.command("verify", cls=Command)(verify.command)
 
 
 def _show_version(wanted: bool) -> None:

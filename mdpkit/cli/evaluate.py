@@ -34,10 +34,15 @@ def command(
     scoring: Scoring = None,
     seed: opt.Seed = 0,
     header: opt.Header = None,
+    columns: opt.Columns = None,
     ignore: opt.Ignore = None,
     drop_missing: opt.DropMissing = False,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
+    decimal: opt.Decimal = None,
+    letter_case: opt.LetterCase = None,
+    na: opt.Na = None,
+    as_classes: opt.AsClasses = False,
     timeout: opt.Timeout = None,
     retry_failed: opt.RetryFailed = False,
     rerun: Rerun = None,
@@ -54,8 +59,20 @@ def command(
             return load_dataset(path.name)
         if label is None:
             raise InputError(f"{path}: name its column of classes with --label")
-        data = opt.open_labelled(path, label, ignore, header, drop_missing, encoding, sheet)
-        return data.X, data.y
+        data = opt.open_labelled(
+            path,
+            label,
+            drop_missing,
+            header=header,
+            columns=columns,
+            ignore=ignore,
+            encoding=encoding,
+            sheet=sheet,
+            decimal=decimal,
+            letter_case=letter_case,
+            na=na,
+        )
+        return data.X, data.labels(as_classes)
 
     datasets = unique("data set", [(path.stem, open_dataset(path)) for path in tables])
     with campaign(out, rerun, scoring and one_of("scoring", scoring, SCORINGS)) as show:

@@ -7,7 +7,7 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, notice
-from mdpkit.cli.reading import read_problem, reads_problem
+from mdpkit.cli.reading import input_files, read_problem, reads_problem
 
 if TYPE_CHECKING:
     from mdpkit.io.options import ReadOptions
@@ -34,7 +34,7 @@ def command(
     reading: "ReadOptions",
 ) -> None:
     """Write a model of the problem for another solver."""
-    check_outputs([output], [source])
+    check_outputs([output], input_files(source, reading))
     problem = read_problem(source, m, reading)
 
     from mdpkit.formulations.lpfiles import DEFAULT_MODELS, export

@@ -24,12 +24,16 @@ def _input(metavar: str, help: str, *names: str) -> Any:
     return _option(str, opt.INPUT_PANEL, metavar, help, *names)
 
 
-def _column_rule(metavar: str, help: str) -> Any:
+def _switch(name: str, help: str) -> Any:
+    return _option(bool, opt.INPUT_PANEL, None, help, f"--{name}/--no-{name}")
+
+
+def _rule(metavar: str, help: str) -> Any:
     return _option(list[str], _CONSTRAINTS, metavar, help)
 
 
 _OBJECTIVE = "The objective"
-_CONSTRAINTS = "Constraints (those on columns may be repeated)"
+_CONSTRAINTS = "Constraints (lists, and those on columns, may be repeated)"
 # Each is a field of ReadOptions, and a keyword of `mdpkit.read`.
 _OPTIONS = {
     "objective": _option(
@@ -39,27 +43,35 @@ _OPTIONS = {
     "score_weight": _option(float, _OBJECTIVE, "W", "The scores' weight. Default: 1."),
     "metric": _input(
         "NAME",
-        "For points: euclidean (the default), sqeuclidean, manhattan, cosine, mahalanobis, "
-        "haversine (latitude and longitude), gower (mixed columns), hamming, jaccard, tanimoto, "
-        "or another of scipy's.",
+        "For points: euclidean, sqeuclidean, manhattan, cosine, mahalanobis, haversine, gower (mixed "
+        "columns), hamming, jaccard, tanimoto, or another of scipy's. Default: haversine for "
+        "latitude and longitude, tanimoto for fingerprints, and else euclidean.",
     ),
     "scale": _input("NAME", "For columns in different units: standard or minmax."),
-    "format": _input("NAME", "mdplib, orlib, qsc0, qsc1, tsplib, pmed, matrix or points."),
+    "format": _input(
+        "NAME",
+        "points, matrix, pairs (from, to, distance), edges (an absent pair is 0), phylip, mdplib, "
+        "orlib, qsc0, qsc1, tsplib or pmed.",
+    ),
     "id": _input("COLUMN", "The column that names the rows.", "--id"),
-    "columns": _input("A,B", "The coordinates; 3-8 and age:hours are ranges. Default: the rest."),
+    "columns": opt.Columns,
     "ignore": opt.Ignore,
+    "attributes": _input("FILE", "A table of columns for the rules and scores, joined by id."),
+    "symmetrise": _input("NAME", "Of distances that differ by direction: mean, min or max."),
+    "similarity": _switch("similarity", "The distance is 1 minus each value."),
+    "packed_bits": _switch("packed-bits", "Each number is a byte of eight bits."),
     "header": opt.Header,
+    "decimal": opt.Decimal,
+    "letter_case": opt.LetterCase,
+    "na": opt.Na,
     "encoding": opt.Encoding,
     "sheet": opt.Sheet,
-    "packed_bits": _option(
-        bool, opt.INPUT_PANEL, None, "Each number is a byte of eight bits.", "--packed-bits"
-    ),
-    "include": _option(str, _CONSTRAINTS, "A,B", "Ids, or positions from 0, that must be chosen."),
-    "exclude": _option(str, _CONSTRAINTS, "A,B", "Those that must not be chosen."),
-    "min_per": _column_rule("COLUMN[:GROUP]=N", "At least N from each group, or from one."),
-    "max_per": _column_rule("COLUMN[:GROUP]=N", "At most N from each group, or from one."),
-    "min_total": _column_rule("COLUMN=V", "The chosen rows add up to at least V."),
-    "max_total": _column_rule("COLUMN=V", "The chosen rows add up to at most V."),
+    "include": _rule("A,B", "Ids, or positions from 0, that must be chosen."),
+    "exclude": _rule("A,B", "Those that must not be chosen."),
+    "min_per": _rule("COLUMN[:GROUP]=N", "At least N from each group, or from one."),
+    "max_per": _rule("COLUMN[:GROUP]=N", "At most N from each group, or from one."),
+    "min_total": _rule("COLUMN=V", "The chosen rows add up to at least V."),
+    "max_total": _rule("COLUMN=V", "The chosen rows add up to at most V."),
     "min_distance": _option(float, _CONSTRAINTS, "D", "Chosen items are at least D apart."),
     "distinct": _option(bool, _CONSTRAINTS, None, "No two are at distance 0.", "--distinct"),
 }
@@ -103,11 +115,17 @@ def build_problem(
 
     with located(source):
         problem = contents.problem(m, reading)
-    opt.note_missing_header(contents.table)
     entry = find(problem.name, problem.n)
     if entry is not None and reading.objective is None and entry.objective != problem.criterion:
         notice(f"note: this takes the sum; {entry.set} is known for --objective {entry.objective}")
     return problem
+
+
+def input_files(source: str, reading: "ReadOptions") -> list[str | Path]:
+    """The files that are read, and so must not be written."""
+    from mdpkit.io.tables.attributes import attributes_file
+
+    return [source, *([attributes_file(reading.attributes)[0]] if reading.attributes else [])]
 
 
 def open_source(source: str, reading: "ReadOptions") -> "Contents":
@@ -134,13 +152,20 @@ def as_flags(reading: "ReadOptions") -> str:
 
     words = []
     for name, value in reading.given().items():
+        if name == "heeds_names":
+            continue
         if isinstance(value, bool):
             words.append(_flag(name if value else f"no_{name}"))
         elif name in _LIMIT_TYPES:
             for key, limit in value.items():
                 words += [_flag(name), f"{key}={limit}".removesuffix(".0")]
+        elif name in _LISTS:
+            entries = list(map(str, value))
+            has_commas = any("," in entry for entry in entries)
+            for entry in entries if has_commas else [",".join(entries)]:
+                words += [_flag(name), entry]
         else:
-            words += [_flag(name), ",".join(map(str, value)) if name in _LISTS else str(value)]
+            words += [_flag(name), str(value)]
     return shlex.join(words)
 
 
@@ -151,8 +176,8 @@ def _flag(name: str) -> str:
 def _parsed(name: str, typed: Any) -> Any:
     if typed is None:
         return None
-    if name in _LISTS:
-        return opt.listed(typed)
+    if name in ("columns", "ignore"):  # Ids may hold commas, so the labels decide where they end.
+        return opt.column_names(typed)
     return _limits(name, typed) if name in _LIMIT_TYPES else typed
 
 

@@ -50,7 +50,8 @@ Metric = Annotated[
     Option(help=f"For {_METHODS_WITH['metric']}: as in `mdpkit solve`.", metavar="NAME"),
 ]
 PackedBits = Annotated[
-    bool, Option("--packed-bits", help="For representatives: each byte of a .npy file is 8 bits.")
+    bool | None,
+    Option("--packed-bits/--no-packed-bits", help="For representatives: each byte is 8 bits."),
 ]
 Weights = Annotated[
     Path | None,
@@ -66,12 +67,17 @@ def command(
     alpha: opt.Alpha = None,
     size: Size = None,
     metric: Metric = None,
-    packed_bits: PackedBits = False,
+    packed_bits: PackedBits = None,
     seed: opt.Seed = 0,
     header: opt.Header = None,
+    columns: opt.Columns = None,
     ignore: opt.Ignore = None,
     encoding: opt.Encoding = None,
     sheet: opt.Sheet = None,
+    decimal: opt.Decimal = None,
+    letter_case: opt.LetterCase = None,
+    na: opt.Na = None,
+    as_classes: opt.AsClasses = False,
     scale: opt.Scale = "none",
     drop_missing: opt.DropMissing = False,
     jobs: Annotated[int, Option(help="Threads; -1 uses all cores.", metavar="N")] = -1,
@@ -82,6 +88,7 @@ def command(
     from mdpkit._support.scaling import scaler
     from mdpkit.distances.metrics import canonical
     from mdpkit.io import files
+    from mdpkit.io.tables.base import abridged
     from mdpkit.selection import RandomRemoval, Representatives
     from mdpkit.selection.calling import as_selector, class_results, kept_rows, with_settings
     from mdpkit.selection.progress import reporting_to
@@ -97,7 +104,7 @@ def command(
         "alpha": alpha,
         "size": _parsed_size(size),
         "metric": metric,
-        "packed_bits": packed_bits or None,
+        "packed_bits": packed_bits,
     }
     _apply_flags(selector, method, flags)
     if not isinstance(selector, Representatives):
@@ -113,16 +120,34 @@ def command(
         raise InputError("--scale would change what these distances mean; leave it out")
     mixed = metric == "gower" or (isinstance(selector, RandomRemoval) and not (is_scaled or plot))
     data = opt.open_labelled(
-        table, label, ignore, header, drop_missing, encoding, sheet, mixed=mixed
+        table,
+        label,
+        drop_missing,
+        mixed,
+        metric=metric,
+        packed_bits=packed_bits,
+        header=header,
+        columns=columns,
+        ignore=ignore,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        letter_case=letter_case,
+        na=na,
     )
     data.check_output(output)
-    if label is None:  # A forgotten class column of numbers would pass for a feature.
-        notice(f"no --label, so all {data.X.shape[1]:,} columns count as features")
+    if isinstance(selector, Representatives):
+        selector.metric = metric or ("euclidean" if is_scaled else data.metric)
+        names = data.columns if data.table.has_header else []
+        features = abridged(names, 12) or f"{data.X.shape[1]:,} columns"
+        notice(f"distance: {selector.metric} on {features}")
 
     with located(table):
         X = _scaled(data.X, scaling) if is_scaled else data.X
+        if mixed:  # The columns were chosen by now, and their names must not be judged again.
+            X = X.set_axis(range(X.shape[1]), axis=1)
         with progress_bar("selecting") as show, reporting_to(show):
-            kept = kept_rows(selector, X, data.y)
+            kept = kept_rows(selector, X, data.labels(as_classes))
     data.write(kept, output)
     if weights is not None:
         with files.writing(weights) as stream:
@@ -131,7 +156,7 @@ def command(
     notice(f"wrote {len(kept):,} rows to {output}")
     if plot is not None:
         title = f"{table.name}: {method} keeps {len(kept):,} of {X.shape[0]:,}"
-        _draw(X, data, kept, title, plot)
+        _draw(data.X if mixed else X, data, kept, title, plot)
 
 
 def _parsed_size(text: str | None) -> int | float | None:

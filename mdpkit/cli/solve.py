@@ -12,12 +12,11 @@ import typer
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, console, is_terminal, notice, print_fields
-from mdpkit.cli.reading import build_problem, open_source, reads_problem
+from mdpkit.cli.reading import build_problem, input_files, open_source, reads_problem
 from mdpkit.errors import InputError
 from mdpkit.registry import SOLVERS
 
 if TYPE_CHECKING:
-    from mdpkit.cli.summary import Summary
     from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
     from mdpkit.mdplib import Reference
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 
 _SOLVER_HELP = f"{', '.join(SOLVERS)}. Their parameters are listed below."
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."
+_PLOT_HELP = "Draw the items, with the chosen ones named."
 _TOP_HELP = "List the K best distinct sets, all within the time limit."
 
 
@@ -44,20 +44,25 @@ def command(
     top: Annotated[int | None, typer.Option(help=_TOP_HELP, metavar="K")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     output: Annotated[Path | None, typer.Option(help=_OUTPUT_HELP, metavar="FILE")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the search.", metavar="FILE")] = None,
+    plot: Annotated[Path | None, typer.Option(help=_PLOT_HELP, metavar="FILE")] = None,
+    convergence: Annotated[
+        Path | None, typer.Option(help="Draw the search.", metavar="FILE")
+    ] = None,
 ) -> None:
-    """Solve one instance, distance matrix or table of points."""
+    """Solve one instance, distance matrix, list of pairs or table of points."""
     from mdpkit.cli.summary import Summary
     from mdpkit.mdplib.catalogue import reference, target_value
 
-    check_outputs([output, plot], [source])
-    if plot is not None:
+    check_outputs([output, plot, convergence], input_files(source, reading))
+    for figure in filter(None, (plot, convergence)):
+        from mdpkit.cli import drawing
         from mdpkit.plots.style import check_format
 
-        check_format(plot)
+        check_format(figure)
     contents = open_source(source, reading)
     problem = build_problem(source, contents, m, reading)
     write = None if output is None else _writer(contents, output)
+    plane = None if plot is None else drawing.plane_for(contents, reading)
     known = reference(problem)
 
     with _live_progress(known) as show:
@@ -75,15 +80,17 @@ def command(
 
     summary = Summary(problem, contents, known)
     record = summary.record(results, solver, seed, is_ranking=top is not None)
-    record["reading"] = reading.given()
+    record["reading"] = reading.with_lists_split(problem.labels).given()
     if as_json:
         typer.echo(json.dumps(record))
     else:
         print_fields(summary.of_solve(results, solver))
     if write is not None:
         write(results[0], record)
-    if plot is not None:
-        _draw(summary, results[0], reading, plot)
+    if plot is not None and plane is not None:
+        drawing.draw_solution(summary, results[0], plane, plot)
+    if convergence is not None:
+        drawing.draw_convergence(summary, results[0], convergence)
     if results[0].stop_reason == "interrupt":
         raise typer.Exit(130)
     if top is not None and len(results) < top:
@@ -137,7 +144,7 @@ def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, A
     suffix = path.suffix.lower()
     table = contents.table
     if isinstance(table, ArrayTable):
-        table = table if suffix in (".npy", ".npz") else None
+        table = table if suffix in (".npy", ".npz", ".mtx") else contents.attributes
     elif suffix == ".npy" and isinstance(contents.points, np.ndarray):
         table = ArrayTable(contents.points)
     if table is not None and suffix != ".json":
@@ -146,19 +153,3 @@ def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, A
     if suffix in (".npy", ".npz", ".xlsx", ".parquet"):
         raise InputError(f"{path}: this problem has no points to write; use a .json name")
     return lambda _, record: write_solution(record, path)
-
-
-def _draw(summary: "Summary", result: "Result", reading: "ReadOptions", path: Path) -> None:
-    from mdpkit.plots import plot_convergence, style
-    from mdpkit.plots.solution import plot_solution
-
-    problem = summary.problem
-    # A byte of packed bits is no coordinate.
-    has_points = problem.points is not None and not reading.packed_bits
-    figure, axes = style.panels(1, 2, size=(6, 5)) if has_points else style.panels()
-    plot_convergence(result, None if summary.known is None else summary.known.value, axes[0])
-    if has_points:
-        plot_solution(problem, result.selected, axes[1], summary.contents.columns or None)
-    title = f"{problem.name}: {len(result.selected):,} of {problem.n:,}, {result.status}"
-    figure.suptitle(style.literal(title))
-    style.save(figure, path)

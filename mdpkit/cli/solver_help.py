@@ -5,15 +5,14 @@ import re
 import textwrap
 from typing import Any
 
-from typer.core import TyperCommand
-
+from mdpkit.cli.options import Command
 from mdpkit.registry import SOLVERS
 
 _WIDTH = 80
 _INDENT = 18
 
 
-class WithSolverHelp(TyperCommand):
+class WithSolverHelp(Command):
     """The solvers are imported only if the help is asked for."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:

@@ -33,7 +33,13 @@ class Summary:
         size = "any size" if problem.m is None else f"m = {problem.m:,}"
         criterion = "" if problem.criterion == "max-sum" else f", {problem.criterion}"
         fields = {"problem": f"{problem.name} (n = {problem.n:,}, {size}{criterion})"}
-        return fields | ({"distance": self.contents.measure} if self.contents.measure else {})
+        left_out = self.contents.left_out
+        reading = {
+            "distance": self.contents.measure,
+            "left out": f"{', '.join(map(repr, left_out))} (ids or names)" if left_out else "",
+            "attributes": self.contents.joined,
+        }
+        return fields | {name: words for name, words in reading.items() if words}
 
     def of_solve(self, results: Sequence[Result], solver: str) -> dict[str, str]:
         """The problem, the search and the best set, with the ranking if there are several."""

@@ -1,5 +1,7 @@
 """`mdpkit verify`."""
 
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,17 +37,14 @@ def command(
     from mdpkit.cli.summary import Summary
     from mdpkit.io.solutions import read_solution
     from mdpkit.mdplib import reference
-    from mdpkit.model.budget import reaches
     from mdpkit.model.problem import counting_all_pairs, exempts_pairs
 
     given = read_solution(solution)
     if given.reading is not None:
         reading = given.reading.overridden_by(reading)
-    contents = open_source(source, reading)
-    size = _size(given, contents, reading) if m is None else m
-    problem = build_problem(source, contents, size, reading)
-    if is_old_meaning := given.counts_all_pairs and exempts_pairs(problem):
-        problem = counting_all_pairs(problem)
+    reading, contents, problem = _as_solved(source, given, reading, m)
+    is_old_meaning = given.is_before_format_3 and exempts_pairs(problem)
+    problem = counting_all_pairs(problem) if is_old_meaning else problem
     claims = [given, *given.others]
     with located(solution):
         sets = [_checked_set(problem, claim, one_based) for claim in claims]
@@ -62,11 +61,40 @@ def command(
     print_fields(fields | summary.of_set(sets[0], objectives[0]))
 
     for claim, objective in zip((each.objective for each in claims), objectives, strict=True):
-        if claim is not None and not (reaches(objective, claim) and reaches(claim, objective)):
+        if claim is not None and not _agree(claim, objective):
             notice(f"error: {solution} claims {claim:.12g}, but its set is worth {objective:.12g}")
             if given.reading is None and contents.points is not None:
                 notice("give the --metric, --scale, --columns and --scores that it was solved with")
             raise typer.Exit(1)
+
+
+def _as_solved(
+    source: str, given: "Solution", reading: "ReadOptions", m: int | None
+) -> tuple["ReadOptions", "Contents", "Problem"]:
+    """The problem. For an old solution, under the first of its readings that gives its value."""
+    from mdpkit.io.old_readings import old_readings
+    from mdpkit.model.problem import counting_all_pairs
+
+    def opened(reading: "ReadOptions") -> tuple["ReadOptions", "Contents", "Problem"]:
+        contents = open_source(source, reading)
+        size = _size(given, contents, reading) if m is None else m
+        return reading, contents, build_problem(source, contents, size, reading)
+
+    if given.is_before_format_3 and given.objective is not None and Path(source).is_file():
+        for each in chain([reading], old_readings(reading)):
+            with suppress(InputError):
+                *_, problem = found = opened(each)
+                problem = counting_all_pairs(problem)
+                is_same = problem.n == given.n and problem.is_feasible(given.selected)
+                if is_same and _agree(given.objective, problem.objective(given.selected)):
+                    return found
+    return opened(reading)
+
+
+def _agree(claim: float, objective: float) -> bool:
+    from mdpkit.model.budget import reaches
+
+    return reaches(objective, claim) and reaches(claim, objective)
 
 
 def _size(given: "Solution", contents: "Contents", reading: "ReadOptions") -> int | None:

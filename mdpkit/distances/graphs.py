@@ -1,5 +1,6 @@
 """Distances between the nodes of a networkx graph."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
     if by_edge and graph.is_multigraph():
         raise InputError("a multigraph may give a pair two distances; merge its parallel edges")
     check_dense(len(graph))
+    _check_weight(graph, weight)
 
     position = {node: index for index, node in enumerate(graph)}
     lengths: dict[tuple[int, int], float] = {}
@@ -48,3 +50,16 @@ def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
 
     edges = csr_array((weights, (rows, columns)), shape=(len(graph), len(graph)))
     return csgraph.shortest_path(edges, directed=False)
+
+
+def _check_weight(graph: Any, weight: str | None) -> None:
+    """A name that no edge has would count hops. Only a graph without any numbers means that."""
+    edges = [attributes for _, _, attributes in graph.edges(data=True)]
+    if weight is None or not edges or any(weight in attributes for attributes in edges):
+        return
+    numeric = {name for each in edges for name, value in each.items() if isinstance(value, Real)}
+    if numeric or weight != "weight":
+        known = f"choose from {', '.join(sorted(map(repr, numeric)))}, or " if numeric else ""
+        raise InputError(
+            f"no edge has the attribute {weight!r}; {known}count hops with weight=None"
+        )

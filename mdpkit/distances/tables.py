@@ -1,7 +1,5 @@
 """Accepting a user's table of points, in whatever form it is held, under a metric."""
 
-import re
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,26 +8,24 @@ import numpy as np
 from mdpkit._support.arrays import LARGE_BYTES, check_finite, is_frozen, numeric_array, read_only
 from mdpkit._support.equal_rows import first_equal_rows
 from mdpkit._support.memory import check_dense, check_memory
+from mdpkit.columns import frames, headings
 from mdpkit.distances import metrics
 from mdpkit.distances.base import Distances
 from mdpkit.distances.bits import Bits, look_packed
 from mdpkit.distances.sparse import SparseRows
 from mdpkit.distances.validation import checked_matrix
-from mdpkit.errors import DataWarning, InputError
+from mdpkit.errors import InputError
 
 _MAX_COORDINATE = 1e130  # Sums of squares must stay finite.
 _ROUNDED_ZERO = 1e-7  # A root or an arc cosine makes this much of an error in the last digit.
-_PLANE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "mahalanobis", "cosine")
-_LATITUDE = re.compile(r"(?<![a-z])lat(?![a-z])|latitude", re.IGNORECASE)
-_LONGITUDE = re.compile(r"(?<![a-z])(lon|lng|long)(?![a-z])|longitude", re.IGNORECASE)
 _USE_GOWER = '; for categories, dates and gaps use --metric gower (or metric="gower")'
 
 
 def from_points(
     data: Any,
     metric: Any,
-    packed_bits: bool = False,
-    columns: Sequence[Any] | None = None,
+    packed_bits: bool | None = None,
+    columns: Sequence[Any] = (),
     *,
     copy: bool = True,
 ) -> tuple[Distances, Any]:
@@ -43,29 +39,56 @@ def from_points(
         if packed_bits:
             raise InputError("packed bits must be a dense array of bytes, not a sparse matrix")
         matrix = _checked_sparse(data)
-        return SparseRows.from_matrix(matrix, metric), matrix
+        return SparseRows.from_matrix(matrix, metric or "euclidean"), matrix
     if metric == "gower" and not packed_bits:
-        return metrics.METRICS[metric](data), None
+        import pandas as pd
+
+        return metrics.METRICS[metric](frames.measured_columns(pd.DataFrame(data), metric)), None
+    if frames.is_frame(data):
+        data = frames.measured_columns(data, metric)
+        columns = list(data.columns)
+        if (bits := frames.fingerprints(data, metric)) is not None:
+            data, metric = bits, metric or "tanimoto"
+    if metric is None:
+        check_places_alone(columns)
+        metric = default_metric(columns)
 
     given = _as_table(data)
     if packed_bits:
         table = _kept(given, given.dtype, copy)
         return Bits.from_packed(table, metric), table
-    if metric in ("hamming", "tanimoto") and look_packed(given):
-        _warn(
-            "these bytes look like packed bits, but are compared as numbers; if they are packed, "
-            "use --packed-bits (or packed_bits=True)"
-        )
+    if packed_bits is None:
+        check_not_packed(given, metric)
     table = _checked(given, copy)
-    places = _latitude_and_longitude(getattr(data, "columns", ()) if columns is None else columns)
-    if places and metric in _PLANE_METRICS:
-        _warn(
-            f"two columns are named like latitude and longitude, but the {metric} metric takes "
-            'them for a plane; for kilometres use --metric haversine (or metric="haversine")'
+    is_swapped = metric == "haversine" and headings.is_longitude_first(columns)
+    return between_points(table[:, ::-1] if is_swapped else table, metric), table
+
+
+def default_metric(columns: Sequence[Any]) -> str:
+    """The metric for numbers in columns with these names."""
+    are_places = len(columns) == 2 and headings.latitude_and_longitude(columns)
+    return "haversine" if are_places else "euclidean"
+
+
+def check_places_alone(columns: Sequence[Any]) -> None:
+    """Refuse to choose a metric for a place among other measurements."""
+    if len(columns) > 2 and (place := headings.latitude_and_longitude(columns)):
+        pair = ",".join(columns[position] for position in place)
+        raise InputError(
+            f"{pair} are a place, and there are other columns too; for kilometres, take these two "
+            f"alone (--columns {pair}); to measure all, name a metric or a scale "
+            "(--metric euclidean, --scale standard)"
         )
-    if places == (1, 0) and metric == "haversine":
-        return between_points(table[:, ::-1] if table.shape[1] == 2 else table, metric), table
-    return between_points(table, metric), table
+
+
+def check_not_packed(table: Any, metric: Any) -> None:
+    """Refuse bytes that may each be eight bits or one number."""
+    if metric in ("hamming", "tanimoto") and look_packed(np.asarray(table)):
+        raise InputError(
+            "these bytes may be packed bits or numbers; say --packed-bits or --no-packed-bits "
+            "(packed_bits=True or False; where there is no such option, numpy.unpackbits or "
+            "astype(int))"
+        )
 
 
 def checked_points(data: Any) -> np.ndarray:
@@ -150,15 +173,3 @@ def _checked_sparse(data: Any) -> Any:
             f"not a finite number within {_MAX_COORDINATE:g} of zero"
         )
     return matrix
-
-
-def _latitude_and_longitude(columns: Sequence[Any]) -> tuple[int, int] | None:
-    """The positions of the first columns that are named so."""
-    names = [name if isinstance(name, str) else "" for name in columns]
-    latitudes = [at for at, name in enumerate(names) if _LATITUDE.search(name)]
-    longitudes = [at for at, name in enumerate(names) if _LONGITUDE.search(name)]
-    return (latitudes[0], longitudes[0]) if latitudes and longitudes else None
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=4)

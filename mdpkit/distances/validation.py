@@ -11,6 +11,8 @@ from mdpkit.distances.base import mirror_upper
 from mdpkit.distances.matrix import Matrix, from_condensed
 from mdpkit.errors import InputError
 
+IF_ASYMMETRIC = "where the two directions differ, choose --symmetrise mean, min or max"
+_IF_SIMILARITIES = "; if these are similarities, --similarity takes 1 minus each"
 _COMPARED_ROWS = 256
 _SAMPLED_ITEMS = 128
 _MAX_COPIED_ITEMS = 5_000
@@ -72,7 +74,10 @@ def _check_diagonal(values: np.ndarray) -> bool:
     diagonal = np.abs(values.diagonal().astype(np.float64))
     if diagonal.any() and diagonal.max() > max(_RoundOff.of(values)[1:]):
         item = int(diagonal.argmax())
-        raise InputError(f"the distance from item {item} to itself is {values[item, item]}, not 0")
+        remedy = _IF_SIMILARITIES if np.allclose(diagonal, 1) else ""
+        raise InputError(
+            f"the distance from item {item} to itself is {values[item, item]}, not 0{remedy}"
+        )
     return not diagonal.any()
 
 
@@ -91,6 +96,6 @@ def _check_symmetry(values: np.ndarray) -> bool:
             i, j = faults[0] + rows.start
             raise InputError(
                 f"the matrix is asymmetric: row {i}, column {j} is {values[i, j]}, "
-                f"but row {j}, column {i} is {values[j, i]}"
+                f"but row {j}, column {i} is {values[j, i]}; {IF_ASYMMETRIC}"
             )
     return round_off is None

@@ -1,8 +1,8 @@
 """Instance files, data tables and solution files, read and written.
 
 `reader` tells what kind of file it has, and hands it to `instances/` (the layouts of benchmark
-libraries) or `tables/` (a row for each item). Both give `Contents`, from which a Problem is built.
-This package may import `model`, `distances` and `_support`.
+libraries), `matrices/` (distances as users hold them) or `tables/` (a row for each item). All give
+`Contents`, from which a Problem is built. This package may import `model` and the layers below it.
 """
 
 from mdpkit.io.instances.writer import write

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit.columns.base import cell_text
 from mdpkit.distances.base import Distances
 from mdpkit.errors import InputError
-from mdpkit.io.options import ReadOptions
+from mdpkit.io.options import ReadOptions, split_lists
 from mdpkit.io.tables.base import Table
-from mdpkit.io.warning import warn
 from mdpkit.model.constraints import Distinct, Separation, Total
 from mdpkit.model.problem import Problem, assemble
 
@@ -23,11 +23,14 @@ class Contents:
     Attributes
     ----------
     m : the file's own, if it has one.
-    measure : how the distances were computed, in words. Empty if the file lists them.
-    table : the table whose rows are the points.
-    columns : the names of the points' coordinates.
+    header_labels : the names above a matrix whose rows have none.
+    metric, measure : how the distances were computed: by name, and in words.
+    unit : the distances' unit, where the metric or a column's name gives one.
+    table : the table whose rows are the items.
+    columns, left_out : the names of the points' coordinates, and of the columns of ids.
+    attributes, joined : a second table in the items' order, and how it was matched, in words.
     constraints : those that the options set on a table's columns.
-    own_constraints : those of a CDP or GDP file, which take the place of m under max-min.
+    own_constraints : those of a CDP or GDP file, which may take the place of m under max-min.
     """
 
     distances: Distances
@@ -35,10 +38,16 @@ class Contents:
     m: int | None = None
     scores: np.ndarray | None = None
     labels: Sequence[Hashable] | None = None
+    header_labels: Sequence[str] | None = None
     points: Any = None
+    metric: Any = None
     measure: str = ""
+    unit: str = ""
     table: Table | None = None
     columns: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    attributes: Table | None = None
+    joined: str = ""
     constraints: Sequence[Any] = ()
     own_constraints: Sequence[Total] = ()
 
@@ -51,14 +60,15 @@ class Contents:
             constraints.append(Distinct())
         if self.scores is None and options.score_weight not in (None, 1):
             raise InputError("there are no scores to weigh; name their column with --scores")
+        labels = self._labels(options)
         return assemble(
             self.distances,
             self.m if m is None else m,
             scores=self.scores,
-            include=self._items(options.include),
-            exclude=self._items(options.exclude),
+            include=_items(options.include, labels),
+            exclude=_items(options.exclude, labels),
             name=self.name,
-            labels=self.labels,
+            labels=labels,
             points=self.points,
             objective=options.objective or "max-sum",
             constraints=constraints,
@@ -71,23 +81,30 @@ class Contents:
         return self.m is None and not (self.own_constraints and is_max_min)
 
     def _own_constraints(self, m: int | None, options: ReadOptions) -> Sequence[Total]:
-        if not self.own_constraints or (m is None and not self.needs_m(options)):
-            return self.own_constraints
-        limits = "capacities and costs" if len(self.own_constraints) > 1 else "capacities"
-        if m is None:
-            raise InputError(
-                f"give --objective max-min to apply its {limits}, or -m to use its distances alone"
-            )
-        warn(
-            f"only the distances are read; the file's {limits} are not applied "
-            "(for those, give --objective max-min and no -m)"
-        )
-        return ()
+        ignored = split_lists(map(str.casefold, map(str, options.ignore)), lambda _: False)
+        kept = [each for each in self.own_constraints if each.name not in ignored]
+        if kept and m is None and self.needs_m(options):
+            raise InputError("give --objective max-min to let its limits decide the size, or -m")
+        return kept
 
-    def _items(self, given: list[Any]) -> list[Any]:
-        if self.labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
-            return list(map(str, given))
-        for item in given:
-            if isinstance(item, str) and not re.fullmatch(r"0|-?[1-9]\d*", item):
-                raise InputError(f"{item!r} is not a position; to name rows by id, add --id COLUMN")
-        return [int(item) if isinstance(item, str) else item for item in given]
+    def _labels(self, options: ReadOptions) -> Sequence[Hashable] | None:
+        """A matrix's header labels its items once one is asked for by name."""
+        named = [item for item in (*options.include, *options.exclude) if not _is_position(item)]
+        return self.header_labels if self.labels is None and named else self.labels
+
+
+def _is_position(item: Any) -> bool:
+    return not isinstance(item, str) or bool(re.fullmatch(r"(0|-?[1-9]\d*)(,\s*\d+)*", item))
+
+
+def _items(given: list[Any], labels: Sequence[Hashable] | None) -> list[Any]:
+    """Each item once, as `assemble` takes it."""
+    if not given:
+        return []
+    if labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
+        return list(dict.fromkeys(split_lists(map(cell_text, given), set(labels).__contains__)))
+    for item in given:
+        if not _is_position(item):
+            raise InputError(f"{item!r} is not a position; to name rows by id, add --id COLUMN")
+    positions = split_lists(given, lambda _: False)
+    return list(dict.fromkeys(int(item) if isinstance(item, str) else item for item in positions))

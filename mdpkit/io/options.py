@@ -1,15 +1,28 @@
 """How the user asks for a file to be read, and what problem to make of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import csv
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mdpkit._support.arguments import one_of
+from mdpkit.columns.base import Conventions
+from mdpkit.distances.metrics import canonical
 from mdpkit.errors import InputError
 from mdpkit.model.constraints import Constraint
 from mdpkit.model.items import listed
 
 _LISTS = ("columns", "ignore", "include", "exclude", "constraints")
 _COLUMN_RULES = ("min_per", "max_per", "min_total", "max_total")
+_MOST_PIECES_IN_NAME = 6
+_CHOICES = {
+    "decimal": (".", ","),
+    "symmetrise": ("mean", "min", "max"),
+    "letter_case": ("keep", "fold"),
+    "na": ("name", "missing"),
+}
 _FOR_ANY_SOURCE = {
     "objective",
     "score_weight",
@@ -23,18 +36,28 @@ _FOR_ANY_SOURCE = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keywords of `mdpkit.read`, which documents them. Each is empty unless it was given."""
+    """The keywords of `mdpkit.read`, which documents them. Each is empty unless it was given.
+
+    `heeds_names` is none of them. Only the migration of old solutions turns it off, to measure
+    every column as a plain number.
+    """
 
     format: str | None = None
     encoding: str | None = None
     sheet: str | int | None = None
     header: bool | None = None
+    decimal: str | None = None
+    letter_case: str | None = None
+    na: str | None = None
     id: str | None = None
     columns: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
     metric: str | None = None
     scale: str | None = None
-    packed_bits: bool = False
+    packed_bits: bool | None = None
+    symmetrise: str | None = None
+    similarity: bool | None = None
+    attributes: str | None = None
     objective: str | None = None
     scores: str | None = None
     score_weight: float | None = None
@@ -47,10 +70,13 @@ class ReadOptions:
     min_distance: float | None = None
     distinct: bool = False
     constraints: list[Any] = field(default_factory=list)
+    heeds_names: bool = True
 
     def __post_init__(self) -> None:
         if self.columns and self.ignore:
             raise InputError("give either the columns to use or those to ignore, not both")
+        if (self.symmetrise or self.similarity) and (self.format == "points" or self.metric):
+            raise InputError("--symmetrise and --similarity are for distances, not for points")
 
     @classmethod
     def of(cls, **keywords: Any) -> "ReadOptions":
@@ -63,6 +89,12 @@ class ReadOptions:
                 given[name] = [value]
             elif name in _LISTS:
                 given[name] = listed(value, name)
+            elif name in _CHOICES:
+                given[name] = one_of(name.replace("_", " "), value, _CHOICES[name])
+            elif isinstance(value, os.PathLike):
+                given[name] = os.fspath(value)
+            elif name == "attributes" and not isinstance(value, str):
+                raise InputError(f"attributes must be a table's file, not a {type(value).__name__}")
             elif name in _COLUMN_RULES and not isinstance(value, Mapping):
                 raise InputError(f"{name} must map columns to numbers, not be {value!r}")
         return cls(**given)
@@ -82,6 +114,16 @@ class ReadOptions:
             merged[name] = {**getattr(self, name), **getattr(other, name)}
         return ReadOptions(**merged)
 
+    def with_lists_split(self, labels: Iterable[Any] | None) -> "ReadOptions":
+        """With one entry for each included or excluded item, where several stood between commas."""
+        known = set(labels or ()) if self.include or self.exclude else set()
+        include = split_lists(self.include, known.__contains__)
+        return replace(self, include=include, exclude=split_lists(self.exclude, known.__contains__))
+
+    def without_column_rules(self) -> "ReadOptions":
+        """Without the scores, quotas and totals, for a file whose attributes hold those."""
+        return replace(self, scores=None, min_per={}, max_per={}, min_total={}, max_total={})
+
     @property
     def file_options(self) -> list[str]:
         """The names of the given options that only a file can take."""
@@ -99,11 +141,41 @@ class ReadOptions:
         return [str(column) for column in given if column is not None]
 
     @property
-    def metric_or_default(self) -> str:
-        """The metric for points."""
-        return self.metric or "euclidean"
+    def metric_name(self) -> Any:
+        """The metric as we spell it, or None."""
+        return canonical(self.metric)
+
+    @property
+    def conventions(self) -> Conventions:
+        """What the options say about reading cells."""
+        return Conventions(self.decimal, self.letter_case, self.na)
+
+    @property
+    def implies_matrix(self) -> bool:
+        """Whether an option is given that only distances can take."""
+        is_named = self.format in ("matrix", "edges", "phylip")
+        return is_named or bool(self.symmetrise or self.similarity)
 
     @property
     def implies_points(self) -> bool:
         """Whether an option is given that only points can take."""
         return bool(self.metric or self.scale or self.columns or self.packed_bits)
+
+
+def split_lists(entries: Iterable[Any], is_known: Callable[[str], bool]) -> list[Any]:
+    """The entries, with each that is no known name split at its commas.
+
+    Pieces that make up a known name stay together, as in "Saint Louis, MO, Boston".
+    """
+    names: list[Any] = []
+    for entry in entries:
+        if not isinstance(entry, str) or not set(entry) & set(',"') or is_known(entry):
+            names.append(entry)
+            continue
+        pieces = next(csv.reader([re.sub(r',\s+"', ',"', entry)]))
+        while pieces:
+            counts = range(min(len(pieces), _MOST_PIECES_IN_NAME), 1, -1)
+            count = next((k for k in counts if is_known(",".join(pieces[:k]).strip())), 1)
+            names.append(",".join(pieces[:count]).strip())
+            del pieces[:count]
+    return [name for name in names if name != ""]

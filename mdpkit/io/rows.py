@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from mdpkit.errors import InputError
+from mdpkit.columns.base import is_missing
+from mdpkit.columns.numbers import looks_like_number
+from mdpkit.errors import InputError, located
 from mdpkit.io import files
-from mdpkit.io.numbers import is_missing, looks_like_number
+from mdpkit.io.matrices.pair_lists import find_pairs
 from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables.base import Table
 from mdpkit.io.tables.formats import read_table
-from mdpkit.model.items import listed, positions
+from mdpkit.model.items import listed, named, positions
 
 
 def write_rows(
     source: files.PathLike,
-    selected: Iterable[int],
+    selected: Iterable[Any],
     path: files.PathLike,
     *,
-    header: bool | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
+    id: str | None = None,
+    **reading: Any,
 ) -> None:
     """Copy some rows of a table to a new file, with all their columns, in its format and types.
 
@@ -26,24 +29,48 @@ def write_rows(
     ----------
     source : str or path
         The table: text, .xlsx, .parquet, .npy or a sparse .npz.
-    selected : list of int
-        The rows' positions from 0, such as `result.selected`. They are written in this order.
+    selected : list of int or of str
+        The rows' positions from 0, such as `result.selected`. Or their ids, `result.labels`, as
+        for a table of attributes, whose order need not be the items'. They are written in this order.
     path : str or path
         The new file, with the ending of `source`. Rows of .xlsx and .parquet also go to .csv.
-    header, encoding, sheet : optional
-        As for `read`. `header` is needed if the first row mixes text and numbers as the rest do.
+    id : str, optional
+        The column of ids.
+    **reading
+        The other keywords that `read` was given, such as `header`, `encoding` and `sheet`.
     """
     if not isinstance(source, str | Path):
         raise InputError(f"the source must be a table's file, not a {type(source).__name__}")
     if Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
         raise InputError(f"{path} is the input, and would be overwritten; choose another name")
-    table = read_table(Path(source), ReadOptions(header=header, encoding=encoding, sheet=sheet))
-    if table.may_hide_header:
-        first_row = table.take([0])
-        cells = (first_row.text(column)[0] for column in range(len(table.names)))
-        if not all(looks_like_number(cell) or is_missing(cell) for cell in cells):
-            # `read` may have known it for a header by a column's name, and so counted otherwise.
-            raise InputError(f"{source}: its first row may be a header; give header=True or False")
+    options = ReadOptions.of(id=id, **reading)
+    table = read_table(Path(source), options)
     rows = listed(selected, "the selection")
+    with located(source):
+        if find_pairs(table, options) is not None:
+            raise InputError("its rows are pairs, not items; write the rows of its attributes")
+        if any(isinstance(row, str) for row in rows):
+            rows = _rows_with_ids(table, rows, id)
+        elif not table.has_header and options.header is None and not options.named_columns:
+            _check_first_row(table)
     positions(rows, len(table), "the selection")
     table.write(rows, Path(path))
+
+
+def _rows_with_ids(table: Table, ids: list[str], column: str | None) -> list[int]:
+    columns = table.index_columns if column is None else [table.column(column)]
+    if not columns:
+        raise InputError("to choose rows by their ids, name that column with id=")
+    labels = table.labels(columns)
+    named(ids, labels, len(labels), "the selection")
+    row_of = {label: row for row, label in enumerate(labels)}
+    return [row_of[each] for each in ids]
+
+
+def _check_first_row(table: Table) -> None:
+    """`read` knows a header by a column's name too, and would then have counted otherwise."""
+    if table.is_sparse or table.suffix == ".npy":
+        return
+    for column, (cell,) in enumerate(table.take([0]).texts(range(len(table.names)))):
+        if not (looks_like_number(cell) or is_missing(cell) or cell in table.text(column)[1:]):
+            raise InputError("its first row may be a header; give header=True or False")

@@ -36,7 +36,7 @@ class Solution:
     reading : how its instance was read, or None where the file is too old to say.
     constraints : the names of the limits that the set was under.
     others : the next best sets.
-    counts_all_pairs : whether the pairs of two included items count, as they did before version 3.
+    is_before_format_3 : if so, pairs of two included items count, and reading had other defaults.
     """
 
     selected: list[int]
@@ -47,7 +47,7 @@ class Solution:
     reading: ReadOptions | None = None
     constraints: list[str] = field(default_factory=list)
     others: list["Solution"] = field(default_factory=list)
-    counts_all_pairs: bool = False
+    is_before_format_3: bool = False
 
 
 def problem_fields(problem: Problem) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def read_solution(path: Path) -> Solution:
         version = number("the version", record.get("version", _VERSION))
         if version not in _READABLE_VERSIONS:
             raise InputError(f"solution format {version:g} needs a newer mdpkit")
-        return replace(_solution(record), counts_all_pairs=version < 3)
+        return replace(_solution(record), is_before_format_3=version < 3)
 
 
 def parse_indices(text: str) -> list[int]:

@@ -168,7 +168,7 @@ def load_with(name: str, m: int | None, **keywords: Any) -> Problem:
     options = ReadOptions.of(**keywords)
     contents = load_contents(name)
     with located(contents.name):
-        if options.column_rules:
+        if options.column_rules or options.attributes:
             raise InputError("it has no columns to set a quota or a total on")
         return contents.problem(m, options)
 

@@ -126,7 +126,7 @@ class Problem:
         cls,
         points: Any,
         m: int | None,
-        metric: str | Callable[[np.ndarray, np.ndarray], float] = "euclidean",
+        metric: str | Callable[[np.ndarray, np.ndarray], float] | None = None,
         *,
         scores: Any = None,
         include: Items = None,
@@ -135,22 +135,25 @@ class Problem:
         objective: str = "max-sum",
         constraints: Constraints = None,
         score_weight: float = 1.0,
-        packed_bits: bool = False,
+        packed_bits: bool | None = None,
     ) -> "Problem":
         """Build a problem from a table with a row for each item.
 
         Parameters
         ----------
         points : array-like, pandas.DataFrame or scipy sparse matrix
-            A DataFrame's index labels the items. An array that is read-only, memory-mapped or over
-            100 MB is shared rather than copied: leave it unchanged while the problem is in use.
-        metric : str or callable
+            A DataFrame's index labels the items, and its columns of ids or names are not measured.
+            An array that is read-only, memory-mapped or over 100 MB is shared rather than copied:
+            leave it unchanged while the problem is in use.
+        metric : str or callable, optional
             These need no matrix, and so work at any size: euclidean, sqeuclidean, manhattan,
             cosine, mahalanobis, hamming, jaccard, tanimoto (bits or counts), haversine (latitude
             and longitude in degrees, giving km) and gower (numbers, categories, dates and gaps).
-            Any other metric of scipy's `pdist` goes through a matrix.
-        packed_bits : bool
-            Each byte holds eight bits, as from `numpy.packbits`. For hamming, jaccard and tanimoto.
+            Any other metric of scipy's `pdist` goes through a matrix. By default haversine for
+            columns named latitude and longitude, tanimoto for bit strings, and else euclidean.
+        packed_bits : bool, optional
+            Whether each byte holds eight bits, as from `numpy.packbits`. For hamming, jaccard and
+            tanimoto, which refuse bytes that may be packed until they are told.
         m, scores, include, exclude, name, objective, constraints, score_weight
             See `Problem`.
 
@@ -205,7 +208,7 @@ class Problem:
         distance : {"shortest-path", "edge"}
             "edge" takes each edge's weight, and 0 where there is no edge.
         weight : str or None
-            The edges' attribute to use. An edge without it weighs 1.
+            The edges' attribute to use. An edge without it weighs 1, and None counts hops.
         m, scores, include, exclude, name, objective, constraints, score_weight
             See `Problem`.
 

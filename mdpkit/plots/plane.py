@@ -9,35 +9,69 @@ from matplotlib.axes import Axes
 from scipy import sparse
 
 from mdpkit._support.blocks import blocks
+from mdpkit.columns import headings
+from mdpkit.distances import Distances
 from mdpkit.errors import InputError
 
 _MOST_DRAWN = 20_000  # Of each kind of point.
 _MOST_FITTED_ENTRIES = 4_000_000  # Of the sample that principal components are fitted to.
+_MOST_LANDMARKS = 500
 _MOST_VECTOR_POINTS = 2_000  # More make a PDF slow, and are stored as an image.
 
 
 class Plane:
-    """Two coordinates for each row of a table, and their `names`."""
+    """Two coordinates for each row of a table, and their `names`.
 
-    def __init__(self, points: Any, columns: Sequence[str] | None) -> None:
+    Attributes
+    ----------
+    aspect : the length of a unit upwards, over that of one across. None where they are unrelated.
+    """
+
+    def __init__(
+        self,
+        points: Any,
+        columns: Sequence[str] | None,
+        is_to_scale: bool = False,
+        is_map: bool = False,
+    ) -> None:
         self._table, columns = _numeric_table(points, columns)
+        self.aspect = 1.0 if is_to_scale and self._table.shape[1] > 1 else None
         count, width = self._table.shape
         self._centre = np.zeros(width)
         if width == 1:
             self._axes = np.array([[1.0, 0.0]])
             self.names = ["value" if columns is None else columns[0], "row"]
         elif width == 2:
-            names = columns or ["first coordinate", "second coordinate"]
-            is_latitude_first = str(names[0]).lower() in ("lat", "latitude")
-            order = [1, 0] if is_latitude_first else [0, 1]
-            self._axes = np.eye(2)[:, order]
-            self.names = [names[k] for k in order]
+            self._axes = np.eye(2)
+            self.names = columns or ["first coordinate", "second coordinate"]
+            if is_map or headings.latitude_and_longitude(self.names):
+                self._lay_out_as_map(is_map or is_to_scale)
         else:
             most = min(_MOST_DRAWN, max(100, _MOST_FITTED_ENTRIES // width))
             sample = self._rows(_even_sample(np.arange(count), most))
             self._centre = np.nan_to_num(np.nanmean(sample, axis=0))
             self._axes = _principal_axes(np.nan_to_num(sample - self._centre))
             self.names = ["principal component 1", "principal component 2"]
+
+    @classmethod
+    def of_distances(cls, distances: Distances, unit: str = "") -> "Plane":
+        """Classical scaling (Torgerson 1952) of a sample, by which the other items are placed."""
+        items = np.arange(len(distances))
+        sample = _even_sample(items, _MOST_LANDMARKS)
+        squares = distances.block(sample, sample) ** 2
+        means = squares.mean(axis=0)
+        spreads, axes = np.linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
+        projection = np.zeros((len(sample), 2))
+        for column, (spread, axis) in enumerate(zip(spreads[:-3:-1], axes.T[::-1], strict=False)):
+            if spread > 1e-12 * spreads[-1] > 0:
+                projection[:, column] = axis / (2 * np.sqrt(spread))
+        parts = blocks(len(items), len(sample))
+        points = [
+            (means - distances.block(items[part], sample) ** 2) @ projection for part in parts
+        ]
+        in_unit = f" ({unit})" if unit else ""
+        names = [f"layout by distance, {which} axis{in_unit}" for which in ("first", "second")]
+        return cls(np.vstack(points), names, is_to_scale=True)
 
     def __len__(self) -> int:
         return self._table.shape[0]
@@ -58,6 +92,20 @@ class Plane:
         if width == 1:
             plane[:, 1] = rows
         return plane
+
+    def _lay_out_as_map(self, is_to_scale: bool) -> None:
+        """East is to the right and north is up, in proportion at the middle latitude."""
+        order = [0, 1] if headings.is_longitude_first(self.names) else [1, 0]
+        self._table = self._rows(np.arange(len(self)))[:, order]
+        longitude, latitude = self._table.T
+        self.names = [self.names[k] for k in order]
+        if not is_to_scale or np.nanmax(np.abs(latitude)) > 90:  # They need not be degrees.
+            return
+        if np.ptp(longitude) > 180 > np.ptp(longitude % 360):  # The date line runs through them.
+            longitude %= 360
+        middle = (np.nanmin(latitude) + np.nanmax(latitude)) / 2
+        self.aspect = 1 / max(math.cos(math.radians(middle)), 0.1)
+        self.names = [f"{self.names[0]} (degrees east)", f"{self.names[1]} (degrees north)"]
 
     def _rows(self, rows: np.ndarray) -> np.ndarray:
         part = self._table[rows]

@@ -75,3 +75,5 @@ def draw_points(
             rows = np.flatnonzero(is_chosen & (labels == kind))
             plane.scatter(ax, rows, s=max(size, 10), label=label, **look)
     ax.set(xlabel=literal(plane.names[0]), ylabel=literal(plane.names[1]))
+    if plane.aspect is not None:
+        ax.set_aspect(plane.aspect, adjustable="datalim")

@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,6 @@ _DASHES = ("-", "--", "-.", ":")
 _FORMATS = (".png", ".svg", ".pdf")
 _LEGEND_CHARACTERS = 44  # So many fit in a legend's row.
 _LEGEND_ROW_INCHES = 0.21
-_MISSING_GLYPH = "Glyph .* missing"  # A warning for each letter of a name that the font lacks.
 
 
 def colour(index: int) -> str:
@@ -114,10 +114,17 @@ def legend_inches(ax: Axes) -> tuple[float, float]:
     """The width and height of the legend, for a figure that is to grow by them."""
     legend = ax.get_legend()
     assert legend is not None
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", _MISSING_GLYPH)
+    with without_glyph_warnings():
         box = legend.get_window_extent()
     return box.width / ax.figure.dpi, box.height / ax.figure.dpi
+
+
+@contextmanager
+def without_glyph_warnings() -> Iterator[None]:
+    """matplotlib warns for each letter of a name that the font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def check_format(path: Path) -> None:
@@ -129,8 +136,7 @@ def check_format(path: Path) -> None:
 def save(figure: Figure, path: Path, dpi: int = 130) -> None:
     """Write the figure whole or not at all. A PDF gets the TrueType fonts that publishers ask for."""
     check_format(path)
-    with replacing(path) as scratch, rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", _MISSING_GLYPH)
+    with replacing(path) as scratch, rc_context({"pdf.fonttype": 42}), without_glyph_warnings():
         figure.savefig(scratch, dpi=dpi)
 
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mdpkit._support.arguments import one_of, whole_number
+from mdpkit.columns import frames, headings
 from mdpkit.distances.metrics import canonical, whiten
+from mdpkit.distances.tables import check_not_packed
 from mdpkit.errors import DataWarning, located
 from mdpkit.model.problem import Problem
 from mdpkit.model.result import Result
@@ -100,8 +103,15 @@ class MaxDivSelec(Selector):
 
     def _checked_features(self, X: Any) -> Any:
         metric = canonical(self.metric)
-        if metric == "gower" or (sparse.issparse(X) and metric != "mahalanobis"):
+        if sparse.issparse(X) and metric != "mahalanobis":
             return X  # Each class's problem checks its own rows.
+        if metric == "gower":  # The columns' roles and types are decided once, from all rows.
+            frame = frames.measured_columns(pd.DataFrame(X), metric)
+            return frame.set_axis(range(frame.shape[1]), axis=1)
+        check_not_packed(X, metric)
+        if metric == "haversine" and frames.is_frame(X):
+            X = frames.measured_columns(X, metric)
+            X = X.iloc[:, ::-1] if headings.is_longitude_first(list(X.columns)) else X
         return checked_features(X)
 
     def _working_bytes(self, n: int, columns: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from mdpkit.columns import frames, headings
 from mdpkit.distances.base import Distances
 from mdpkit.distances.metrics import canonical
 from mdpkit.distances.tables import from_points
@@ -33,12 +34,13 @@ class Representatives(Selector):
     ----------
     size : int or float, default 0.1
         How many rows to keep, or as a float their share.
-    metric : str or callable, default "euclidean"
+    metric : str or callable, optional
         As in `Problem.from_points`, which also says what data each takes: embeddings, which may be
         float32 and memory-mapped, sparse rows, bits, places, or mixed tables. With "precomputed",
-        X is a square matrix of distances.
-    packed_bits : bool, default False
-        Each entry of X is a byte of eight bits, as from `numpy.packbits`.
+        X is a square matrix of distances. By default euclidean, or haversine for a DataFrame of
+        latitude and longitude, or tanimoto for one of bit strings.
+    packed_bits : bool, optional
+        Whether each entry of X is a byte of eight bits, as from `numpy.packbits`.
     keep_classes : bool, default True
         Keep at least one row of every class.
     random_state : int or numpy generator, optional
@@ -70,8 +72,8 @@ class Representatives(Selector):
         self,
         size: float = 0.1,
         *,
-        metric: Any = "euclidean",
-        packed_bits: bool = False,
+        metric: Any = None,
+        packed_bits: bool | None = None,
         keep_classes: bool = True,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -97,6 +99,9 @@ class Representatives(Selector):
         -------
         self
         """
+        if y is None and canonical(self.metric) != "precomputed":
+            remedy = "pass it as y or drop it; to measure it, rename it"
+            headings.check_no_classes(list(getattr(X, "columns", ())), remedy)
         return super().fit(X, y)
 
     def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
@@ -124,6 +129,8 @@ class Representatives(Selector):
             if np.ndim(X) != 2 or matrix.smallest_possible < 0:
                 raise InputError("precomputed distances must be a square matrix, and not negative")
             return matrix
+        if metric is None and frames.is_frame(X) and frames.measured_columns(X, None).shape[1] > 2:
+            metric = "euclidean"  # Among other features, a place is two more.
         try:
             distances, table = from_points(X, metric, packed_bits=self.packed_bits, copy=False)
         except InputError:

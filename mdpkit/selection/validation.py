@@ -1,6 +1,5 @@
 """Accepting a user's features, labels and seeds, or saying what is wrong with them."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,9 @@ from scipy import sparse
 from mdpkit._support.arguments import is_integer, whole_number
 from mdpkit._support.arrays import check_finite, numeric_array
 from mdpkit._support.memory import check_memory
-from mdpkit.errors import DataWarning, InputError
+from mdpkit.columns import frames
+from mdpkit.columns.categories import check_series
+from mdpkit.errors import InputError
 
 _MAX_FEATURE = 1e100
 
@@ -24,12 +25,19 @@ def table_shape(X: Any) -> tuple[int, int]:
 
 
 def checked_features(X: Any) -> np.ndarray:
-    """Dense, finite features as a contiguous float64 array, which may be the user's own."""
+    """Dense, finite features as a contiguous float64 array, which may be the user's own.
+
+    A DataFrame's ids are left out, and its bit strings spelled out.
+    """
     if sparse.issparse(X):
         raise InputError(
             "this method cannot take sparse features; pass a dense array from .toarray(), or use "
             "guided, representatives, random or maxdiv:metric=euclidean"
         )
+    if frames.is_frame(X):
+        X = frames.measured_columns(X, None)
+        bits = frames.fingerprints(X, None)
+        X = X if bits is None else bits
     values = finite_numbers(X)
     if values.dtype != np.float64 or not values.flags.carray:
         check_memory(8 * values.size, f"a float64 copy of {len(values):,} rows")
@@ -58,6 +66,7 @@ def checked_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's class, counted from 0, and the sorted classes. `y` may be one-hot encoded."""
     if y is None:
         raise InputError("this method needs class labels, y; representatives needs none")
+    check_series(y, "class")
     labels = np.asarray(y)
     if labels.ndim == 2 and len(labels) == n and labels.shape[1] > 1:
         labels = _from_one_hot(labels)
@@ -76,14 +85,22 @@ def checked_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
             f"the target is continuous (it holds {fractions[0]}), and instance selection needs "
             "classes; group it into classes first"
         )
-    if classes.dtype.kind in "iuf" and _looks_like_a_quantity(np.bincount(codes)):
-        warnings.warn(
-            f"the target holds {len(classes):,} different numbers in {n:,} rows, and each counts "
-            "as a class; if it is a quantity, group it into classes first (pandas.qcut)",
-            DataWarning,
-            stacklevel=2,
+    are_declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    if not are_declared and is_quantity(classes, codes):
+        raise InputError(
+            f"the target holds {len(classes):,} different numbers in {n:,} rows; if it is a "
+            "quantity, group it into classes first (pandas.qcut); if each is a class, say "
+            '--as-classes (in pandas, astype("category"))'
         )
     return codes.astype(np.int32), classes
+
+
+def is_quantity(classes: np.ndarray, codes: np.ndarray) -> bool:
+    """Prices and ages have many values, and rare ones at their ends. Classes seldom have both."""
+    if classes.dtype.kind not in "iuf" or len(classes) <= 20:
+        return False
+    rare_share = np.mean(np.bincount(codes) <= 2)
+    return bool(rare_share >= (0.1 if len(classes) > 50 else 0.75))
 
 
 def check_n_jobs(n_jobs: Any) -> None:
@@ -111,14 +128,6 @@ def _from_one_hot(indicators: np.ndarray) -> np.ndarray:
             "exactly one class; multilabel and multioutput targets are not supported"
         )
     return indicators.argmax(axis=1)
-
-
-def _looks_like_a_quantity(class_sizes: np.ndarray) -> bool:
-    """Prices and ages have many values, and rare ones at their ends. Classes seldom have both."""
-    rare_share = np.mean(class_sizes <= 2)
-    if len(class_sizes) > 50:
-        return bool(rare_share >= 0.1)
-    return bool(len(class_sizes) > 20 and rare_share >= 0.75)
 
 
 def _not_a_table(shape: tuple[int, ...]) -> InputError:

@@ -20,7 +20,7 @@ def chosen(size, data=ROWS, **options):
 def test_embeddings_need_no_label_and_keep_their_type(cli):
     np.save("rows.npy", ROWS)
     code, out, err = cli("select rows.npy --size 6 --metric cosine --output kept.npy --weights w")
-    assert "all 5 columns count as features" in err
+    assert "distance: cosine on 5 columns" in err
     expected = chosen(6, metric="cosine")
     assert (code, out.split()[-4:]) == (0, ["all", "60", "6", "10.0%"])
     np.testing.assert_array_equal(np.load("kept.npy"), ROWS[expected.sample_indices_], strict=True)
@@ -95,7 +95,8 @@ def test_random_rows_of_a_table_with_text_and_gaps(cli):
     ],
 )
 def test_bad_options_write_nothing(cli, options, message):
-    code, out, err = cli(f"select moons.csv --output kept.csv {options}")
+    output = "" if "--output" in options else "--output kept.csv"
+    code, out, err = cli(f"select moons.csv {output} {options}")
     assert (code, out) == (2, "")
     assert message in err
     assert not list(Path().glob("kept.*"))

@@ -182,9 +182,9 @@ def test_failures_are_one_line_with_their_exit_code(solve, line, solver, code, m
 
 
 def test_a_warning_is_one_line(solve):
-    Path("places.csv").write_text("lat,lon\n50,7\n51,9\n53,8\n")
+    Path("places.csv").write_text("age,pay\n50,7000\n51,9500\n53,800\n")
     err = solve("places.csv -m 2")[2]
-    assert re.fullmatch(r"warning: two columns [^\n]*--metric haversine[^\n]*\n", err)
+    assert re.fullmatch(r"warning: column 'pay' [^\n]*--scale standard[^\n]*\n", err)
 
 
 def test_rows_come_back_in_the_inputs_format(solve):
@@ -207,7 +207,7 @@ def test_the_help_gives_each_solvers_parameters(cli):
     assert re.search(r"population=10: \w", text)
 
 
-def test_solving_a_text_table_loads_no_package_that_it_does_not_need(tmp_path):
+def test_solving_an_instance_loads_no_package_that_it_does_not_need(tmp_path):
     (tmp_path / "first.py").write_text(
         "import atexit, sys\n"
         "atexit.register(lambda: print(*sys.modules))\n"
@@ -215,8 +215,15 @@ def test_solving_a_text_table_loads_no_package_that_it_does_not_need(tmp_path):
         "    def solve(self, problem, run):\n"
         "        run.submit(range(problem.m))\n"
     )
-    line = ["-m", "3", "--columns", "x,y", "--solver", "first.Solver"]
-    command = [sys.executable, "-m", "mdpkit", "solve", ROOT / "instances" / "sites.csv", *line]
+    line = ["-m", "3", "--solver", "first.Solver"]
+    command = [
+        sys.executable,
+        "-m",
+        "mdpkit",
+        "solve",
+        ROOT / "instances" / "som-like_n30_m8.txt",
+        *line,
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     heavy = {"pandas", "sklearn", "matplotlib", "pyomo", "networkx", "openpyxl", "pyarrow", "faiss"}
     assert heavy.isdisjoint(done.stdout.split())

@@ -75,14 +75,16 @@ def test_ranges_of_columns(columns, tmp_path):
 @pytest.mark.parametrize("margin", [0, 2])
 def test_a_sheet_below_a_title(margin, tmp_path):
     rows = [[None] * margin + row for row in [["Sites, 2024"], [], *sheet_rows(), []]]
-    problem = mdpkit.read(workbook(tmp_path / "sites.xlsx", Empty=[], Sites=rows), 2, id="name")
+    problem = mdpkit.read(
+        workbook(tmp_path / "sites.xlsx", Empty=[], Notes=[["By hand"]], Sites=rows), 2, id="name"
+    )
     assert (problem.points.tolist(), problem.labels) == (POINTS, NAMES)
 
 
 def test_choosing_a_sheet(tmp_path):
     path = workbook(tmp_path / "two.xlsx", Old=[["x"], [1], [3]], New=[["x"], [1], [], ["?"], [8]])
-    with pytest.warns(DataWarning, match="'Old', and not 'New'; choose with --sheet"):
-        assert mdpkit.read(path, 2).n == 2
+    with pytest.raises(InputError, match="'Old', 'New' each hold a table; choose one with --sheet"):
+        mdpkit.read(path, 2)
     for sheet in ("new", 2):
         with pytest.raises(InputError, match=r"two.xlsx: line 4 \(row 2\), column 'x'.*missing"):
             mdpkit.read(path, 2, sheet=sheet)
@@ -218,8 +220,8 @@ def test_places_in_either_order(tmp_path):
     path = saved(tmp_path, "Longitude,Latitude\n0,60\n180,60\n0,0\n")
     problem = mdpkit.read(path, 2, metric="haversine")
     assert problem.distances[0] == pytest.approx([0, *[6371.0088 * np.pi / 3] * 2])
-    with pytest.warns(DataWarning, match="--metric haversine"):
-        mdpkit.read(path, 2, scale="none")
+    assert (mdpkit.read(path, 2).distances == problem.distances).all()
+    assert mdpkit.read(path, 2, metric="euclidean", scale="none").objective([0, 1]) == 180
 
 
 MIXED = pd.DataFrame(
@@ -260,7 +262,10 @@ def test_gower_on_each_format(name, form, tmp_path):
     ("cells", "message"),
     [
         (["1", "2", "about 3"], "line 4 .*mostly numbers"),
-        (["$1", "$2", "$30"], "line 2 .*no unit"),
+        (["$1", "$2", "€30"], "line 4 .*in €"),
+        (["12 kg", "500 g", "3 kg"], "line 3 .*not in kg"),
+        (["25/12/05", "25/12/45", "25/12/75"], "century"),
+        (["24/01/15", "24/02/20", "23/12/01"], "either the day or the year"),
         (["(0.5)", "(1.5)", "2"], "line 2 .*like -1234.5"),
         (["0.5-", "1.5-", "2"], "line 2 .*like -1234.5"),
         (["01/02/2024", "03/04/2024", "05/06/2024"], "either the day or the month"),
@@ -274,12 +279,17 @@ def test_gower_takes_no_spoilt_column_for_categories(cells, message, tmp_path):
 
 
 def test_write_rows_does_not_guess_at_a_header_that_read_may_have_known(tmp_path):
-    path = saved(tmp_path, "town,2020,2021\nA,1,2\nB,3,5\nC,4,4\n")
+    path = saved(tmp_path, "town,4,2\nA,1,2\nB,3,5\nC,4,4\n")
     assert mdpkit.read(path, 2, id="town").labels == ("A", "B", "C")
     with pytest.raises(InputError, match="header=True or False"):
         mdpkit.write_rows(path, [1], tmp_path / "rows.csv")
-    mdpkit.write_rows(path, [1], tmp_path / "rows.csv", header=True)
-    assert (tmp_path / "rows.csv").read_text() == "town,2020,2021\nB,3,5\n"
+    for selected, options in (
+        ([1], {"header": True}),
+        ([1], {"id": "town"}),
+        (["B"], {"id": "town"}),
+    ):
+        mdpkit.write_rows(path, selected, tmp_path / "rows.csv", **options)
+        assert (tmp_path / "rows.csv").read_text() == "town,4,2\nB,3,5\n"
 
 
 @pytest.mark.parametrize("title", ["Survey\n", "Survey,\n\n"])
@@ -288,16 +298,81 @@ def test_a_title_above_text_alone(title, tmp_path):
     assert mdpkit.read(path, 2, metric="gower").distances[0].tolist() == [0, 0.5, 1]
 
 
-def test_gower_points_out_numbers_with_a_unit(tmp_path):
-    path = saved(tmp_path, "size,weight\n1,12 kg\n2,13 kg\n3,90 kg\n")
-    with pytest.warns(DataWarning, match="'weight' is read as categories"):
+def test_codes_that_a_format_declares_are_categories(tmp_path):
+    arff = "@relation r\n@attribute job {1,2,9}\n@attribute age real\n@data\n1,20\n2,20\n9,30\n"
+    frame = pd.DataFrame({"job": pd.Categorical([1, 2, 9]), "age": [20, 20, 30]})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for path in (saved(tmp_path, arff), tmp_path / "a.parquet"):
+        assert mdpkit.read(path, 2, metric="gower").distances[0].tolist() == [0, 0.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("index", "labels"),
+    [
+        (pd.RangeIndex(1, 5, name="station"), ("1", "2", "3", "4")),
+        (pd.RangeIndex(10, 18, 2), None),
+        (pd.MultiIndex.from_product([["a", "b"], [7, 9]]), ("a / 7", "a / 9", "b / 7", "b / 9")),
+    ],
+)
+def test_parquets_index_follows_its_rows(index, labels, tmp_path):
+    frame = pd.DataFrame(POINTS, index, ["x", "y"])
+    frame.to_parquet(tmp_path / "in.parquet")
+    problem = mdpkit.read(tmp_path / "in.parquet", 2)
+    assert (problem.points.tolist(), problem.labels) == (POINTS, labels)
+    mdpkit.write_rows(tmp_path / "in.parquet", [3, 1], tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet").equals(frame.iloc[[3, 1]])
+
+
+def test_a_merged_cell_counts_for_its_rows_and_a_formula_needs_its_value(tmp_path):
+    rows = [["x", "region"], [0, "north"], [1, None], [5, "south"], [9, None]]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "in.xlsx", Sites=rows))
+    book.active.merge_cells("B2:B3")
+    book.active.merge_cells("B4:B5")
+    book.save(path)
+    problem = mdpkit.read(path, 2, max_per={"region": 1})
+    assert [problem.is_feasible(pair) for pair in ([0, 1], [1, 3], [2, 3])] == [False, True, False]
+    book.active["A3"] = "=A2+1"
+    book.save(path)
+    with pytest.raises(InputError, match="cell A3 has a formula but no saved value"):
         mdpkit.read(path, 2, metric="gower")
 
 
-def test_a_spoilt_first_row_is_not_dropped_in_silence(tmp_path):
-    path = saved(tmp_path, "#DIV/0!,2.5\n1,2\n3,5\n4,4\n")
-    with pytest.warns(DataWarning, match="line 1 is read as a header, because '#DIV/0!'"):
-        assert mdpkit.read(path, 2).n == 3
+BITS = np.random.default_rng(1).random((5, 20)) < 0.4
+BIT_STRINGS = ["".join(map(str, row)) for row in BITS.astype(int)]
+FPS = "#FPS1\n#num_bits=20\n" + "".join(
+    f"{np.packbits(row, bitorder='little').tobytes().hex()}\tm {k}\n" for k, row in enumerate(BITS)
+)
+
+
+@pytest.mark.parametrize(("metric", "scipys"), [(None, "jaccard"), ("hamming", "hamming")])
+def test_fingerprints_as_bit_strings_and_as_fps(metric, scipys, tmp_path):
+    frame = pd.DataFrame({"name": [f"m {k}" for k in range(5)], "fp": BIT_STRINGS})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    frame.to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.fps").write_text(FPS)
+    expected = pytest.approx(cdist(BITS, BITS, scipys))
+    assert mdpkit.Problem.from_points(frame, 2, metric).distances == expected
+    for path in tmp_path.iterdir():
+        problem = mdpkit.read(path, 2, metric=metric)
+        assert (problem.distances, problem.labels[4]) == (expected, "m 4")
+        assert (read_labelled(path, None).X == BITS).all()
+
+
+def test_fingerprints_are_written_back_and_checked(tmp_path):
+    mdpkit.write_rows(saved(tmp_path, FPS), ["m 3"], tmp_path / "out.fps")
+    assert (tmp_path / "out.fps").read_text().splitlines() == [
+        FPS.splitlines()[k] for k in (0, 1, 5)
+    ]
+    for text, message in [
+        (FPS + "0f\tshort\n", "line 8 .*not 20 bits in hex"),
+        ("fp\n" + "\n".join([*BIT_STRINGS, "101"]), "line 7 .*leading zeros"),
+        (
+            "fp,mass\n" + "".join(f"{bits},1.5\n" for bits in BIT_STRINGS),
+            "--columns fp or --ignore fp",
+        ),
+    ]:
+        with pytest.raises(InputError, match=message):
+            mdpkit.read(saved(tmp_path, text), 2)
 
 
 def test_a_matrixs_edges_may_differ_in_letter_case(tmp_path):

@@ -58,12 +58,6 @@ def test_layouts(layout, tmp_path):
     )
 
 
-@pytest.mark.parametrize("layout", ["gdp", "cdp"])
-def test_ignored_capacities_are_announced(layout, tmp_path):
-    with pytest.warns(UserWarning, match="capacities"):
-        mdpkit.read(saved(tmp_path, LAYOUTS[layout]), 2)
-
-
 @pytest.mark.parametrize("suffix", ["", ".gz", ".xz", ".bz2"])
 def test_writing_loses_no_digit(suffix, tmp_path):
     problem, path = generate("gkd", 30, 7), tmp_path / f"points.txt{suffix}"
@@ -90,7 +84,7 @@ def test_writing_loses_no_digit(suffix, tmp_path):
         (CLEAN.replace("2 3 6", "1 3 5"), "pair 2 3 is missing"),
         (CLEAN.replace("2 3 6", "2 3 6,000"), "line 7: 6,000 may be"),
         (CLEAN + "1 0 7\n", "line 2: the pair 0 1 is given twice"),
-        (MATRIX.replace("1.5 0", "1 0"), "asymmetric.*--format points"),
+        (MATRIX.replace("1.5 0", "1 0"), "asymmetric.*--symmetrise"),
         ("4\n" + PAIRS, "-m"),
         ("4 5\n" + PAIRS, "m is 5"),
         ("1000000000 5\n0 1 1\n", "limited to 30,000"),
@@ -179,11 +173,11 @@ def test_the_real_samples_of_each_layout(shared):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("?" + MATRIX[1:].replace(" ", ","), None),
-        ("x" + MATRIX[1:].replace(" ", ","), "read as labels"),
-        ("0 1.5 2\n1.5 0 4\n2 4 0\n3 5 6\n", "looks like a matrix with 3 of 4 columns"),
+        ("?" + MATRIX[1:].replace(" ", ","), "line 1"),
+        ("x" + MATRIX[1:].replace(" ", ","), "--header or --no-header"),
+        ("0 1.5 2\n1.5 0 4\n2 4 0\n3 5 6\n", "looks like a matrix with only 3 of 4 columns"),
     ],
 )
 def test_a_spoilt_matrix_is_not_misread_in_silence(text, message, tmp_path):
-    with pytest.warns(UserWarning, match=message) if message else pytest.raises(InputError):
+    with pytest.raises(InputError, match=message):
         mdpkit.read(saved(tmp_path, text), 2)

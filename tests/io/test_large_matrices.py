@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdpkit
 from mdpkit import InputError
-from mdpkit.io.tables import large_matrices
+from mdpkit.io.matrices import large as large_matrices
 
 N = large_matrices.FEWEST_ITEMS
 MATRIX = squareform(pdist(np.random.default_rng(0).normal(size=(N, 2)))).round(3)

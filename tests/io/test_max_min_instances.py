@@ -113,9 +113,8 @@ def test_cdp_and_gdp_bring_their_limits_in_place_of_m(text, limits, tmp_path):
     assert [
         (c.name, c.values.tolist(), c.at_least, c.at_most) for c in problem.constraints
     ] == limits
-    with pytest.warns(mdpkit.DataWarning, match="not applied") as caught:
-        assert not mdpkit.read(path, 2, objective="max-min").constraints
-    assert caught[0].filename == __file__
+    assert [each.name for each in mdpkit.read(path, 2).constraints] == [row[0] for row in limits]
+    assert not mdpkit.read(path, 2, ignore=["Capacity", "cost"]).constraints
     with pytest.raises(InputError, match="give --objective max-min"):
         mdpkit.read(path)
 

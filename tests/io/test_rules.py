@@ -90,9 +90,17 @@ def test_bad_rules_name_their_cause(text, options, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("group", "message"), [("North", "another group than 'north'"), ("NA", "counts as a group")]
+    ("group", "told", "count"),
+    [
+        ("North", {"letter_case": "fold"}, 2),
+        ("North", {"letter_case": "keep"}, 3),
+        ("NA", {"na": "name"}, 3),
+    ],
 )
-def test_doubtful_groups_are_pointed_out(group, message, tmp_path):
+def test_doubtful_groups_are_refused_until_told(group, told, count, tmp_path):
     path = saved(tmp_path, TABLE.replace("west", group))
-    with pytest.warns(mdpkit.DataWarning, match=message):
-        mdpkit.read(path, 3, columns=["x"], max_per={"region": 1})
+    rule = {"columns": ["x"], "max_per": {"region": 2}}
+    ((option, value),) = told.items()
+    with pytest.raises(InputError, match=f"line 7 .*--{option.replace('_', '-')} {value}"):
+        mdpkit.read(path, 3, **rule)
+    assert len(mdpkit.read(path, 3, **rule, **told).usage([0, 1, 2])) == count

@@ -8,6 +8,7 @@ import pytest
 
 import mdpkit
 from mdpkit import InputError
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.labelled import read_labelled
 
 CLEAN = "name,x,y\nÅs,1.5,2\nBø,3,4.25\nCé,5,6\nDu,7,8\n"
@@ -54,13 +55,6 @@ def test_a_number_names_an_id_and_never_a_position(tmp_path):
         mdpkit.read(path, 2, columns="id,x")
 
 
-@pytest.mark.parametrize("ids", [range(5, 17), [f"{7 * k:04}" for k in range(12)]])
-def test_serial_numbers_are_not_measured_in_silence(ids, tmp_path):
-    path = saved(tmp_path, "sample,x\n" + "".join(f"{k},1.5\n" for k in ids))
-    with pytest.warns(UserWarning, match="'sample' may be an id"):
-        mdpkit.read(path, 2)
-
-
 def test_scaling_changes_the_distances_and_not_the_points(tmp_path):
     problem = mdpkit.read(saved(tmp_path, CLEAN), 2, ignore=["name"], scale="standard")
     scaled = POINTS / np.std(POINTS, axis=0)
@@ -86,17 +80,18 @@ def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN, r"line 2 \(row 1\), column 'name': 'Ås' is not a finite number; name it with --id"),
+        ("kind,x\na,1\na,2\nb,4\n", r"line 2 \(row 1\), column 'kind'.*--ignore.*gower"),
         ("x,y\n1,2\n3,\n5,6\n", r"line 3 \(row 2\), column 'y': the value is missing"),
         ("1,,2\n3,4,5\n5,6,7\n", "line 1"),
         ("x,y\n1,2\n3\n5,6\n", "line 3 has only '3', for 2 columns"),
-        ("ID,x\n1,2\n2,3\n3,5\n", "looks like an id"),
-        (",x\n0,2\n1,3\n2,5\n", "looks like an id"),
         ("x;y\n1,200;2\n3;4\n5;6\n", "decimals or thousands"),
         ('x,y\n1,"2\n3,4\n5,6\n', "never closed"),
         ("0,1\n3,4\n5,6\n", "--header or --no-header"),
         ("x,y\n", "no rows"),
-        ("#,x\n1,2\n2,3\n3,5\n", "looks like an id"),
+        ('x,y\n1,"2,5"\n3,"4\n5,6\n', "line 3: a quotation mark is never closed"),
+        ("x,y\n1,2\n3,4,5\n5,6\n", "line 3 has 3 cells"),
+        ("x,y\n1,2\n3,inf\n5,6\n", "line 3 .*not a finite number"),
+        ("x,y\n1,2\n3,4\0\n5,6\n", "--encoding"),
         ("height\n1,5\n2,25\n3,75\n", "decimal comma"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "line 7 holds totals"),
     ],
@@ -135,9 +130,20 @@ def test_a_typographic_minus_is_a_minus(tmp_path):
 
 
 @pytest.mark.parametrize("spelling", ["yes", "Yes."])
-def test_a_class_spelled_two_ways_is_pointed_out(spelling, tmp_path):
-    with pytest.warns(UserWarning, match=f"'{spelling}' counts as another class than 'Yes'"):
-        read_labelled(saved(tmp_path, f"x,c\n1,Yes\n2,{spelling}\n"), "c")
+def test_a_class_spelled_two_ways_is_refused_until_told(spelling, tmp_path):
+    path = saved(tmp_path, f"x,c\n1,Yes\n2,{spelling}\n")
+    with pytest.raises(InputError, match=f"'{spelling}' and 'Yes' may be one class or two"):
+        read_labelled(path, "c")
+    assert read_labelled(path, "c", ReadOptions(letter_case="fold")).y.tolist() == ["Yes", "Yes"]
+    assert read_labelled(path, "c", ReadOptions(letter_case="keep")).y.tolist() == ["Yes", spelling]
+
+
+def test_the_class_na_is_not_dropped_until_told(tmp_path):
+    path = saved(tmp_path, "x,c\n1,EU\n2,NA\n3,EU\n?,EU\n")
+    with pytest.raises(InputError, match="--na name or --na missing"):
+        read_labelled(path, "c", drop_missing=True)
+    for na, classes in (("name", ["EU", "NA", "EU"]), ("missing", ["EU", "EU"])):
+        assert read_labelled(path, "c", ReadOptions(na=na), drop_missing=True).y.tolist() == classes
 
 
 @pytest.mark.parametrize(
@@ -154,7 +160,8 @@ def test_a_class_spelled_two_ways_is_pointed_out(spelling, tmp_path):
     ],
 )
 def test_raw_files_equal_their_clean_copies(raw, clean, ignore, shared):
-    data = read_labelled(shared / "datasets" / "raw" / raw, "last", ignore, drop_missing=True)
+    path = shared / "datasets" / "raw" / raw
+    data = read_labelled(path, "last", ReadOptions(ignore=ignore), drop_missing=True)
     expected = pd.read_csv(shared / "datasets" / f"{clean}.csv").drop(
         columns="sex", errors="ignore"
     )

@@ -35,7 +35,7 @@ def test_a_solution_shows_its_groups_its_closest_pair_and_its_rules():
     points = [[0, 0], [1, 0], [5, 0], [5, 3]]
     problem = Problem.from_points(points, 3, objective="max-min", constraints=[quota], exclude=[1])
     _, (ax,) = style.panels()
-    plot_solution(problem, np.array([0, 2, 3]), ax, ["x", "y"])
+    plot_solution(problem, np.array([0, 2, 3]), ax)
     labels = ["not chosen", "chosen: e", "chosen: w", "excluded", "closest pair: 3"]
     assert ax.get_legend_handles_labels()[1] == labels
     assert ax.lines[0].get_xydata().tolist() == [[5, 0], [5, 3]]

@@ -8,8 +8,8 @@ from typing import TextIO
 
 import numpy as np
 
+from mdpkit.columns.numbers import THOUSANDS_OR_DECIMAL
 from mdpkit.errors import InputError
-from mdpkit.io.numbers import THOUSANDS_OR_DECIMAL
 
 _CHUNK_CHARACTERS = 1 << 18
 _COMMENT = ("#", "%")
@@ -96,7 +96,7 @@ class _Commas:
         if self.mark_decimals or "," not in line:
             return
         for field in fields(line):
-            if THOUSANDS_OR_DECIMAL.fullmatch(field):
+            if "," in field and THOUSANDS_OR_DECIMAL.fullmatch(field):
                 self.ambiguous = self.ambiguous or f"line {position}: {field}"
             elif "," in field:
                 self.mark_decimals = True

@@ -1,7 +1,9 @@
-"""numpy's .npy files, which stay mapped in their own type, and scipy's sparse .npz files."""
+"""numpy's .npy files, which stay mapped in their own type, scipy's .npz, and Matrix Market."""
 
+import io
+import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from mdpkit._support.arrays import read_only
+from mdpkit._support.memory import check_memory
+from mdpkit.columns.base import cell_text
+from mdpkit.columns.frames import typed_frame
 from mdpkit.errors import InputError
 from mdpkit.io import files
-from mdpkit.io.tables.base import Remedies, Table, cell_text
+from mdpkit.io.tables.base import Remedies, Table
 
 
 class ArrayTable(Table):
@@ -34,28 +39,35 @@ class ArrayTable(Table):
         return self.values.shape[0]
 
     def take(self, rows: Sequence[int]) -> "ArrayTable":
-        return ArrayTable(self.values[np.array(rows, np.int64)])
+        part = ArrayTable(self.values[np.array(rows, np.int64)])
+        part.suffix, part.conventions = self.suffix, self.conventions
+        return part
 
-    def text(self, column: int) -> list[str]:
-        return list(map(cell_text, self.typed(column).tolist()))
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        return [list(map(cell_text, self._column(column).tolist())) for column in columns]
 
-    def typed(self, column: int) -> np.ndarray:
-        return self._grid[:, [column]].toarray()[:, 0] if self.is_sparse else self._grid[:, column]
+    def frame(self, columns: Sequence[int]) -> Any:
+        import pandas as pd
 
-    def is_missing(self, column: int) -> np.ndarray:
-        values = self.typed(column)
-        return np.isnan(values) if values.dtype.kind == "f" else super().is_missing(column)
+        frame = pd.DataFrame({self.names[column]: self._column(column) for column in columns})
+        return typed_frame(frame, self.conventions)
 
-    def others(self, taken: Iterable[int], remedy: str) -> list[int]:
-        if self.is_sparse:  # A column of ids is not sparse.
-            return sorted(set(range(len(self.names))) - set(taken))
-        return super().others(taken, remedy)
+    def has_gap(self, columns: Sequence[int]) -> np.ndarray:
+        if self.values.dtype.kind != "f":
+            return super().has_gap(columns)
+        return np.any([np.isnan(self._column(column)) for column in columns], axis=0)
+
+    def may_name_rows(self, columns: list[int]) -> list[int]:
+        return []
+
+    def check_no_totals(self, values: Any) -> None:
+        """Arrays come from programs, which add none."""
 
     def numbers(self, columns: Sequence[int], remedies: Remedies) -> Any:
         if self.values.dtype.kind not in "biuf":
             raise InputError(f"the array holds {self.values.dtype} values, not real numbers")
         if len(columns) == 1:
-            values = self.typed(columns[0])
+            values = self._column(columns[0])
             if not (is_finite := np.isfinite(values)).all():
                 raise self.refusal(int(is_finite.argmin()), columns[0], remedies)
             return values[:, None]
@@ -65,17 +77,24 @@ class ArrayTable(Table):
 
     def check_output(self, path: Path) -> None:
         if self.is_sparse and path.suffix.lower() != self.suffix:
-            raise InputError(f"cannot write {path}: sparse rows stay sparse; use a .npz name")
+            raise InputError(f"cannot write {path}: sparse rows stay sparse; name it {self.suffix}")
         super().check_output(path)
 
     def save(self, path: Path) -> None:
         with files.replacing(path) as scratch, scratch.open("wb") as stream:
-            if self.is_sparse:
+            if self.suffix == ".mtx":
+                from scipy.io import mmwrite
+
+                mmwrite(stream, self.values)
+            elif self.is_sparse:
                 from scipy import sparse
 
                 sparse.save_npz(stream, self.values)
             else:
                 np.save(stream, self.values)
+
+    def _column(self, column: int) -> np.ndarray:
+        return self._grid[:, [column]].toarray()[:, 0] if self.is_sparse else self._grid[:, column]
 
 
 def read_npy(path: Path) -> ArrayTable:
@@ -107,6 +126,25 @@ def read_npz(path: Path) -> ArrayTable:
             "with numpy.save or scipy.sparse.save_npz"
         )
     return _checked(only)
+
+
+def read_matrix_market(lines: list[str]) -> ArrayTable:
+    """A sparse or dense matrix. One that is declared symmetric lists only a triangle."""
+    from scipy.io import mminfo, mmread
+
+    text = "".join(line.strip() + "\n" for line in lines if line.strip()).encode()
+    try:
+        rows, columns, entries, *_ = mminfo(io.BytesIO(text))
+        check_memory(32 * entries + 8 * (rows + columns), "this matrix")
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # On its type.
+            values = mmread(io.BytesIO(text))
+    except InputError:
+        raise
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise InputError(f"not a valid Matrix Market file: {error}") from None
+    table = _checked(values if isinstance(values, np.ndarray) else values.tocsr())
+    table.suffix = ".mtx"
+    return table
 
 
 def _checked(values: Any) -> ArrayTable:

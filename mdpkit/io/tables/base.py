@@ -1,10 +1,10 @@
 """What every table offers, whatever its format."""
 
 import csv
-import datetime
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,16 +12,18 @@ from unicodedata import normalize
 
 import numpy as np
 
+from mdpkit.columns import headings, kinds
+from mdpkit.columns.base import Column, Conventions, is_missing
+from mdpkit.columns.ids import OPENING_ROWS
+from mdpkit.columns.numbers import looks_like_number
+from mdpkit.columns.totals import totals_row
 from mdpkit.errors import InputError
 from mdpkit.io import files
-from mdpkit.io.numbers import FORMATTED_NUMBER, is_missing, looks_like_number
+from mdpkit.io.options import split_lists
 from mdpkit.io.warning import warn
 
-SAMPLE_ROWS = 200  # How many rows are looked at to tell what a table or a column is.
 # Names under which text would be taken for something else.
 NOT_TEXT_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather", ".npy", ".npz")
-_FEWEST_SERIAL_NUMBERS = 10
-_ID_NAME = re.compile(r"|#|id|index|unnamed: 0", re.IGNORECASE)
 _RANGE_MARK = re.compile(r"-|:|\.\.")
 
 
@@ -39,15 +41,20 @@ class Table(ABC):
     ----------
     names : the columns' names. Without a header, they are 1, 2, 3 and so on.
     has_header : whether the file names its columns.
-    may_hide_header : whether the first row was taken for data by a guess.
-    id_column : the column of labels, where the format marks one.
+    index_columns : the columns that label the rows, where the format marks some.
+    measured_columns : those to measure, where the format says.
+    categorical : those that the format declares to be categories.
+    conventions : how its cells are read.
     suffix : the ending of a binary format's files.
     """
 
     names: list[str]
     has_header: bool = True
-    may_hide_header: bool = False
-    id_column: int | None = None
+    is_sparse: bool = False
+    index_columns: Sequence[int] = ()
+    measured_columns: Sequence[int] = ()
+    categorical: Collection[int] = ()
+    conventions = Conventions()
     suffix: str = ""
 
     @abstractmethod
@@ -59,27 +66,78 @@ class Table(ABC):
         """A table of `rows` alone."""
 
     @abstractmethod
-    def text(self, column: int) -> list[str]:
-        """A column's cells as text."""
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        """Each column's cells as text."""
 
     @abstractmethod
     def numbers(self, columns: Sequence[int], remedies: Remedies) -> Any:
-        """The columns as an array, with a row for each of the table's."""
+        """The columns as an array of finite numbers, with a row for each of the table's."""
 
     @abstractmethod
-    def typed(self, column: int) -> Any:
-        """A column of numbers, dates or categories, with its gaps, for a DataFrame."""
+    def frame(self, columns: Sequence[int]) -> Any:
+        """The columns as a DataFrame of numbers, dates and categories, with their gaps."""
 
     @abstractmethod
     def save(self, path: Path) -> None:
         """Write the table in its own format."""
 
-    def frame(self, columns: Sequence[int]) -> Any:
-        """The columns as a DataFrame, each in its own type."""
-        import pandas as pd
+    def text(self, column: int) -> list[str]:
+        """One column's cells as text."""
+        return self.texts([column])[0]
 
-        frame = pd.DataFrame(dict(enumerate(map(self.typed, columns))))
-        return frame.set_axis([self.names[column] for column in columns], axis=1)
+    def cells(self, columns: Sequence[int]) -> list[Column]:
+        """The columns' text, with what it takes to read it and to refuse a cell."""
+        return [
+            Column(self.names[column], text, partial(self.place, column=column), self.conventions)
+            for column, text in zip(columns, self.texts(columns), strict=True)
+        ]
+
+    def floats(self, columns: Sequence[int], remedies: Remedies) -> np.ndarray:
+        """As `numbers`, but a format that can spell a gap gives nan for it."""
+        return self.numbers(columns, remedies).astype(np.float64)
+
+    def labels(self, columns: Sequence[int]) -> list[str]:
+        """The rows' ids. Those of several columns are joined."""
+        for column in (found := self.cells(columns)):
+            if "" in column.cells:
+                raise column.error(column.cells.index(""), "the id is missing")
+        return list(map(" / ".join, zip(*(column.cells for column in found), strict=True)))
+
+    def named(self, columns: Iterable[int]) -> list[str]:
+        """These columns' names."""
+        return [self.names[column] for column in columns]
+
+    def may_name_rows(self, columns: list[int]) -> list[int]:
+        """Those of the columns whose type suits an id."""
+        return columns
+
+    def is_categorical(self, column: int) -> bool:
+        """Whether a column holds categories, even if they are numbers."""
+        return column in self.categorical or headings.says_id(self.names[column])
+
+    def holds_vectors(self, column: int) -> bool:
+        """Whether each cell is a list of numbers."""
+        return False
+
+    def holds_bits(self, column: int, is_expected: bool) -> bool:
+        """Whether each cell is a fingerprint. `is_expected` says that the metric is for bits."""
+        opening = self.take(range(min(len(self), OPENING_ROWS)))
+        return bool(self.may_name_rows([column])) and kinds.are_bit_strings(
+            opening.text(column), is_expected
+        )
+
+    def bits(self, column: int) -> np.ndarray:
+        """A column of fingerprints, as a row of booleans for each."""
+        return kinds.bits(self.cells([column])[0])
+
+    def check_no_totals(self, values: Any) -> None:
+        """Refuse a row in which `values`, some of the table's numbers, add up the others."""
+
+        def cells_of(row: int) -> list[str]:
+            return [cell for (cell,) in self.take([row]).texts(range(len(self.names)))]
+
+        if (row := totals_row(values, cells_of)) is not None:
+            raise InputError(f"{self.row_place(row)} holds totals, not an item; delete that row")
 
     def write(self, rows: Iterable[int], path: Path) -> None:
         """Write the header and `rows` in the table's format, or as text where `path` asks for it."""
@@ -97,13 +155,17 @@ class Table(ABC):
             endings = f"{self.suffix} or .csv" if self.suffix else ".csv"
             raise InputError(f"cannot write {path}: rows keep their format; use a {endings} name")
 
+    def row_place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"row {row + 1}"
+
     def place(self, row: int, column: int) -> str:
         """Where a cell is, for a message."""
-        return f"row {row + 1}, column {self.names[column]!r}"
+        return f"{self.row_place(row)}, column {self.names[column]!r}"
 
-    def is_missing(self, column: int) -> np.ndarray:
-        """For each row, whether it has no value in `column`."""
-        return np.array([is_missing(cell) for cell in self.text(column)], bool)
+    def has_gap(self, columns: Sequence[int]) -> np.ndarray:
+        """For each row, whether it lacks a value in any of the columns."""
+        return np.any([list(map(is_missing, cells)) for cells in self.texts(columns)], axis=0)
 
     def find(self, name: str | int) -> int | None:
         """The position of a column given by name in any letter case, by number from 1, or `last`."""
@@ -129,32 +191,14 @@ class Table(ABC):
 
     def columns(self, names: Iterable[str | int]) -> list[int]:
         """The positions of columns and of ranges, such as `3-8` or `age:hours`, with both ends."""
+        names = split_lists(names, lambda name: self.find(name) is not None)
         return [position for name in names for position in self._column_or_range(str(name))]
-
-    def others(self, taken: Iterable[int], remedy: str) -> list[int]:
-        """The remaining columns. One that looks like an id must not pass for a measurement."""
-        rest = sorted(set(range(len(self.names))) - set(taken))
-        if not rest:
-            raise InputError("no column is left to measure distances on")
-        sample = self.take(range(min(len(self), SAMPLE_ROWS)))
-        for column in rest:
-            name = self.names[column]
-            if _ID_NAME.fullmatch(name):
-                raise InputError(f"column {column + 1} ({name!r}) looks like an id; {remedy}")
-            if _are_serial_numbers(sample.text(column)):
-                warn(f"column {name!r} may be an id; if it is, {remedy}")
-        return rest
 
     def refusal(self, row: int, column: int, remedies: Remedies) -> InputError:
         """The error for a cell that is not a finite number."""
         cell = self.take([row]).text(column)[0]
         if is_missing(cell):
             cause = f"the value is missing; {remedies.if_missing}"
-        elif FORMATTED_NUMBER.fullmatch(cell):
-            cause = (
-                f"{cell[:40]!r} is not a plain number; save numbers like -1234.5, "
-                "with no unit or thousands mark"
-            )
         else:
             cause = f"{cell[:40]!r} is not a finite number; {remedies.if_text}"
         return InputError(f"{self.place(row, column)}: {cause}")
@@ -176,15 +220,6 @@ def abridged(words: Sequence[str], most: int = 30) -> str:
     return ", ".join(words if len(words) <= most else [*words[:3], "...", words[-1]])
 
 
-def cell_text(value: Any) -> str:
-    """A value of a binary format, as a CSV file would hold it."""
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return "" if value is None else normalize("NFC", str(value).strip())
-
-
 def require(package: str, suffix: str) -> None:
     """Name the extra that brings `package`, if it is missing."""
     try:
@@ -197,7 +232,7 @@ def require(package: str, suffix: str) -> None:
 
 def _save_as_text(table: Table, path: Path) -> None:
     rows = [table.names] if table.has_header else []
-    rows += map(list, zip(*map(table.text, range(len(table.names))), strict=True))
+    rows += map(list, zip(*table.texts(range(len(table.names))), strict=True))
     if formula := next((cell for row in rows for cell in row if _looks_like_formula(cell)), None):
         warn(
             f"{path}: text such as {formula[:40]!r} is written after an apostrophe, so that no "
@@ -211,12 +246,3 @@ def _save_as_text(table: Table, path: Path) -> None:
 
 def _looks_like_formula(cell: str) -> bool:
     return len(cell) > 1 and cell[0] in "=+-@" and not looks_like_number(cell)
-
-
-def _are_serial_numbers(cells: list[str]) -> bool:
-    """Whole numbers that count up, or that are distinct and padded with zeros."""
-    if len(cells) < _FEWEST_SERIAL_NUMBERS or not all(re.fullmatch(r"\d{1,18}", c) for c in cells):
-        return False
-    count_up = (np.diff(np.array(cells, np.int64)) == 1).all()
-    is_padded = any(cell[0] == "0" and len(cell) > 1 for cell in cells)
-    return bool(count_up) or (is_padded and len(set(cells)) == len(cells))

@@ -1,24 +1,26 @@
-"""Opening a table in any format, which the file's ending tells."""
+"""Opening a table in any format, which the file's ending or its first line tells."""
 
 from pathlib import Path
+from typing import TextIO
 
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.tables.arrays import read_npy, read_npz
+from mdpkit.io.tables import arff, text
+from mdpkit.io.tables.arrays import read_matrix_market, read_npy, read_npz
 from mdpkit.io.tables.base import Table
+from mdpkit.io.tables.fps import FingerprintTable
 from mdpkit.io.tables.parquet import read_parquet
-from mdpkit.io.tables.text import read_text_table
-from mdpkit.io.tables.workbooks import read_sheet
+from mdpkit.io.tables.workbooks import Sheet, load_sheet
 
 _COLUMNAR_READERS = {".npy": read_npy, ".npz": read_npz, ".parquet": read_parquet}
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-BINARY_SUFFIXES = (*_COLUMNAR_READERS, *_WORKBOOK_SUFFIXES)
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+BINARY_SUFFIXES = (*_COLUMNAR_READERS, *WORKBOOK_SUFFIXES)
 
 
 def is_text(path: Path, options: ReadOptions) -> bool:
     """Whether `path` is read as text. Refuses a sheet for what is not a workbook."""
-    if options.sheet is not None and path.suffix.lower() not in _WORKBOOK_SUFFIXES:
+    if options.sheet is not None and path.suffix.lower() not in WORKBOOK_SUFFIXES:
         raise InputError(f"{path}: only an .xlsx workbook has sheets; leave --sheet out")
     if path.suffix.lower() in (".xls", ".ods", ".feather") and _is_binary(path):
         raise InputError(f"{path}: this format is not read; save it as .xlsx, .parquet or .csv")
@@ -29,11 +31,37 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     """The table at `path`."""
     if is_text(path, options):
         with files.reading(path, options.encoding) as stream:
-            return read_text_table(stream, options)
+            return text_table(stream, path, options)
     with files.opening(path):
-        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
-            return read_sheet(path, options)
-        return _COLUMNAR_READERS[path.suffix.lower()](path)
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            return Sheet(load_sheet(path, options), options)
+        table = _COLUMNAR_READERS[path.suffix.lower()](path)
+    table.conventions = options.conventions
+    return table
+
+
+def declared_format(opening: list[str], path: Path) -> str | None:
+    """Gives "mtx", "fps" or "arff" for a text that says so."""
+    first = next(filter(str.strip, opening), "").lower()
+    if first.startswith("%%matrixmarket"):
+        return "mtx"
+    if first.startswith("#fps1") or files.uncompressed(path).suffix.lower() == ".fps":
+        return "fps"
+    return "arff" if arff.is_arff(opening) else None
+
+
+def text_table(stream: TextIO, path: Path, options: ReadOptions) -> Table:
+    """The table in a stream that is at its start."""
+    encoding = files.encoding_of(stream)
+    lines = text.read_lines(stream)
+    match declared_format(lines, path):
+        case "mtx":
+            return read_matrix_market(lines)
+        case "fps":
+            return FingerprintTable(lines, options, encoding)
+        case "arff":
+            return arff.arff_table(lines, options, encoding)
+    return text.delimited_table(lines, options, encoding)
 
 
 def _is_binary(path: Path) -> bool:

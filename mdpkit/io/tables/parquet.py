@@ -1,6 +1,8 @@
 """Parquet files, whose columns keep their types. A column of equally long lists holds vectors."""
 
+import json
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -9,9 +11,11 @@ import numpy as np
 
 from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
+from mdpkit.columns.base import cell_text
+from mdpkit.columns.frames import typed_frame
 from mdpkit.errors import InputError
 from mdpkit.io import files
-from mdpkit.io.tables.base import Remedies, Table, cell_text, require
+from mdpkit.io.tables.base import Remedies, Table, require
 
 _UNNAMED_INDEX = "__index_level_0__"
 
@@ -26,35 +30,51 @@ class ParquetTable(Table):
 
         self.stored = stored
         self.names = [normalize("NFC", name.strip()) for name in stored.column_names]
-        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+        described = stored.schema.pandas_metadata or {}
+        index = [name for name in described.get("index_columns", []) if name in stored.column_names]
+        self.index_columns = list(map(stored.column_names.index, index))
         if index == [_UNNAMED_INDEX] == self.names[-1:] and types.is_integer(stored[-1].type):
             self.names.pop()
-        elif len(index) == 1 and index[0] in stored.column_names:
-            self.id_column = stored.column_names.index(index[0])
+            self.index_columns = []
+        # Parquet stores categories that are numbers as plain numbers.
+        self._is_ordered = {
+            stored.column_names.index(column["field_name"]): column["metadata"]["ordered"]
+            for column in described.get("columns", [])
+            if column["pandas_type"] == "categorical"
+            and column["field_name"] in stored.column_names
+        }
 
     def __len__(self) -> int:
         return self.stored.num_rows
 
     def take(self, rows: Sequence[int]) -> "ParquetTable":
-        return ParquetTable(self.stored.take(np.array(rows, np.int64)))
+        part = copy(self)
+        part.stored = self.stored.take(np.array(rows, np.int64))
+        return part
 
-    def text(self, column: int) -> list[str]:
-        return list(map(cell_text, self.stored[column].to_pylist()))
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        return [list(map(cell_text, self.stored[column].to_pylist())) for column in columns]
 
-    def is_missing(self, column: int) -> np.ndarray:
-        return self.stored[column].is_null(nan_is_null=True).to_numpy()
+    def has_gap(self, columns: Sequence[int]) -> np.ndarray:
+        gaps = [self.stored[column].is_null(nan_is_null=True).to_numpy() for column in columns]
+        return np.any(gaps, axis=0)
 
-    def typed(self, column: int) -> Any:
+    def may_name_rows(self, columns: list[int]) -> list[int]:
         from pyarrow import types
 
-        values = self.stored[column]
-        if types.is_nested(values.type):
-            raise InputError(
-                f"column {self.names[column]!r} holds lists; leave it out with --ignore"
-            )
-        if types.is_decimal(values.type):
-            values = values.cast("float64")
-        return values.to_pandas(date_as_object=False)
+        tests = (types.is_integer, types.is_string, types.is_large_string)
+        return [k for k in columns if any(test(self.stored[k].type) for test in tests)]
+
+    def holds_vectors(self, column: int) -> bool:
+        from pyarrow import types
+
+        return types.is_nested(self.stored[column].type)
+
+    def frame(self, columns: Sequence[int]) -> Any:
+        import pandas as pd
+
+        frame = pd.DataFrame(dict(enumerate(map(self._series, columns))))
+        return typed_frame(frame.set_axis(self.named(columns), axis=1), self.conventions)
 
     def numbers(self, columns: Sequence[int], remedies: Remedies) -> np.ndarray:
         parts = [self._block(column, remedies) for column in columns]
@@ -66,13 +86,29 @@ class ParquetTable(Table):
         with files.replacing(path) as scratch, scratch.open("wb") as stream:
             parquet.write_table(self.stored, stream)
 
+    def _series(self, column: int) -> Any:
+        import pandas as pd
+        from pyarrow import types
+
+        values = self.stored[column]
+        if self.holds_vectors(column):
+            raise InputError(
+                f"column {self.names[column]!r} holds lists; leave it out with --ignore"
+            )
+        if types.is_decimal(values.type):
+            values = values.cast("float64")
+        series = values.to_pandas(date_as_object=False)
+        if column in self._is_ordered and not types.is_dictionary(values.type):
+            return pd.Categorical(series, ordered=self._is_ordered[column])
+        return series
+
     def _block(self, column: int, remedies: Remedies) -> np.ndarray:
         """One column of numbers, or several from a column of vectors, in the stored type."""
         from pyarrow import compute, types
 
         values = self.stored[column]
         if values.null_count:
-            raise self.refusal(int(self.is_missing(column).argmax()), column, remedies)
+            raise self.refusal(int(self.has_gap([column]).argmax()), column, remedies)
         if types.is_nested(values.type) and hasattr(values.type, "value_type"):
             lengths = compute.list_value_length(values).to_numpy()
             if (rows := np.flatnonzero(lengths != lengths[0])).size:
@@ -109,4 +145,23 @@ def read_parquet(path: Path) -> ParquetTable:
             raise InputError(f"this is not a Parquet file, or is damaged ({error})") from None
     if stored.num_rows == 0:
         raise InputError("the file holds no rows")
-    return ParquetTable(stored)
+    return ParquetTable(_with_range_index(stored))
+
+
+def _with_range_index(stored: Any) -> Any:
+    """pandas stores an index that counts as a mere note. As a column, it follows its rows."""
+    described = stored.schema.pandas_metadata or {}
+    index = next(iter(described.get("index_columns", [])), None)
+    if not isinstance(index, dict):
+        return stored
+    numbers = np.arange(index["start"], index["stop"], index["step"])
+    is_default = index["name"] is None and (index["start"], index["step"]) == (0, 1)
+    if is_default or len(numbers) != stored.num_rows:
+        return stored
+    is_free = isinstance(index["name"], str) and index["name"] not in stored.column_names
+    field = index["name"] if is_free else _UNNAMED_INDEX
+    column = {"name": index["name"], "field_name": field, "metadata": None}
+    described["columns"].append(column | {"pandas_type": "int64", "numpy_type": "int64"})
+    described["index_columns"] = [field]
+    metadata = stored.schema.metadata | {b"pandas": json.dumps(described).encode()}
+    return stored.append_column(field, [numbers]).replace_schema_metadata(metadata)

@@ -1,111 +1,173 @@
-"""Splitting a table's text into records: delimited files, and ARFF and KEEL files."""
+"""A text's rows as they were typed, and their cells as pandas parses them."""
 
 import csv
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
+import io
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from mdpkit.columns.base import is_missing, mostly
+from mdpkit.columns.numbers import looks_like_number
 from mdpkit.errors import InputError
-from mdpkit.io.numbers import DECIMAL_COMMA
-from mdpkit.io.tables.base import SAMPLE_ROWS
+from mdpkit.io.tables.dialects import BLANKS, Dialect, find_separator
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
+_FEWEST_SAMPLE_ROWS = 8
 
 
-class Record(NamedTuple):
-    """A row of a table."""
+class Row(NamedTuple):
+    """One row's cells, and its line from 1, as an editor counts."""
 
     cells: list[str]
-    line: int  # From 1, as an editor counts.
-    text: str = ""  # As the user typed it.
+    line: int
 
 
-def is_arff(lines: list[str]) -> bool:
-    """Whether the text opens as ARFF and KEEL files do."""
-    opening = next((line for line in map(str.strip, lines) if line and line[0] != "%"), "")
-    return opening.lower().startswith("@relation")
+@dataclass(frozen=True)
+class Records:
+    """The rows that are not blank: each one's text with its line end, its line, and its width."""
+
+    texts: list[str]
+    lines: np.ndarray
+    widths: np.ndarray
+    dialect: Dialect
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.row, range(len(self)))
+
+    def row(self, position: int) -> Row:
+        """The row at `position`."""
+        return Row(self.dialect.cells(self.texts[position]), int(self.lines[position]))
+
+    def take(self, rows: Sequence[int] | slice) -> "Records":
+        """Only these rows."""
+        texts = self.texts[rows] if isinstance(rows, slice) else [self.texts[row] for row in rows]
+        positions = rows if isinstance(rows, slice) else np.array(rows, np.int64)
+        return Records(texts, self.lines[positions], self.widths[positions], self.dialect)
+
+    def opening(self) -> list[Row]:
+        """The first rows: enough to find a title and a header."""
+        return list(self.take(slice(self._sample_size())))
+
+    def spread(self) -> list[Row]:
+        """As many rows, from all over the text."""
+        return list(self.take(slice(0, None, 1 + len(self) // self._sample_size())))
+
+    def parse(self, columns: Sequence[int], **options: Any) -> Any:
+        """These columns as a DataFrame. `options` are those of `pandas.read_csv`."""
+        import pandas as pd
+
+        separator, quote = self.dialect
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # Its default loses digits.
+            options["float_precision"] = "round_trip"
+        width = max(int(self.widths.max()), max(columns) + 1)
+        header = separator.join(map(str, range(width))) + "\n"
+        frame = pd.read_csv(
+            io.BytesIO("".join([header, *self.texts]).encode()),
+            sep=r"\s+" if separator == BLANKS else separator,
+            quotechar=quote or '"',
+            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+            usecols=sorted(set(columns)),
+            index_col=False,
+            skipinitialspace=True,
+            keep_default_na=False,
+            low_memory=width < _SAMPLE_ROWS,
+            **options,
+        )
+        if len(frame) != len(self):
+            raise InputError("its quotation marks leave in doubt where a row ends; double them")
+        return frame[list(map(str, columns))]
+
+    def _sample_size(self) -> int:
+        fitting = _SAMPLE_CELLS // int(self.widths.max(initial=1))
+        return max(_FEWEST_SAMPLE_ROWS, min(_SAMPLE_ROWS, fitting))
 
 
-def split_arff(lines: list[str]) -> tuple[Record, list[Record]]:
-    """The declarations as a header, and the comma-separated rows that follow `@data`."""
-    ends = [k for k, line in enumerate(lines, 1) if line.strip().lower().startswith("@data")]
-    if not ends:
-        raise InputError("the file has no @data line")
-    declarations = lines[: ends[0]]
-    matches = filter(None, (_ATTRIBUTE.match(line.strip()) for line in declarations))
-    names = [next(name for name in match.groups() if name is not None) for match in matches]
-    if not names:
-        raise InputError("the file has no @attribute line")
-    rows = []
-    for position, line in enumerate(lines[ends[0] :], ends[0] + 1):
-        if line.lstrip().startswith("{"):
-            raise InputError(f"line {position}: sparse ARFF rows are not supported")
-        if line.strip() and not line.lstrip().startswith("%"):
-            quote = '"' if '"' in line else "'"
-            cells = next(csv.reader([line], quotechar=quote, skipinitialspace=True))
-            rows.append(Record([cell.strip() for cell in cells], position, line))
-    return Record(names, 1, "".join(declarations)), rows
-
-
-def split_delimited(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Record]:
-    """The rows that are not blank, one at a time. A blank as `separator` stands for any gap."""
-    remaining = iter(lines)
-    position = 1
-    for line in remaining:
-        taken = [line]
-        if '"' in line:
-            cells = _quoted_cells(taken, remaining, separator)
-            is_open = not cells or (len(taken) > 1 and "".join(taken).count('"') % 2)
-            if strict and is_open:
-                raise InputError(f"line {position}: a quotation mark is never closed")
-        else:
-            cells = line.split(None if separator == " " else separator)
-        if any(stripped := list(map(str.strip, cells))):
-            yield Record(stripped, position, "".join(taken))
-        position += len(taken)
-
-
-def find_separator(lines: list[str]) -> str:
-    """The one that splits most lines into an equal number of cells."""
-
-    def regularity(separator: str) -> float:
-        rows = list(islice(split_delimited(lines, separator, strict=False), SAMPLE_ROWS))
-        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-        return max(widths.values(), default=0) / max(1, len(rows))
-
-    shares = {separator: regularity(separator) for separator in "\t;|,"}
-    best = max(shares, key=shares.__getitem__)
-    sample = lines[:SAMPLE_ROWS]
-    words = [word for line in sample for word in line.split()]
-    # Between blanks, a comma inside a number is a decimal mark.
-    blank_separated = len(words) > len(sample) and all(
-        DECIMAL_COMMA.fullmatch(word) for word in words if "," in word
-    )
-    if best == "," and blank_separated and regularity(" ") >= 0.5:
-        return " "
-    if best == "\t" and shares[best] < 1 and regularity(" ") == 1:  # Columns padded with tabs.
-        return " "
-    if shares[best] >= 0.5:
-        return best
-    return " " if regularity(" ") >= 0.5 else ";"
-
-
-def _quoted_cells(taken: list[str], remaining: Iterator[str], separator: str) -> list[str]:
-    """The cells of the row that starts with `taken`, which gains any further lines that it spans.
-
-    There are none if a cell passes the csv module's limit, as under a wrong separator.
-    """
-
-    def spanned() -> Iterator[str]:
-        yield taken[0]
-        for line in remaining:
-            taken.append(line)
-            yield line
-
-    source = (" ".join(line.split()) for line in spanned()) if separator == " " else spanned()
+def split_records(lines: list[str], dialect: Dialect | None = None, first_line: int = 1) -> Records:
+    """The rows that `lines` make up. Without a dialect, the lines show theirs."""
+    if lines and not lines[-1].endswith(("\n", "\r")):
+        lines = [*lines[:-1], lines[-1] + "\n"]
+    if any_holds(lines, "\0"):
+        raise InputError(
+            "this is not UTF-8 text; name its encoding with --encoding, such as utf-16"
+        )
+    separator, quote = dialect or Dialect(find_separator(lines), '"')
+    plain = _line_by_line(lines, separator, first_line)
+    if quote is None or not any_holds(lines, quote):
+        return plain
     try:
-        return next(csv.reader(source, delimiter=separator, skipinitialspace=True))
+        quoted = _with_quotes(lines, Dialect(separator, quote), first_line)
+    except InputError:
+        if dialect or not _is_regular(plain):
+            raise
+        return plain
+    return plain if not dialect and _has_stray_quote(plain, quoted) else quoted
+
+
+def any_holds(lines: list[str], character: str) -> bool:
+    """Whether some line holds `character`."""
+    return any(map(operator.contains, lines, repeat(character)))
+
+
+def _line_by_line(lines: list[str], separator: str, first_line: int) -> Records:
+    blank = separator + " \t\r\n"
+    filled = [k for k, line in enumerate(lines) if line[0] not in blank or line.lstrip(blank)]
+    texts = lines if len(filled) == len(lines) else [lines[position] for position in filled]
+    if separator == BLANKS:
+        widths = np.array([len(text.encode().split()) for text in texts], np.int64)
+    else:
+        widths = 1 + np.fromiter(map(str.count, texts, repeat(separator)), np.int64)
+    return Records(texts, np.array(filled, np.int64) + first_line, widths, Dialect(separator))
+
+
+def _with_quotes(lines: list[str], dialect: Dialect, first_line: int) -> Records:
+    # A row whose quote stays open takes in the extra line too.
+    reader: Any = dialect.split(chain(lines, ["\n"]), strict=dialect.separator == "\t")
+    texts, starts, widths = [], [], []
+    start = 0
+    try:
+        for cells in reader:
+            text = "".join(lines[start : reader.line_num])
+            spans_lines = reader.line_num > start + 1
+            if spans_lines and (reader.line_num > len(lines) or text.count(str(dialect.quote)) % 2):
+                raise csv.Error
+            if any(map(str.strip, cells)):
+                texts.append(text)
+                starts.append(start + first_line)
+                widths.append(len(cells))
+            start = reader.line_num
     except csv.Error:
-        return []
+        raise InputError(f"line {start + first_line}: a quotation mark is never closed") from None
+    return Records(texts, np.array(starts, np.int64), np.array(widths, np.int64), dialect)
+
+
+def _is_regular(records: Records) -> bool:
+    """Whether all rows are equally wide, below any title."""
+    if not len(records):
+        return False
+    is_full = records.widths == records.widths[-1]
+    return bool(is_full[is_full.argmax() :].all() and 2 * is_full.sum() > len(records))
+
+
+def _has_stray_quote(plain: Records, quoted: Records) -> bool:
+    """Whether each line is a whole row, and a quote would break one or join several."""
+    if not _is_regular(plain):
+        return False
+    if not _is_regular(quoted):
+        return True
+    joined = np.flatnonzero(~np.isin(plain.lines, quoted.lines)).tolist()
+    if not joined:
+        return False
+    columns = zip(*(row.cells for row in plain.spread()[1:]), strict=False)
+    numeric = [k for k, cells in enumerate(columns) if mostly(cells, looks_like_number)]
+    rows = plain.take([*joined, *(position - 1 for position in joined)])
+    cells = (cell for row in rows for k, cell in enumerate(row.cells) if k in numeric)
+    are_rows = all(looks_like_number(cell) or is_missing(cell) for cell in cells)
+    return are_rows and (bool(numeric) or plain.dialect.separator == "\t")

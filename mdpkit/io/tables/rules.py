@@ -1,14 +1,15 @@
-"""Quotas and totals that the options set on a table's columns."""
+"""Quotas, totals and scores that the options set on a table's columns."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from mdpkit.columns.base import cell_text
+from mdpkit.columns.categories import category_names
 from mdpkit.errors import InputError
-from mdpkit.io.numbers import is_missing
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.tables.base import Remedies, Table, abridged, cell_text
-from mdpkit.io.tables.categories import check_spellings
-from mdpkit.io.warning import warn
+from mdpkit.io.tables.base import Remedies, Table, abridged
 from mdpkit.model.constraints import Quota, Total
 
 # For each column, a limit for each group that is named. The key None stands for all other groups.
@@ -32,9 +33,20 @@ def column_constraints(table: Table, options: ReadOptions) -> tuple[list[Any], s
         )
     for column in lowest | highest:
         values = table.numbers([column], Remedies("a total needs numbers", "every row needs one"))
+        table.check_no_totals(values)
         limits = {"at_least": lowest.get(column), "at_most": highest.get(column)}
         constraints.append(Total(values[:, 0], **limits, name=_name(table, column)))
     return constraints, {*fewest, *most, *lowest, *highest}
+
+
+def column_scores(table: Table, options: ReadOptions) -> tuple[np.ndarray | None, int | None]:
+    """The scores and their column, if the options name one."""
+    if options.scores is None:
+        return None, None
+    column = table.column(options.scores)
+    values = table.numbers([column], Remedies("scores must be numbers", "every row needs a score"))
+    table.check_no_totals(values)
+    return values[:, 0], column
 
 
 def _name(table: Table, column: int) -> str:
@@ -60,15 +72,11 @@ def _column_and_group(table: Table, key: str) -> tuple[int, str | None]:
 
 
 def _groups(table: Table, column: int) -> list[str]:
-    groups = table.text(column)
-    for group in filter(is_missing, dict.fromkeys(groups)):
-        place = table.place(groups.index(group), column)
-        if group != "NA":
-            raise InputError(f"{place}: the group is missing; give every row one")
-        # It may be North America or Namibia.
-        warn(f"{place}: 'NA' counts as a group, not as a missing value")
-    check_spellings(table, column, "group")
-    return groups
+    (cells,) = table.cells([column])
+    groups = category_names(cells, "group")
+    if None in groups:
+        raise cells.error(groups.index(None), "the group is missing; give every row one")
+    return list(map(str, groups))
 
 
 def _by_group(limits: dict[str | None, int], groups: list[str], column: str) -> Any:

@@ -1,55 +1,167 @@
 """Tables in text files, whose rows are written back exactly as they were typed."""
 
+from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Self, TextIO
+from unicodedata import normalize
 
+import numpy as np
+
+from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
+from mdpkit.columns import kinds
+from mdpkit.columns.base import MISSING_WORDS
+from mdpkit.columns.numbers import floats
+from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.tables import records
-from mdpkit.io.tables.cells import CellTable
-from mdpkit.io.tables.headers import Grid, arrange
+from mdpkit.io.tables.base import Remedies, Table
+from mdpkit.io.tables.dialects import Dialect, find_decimal_marks, find_separator
+from mdpkit.io.tables.headers import Layout, find_layout
+from mdpkit.io.tables.records import Records, any_holds, split_records
 
-_BYTES_PER_CELL = 72  # Python's string, its place in a list, and its number; but not its text.
+_BYTES_PER_CHARACTER = 8  # The text, pandas' copies of it, and the numbers.
 _CHARACTERS_BETWEEN_CHECKS = 1 << 26
-_SEPARATOR_SAMPLE_CHARACTERS = 1 << 21
 
 
-class TextTable(CellTable):
-    """A delimited, ARFF or KEEL file."""
+class TextTable(Table):
+    """A delimited file.
 
-    def __init__(self, grid: Grid, encoding: str = "utf-8", separator: str = ",") -> None:
-        super().__init__(grid)
+    Attributes
+    ----------
+    rows : the rows below the header.
+    head : the text that is written above them.
+    rows_before : how many rows came earlier, if this is a part of a table.
+    """
+
+    rows_before = 0
+
+    def __init__(self, layout: Layout, options: ReadOptions, encoding: str = "utf-8") -> None:
+        self.rows = layout.rows
+        self.head = [] if layout.header is None else layout.header.texts
+        self.has_header = layout.header is not None
         self.encoding = encoding
-        self.separator = separator
+        self._cells = self._used_cells(layout.names)  # Each column's place in a row.
+        self.names = layout.names[self._cells.start : self._cells.stop]
+        self.check_widths()
+        sample = [row.cells[self._cells.start :] for row in self.rows.spread()]
+        separator = self.rows.dialect.separator
+        marks = find_decimal_marks(
+            sample, self.names, separator, options.metric_name == "haversine"
+        )
+        self.conventions = options.conventions._replace(marks=marks)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return self.with_rows(self.rows.take(rows))
+
+    def with_rows(self, rows: Records) -> Self:
+        """A table with the same columns."""
+        part = copy(self)
+        part.rows = rows
+        return part
+
+    def row_place(self, row: int) -> str:
+        return f"line {self.rows.lines[row]}"
+
+    def place(self, row: int, column: int) -> str:
+        counted = self.rows_before + row + 1
+        return f"{self.row_place(row)} (row {counted}), column {self.names[column]!r}"
+
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        cells = self._parse(columns, dtype=object, na_filter=False).to_numpy().T
+        return [[normalize("NFC", cell.strip()) for cell in column] for column in cells.tolist()]
+
+    def frame(self, columns: Sequence[int]) -> Any:
+        import pandas as pd
+
+        typed = [
+            kinds.categorical(cells) if self.is_categorical(column) else kinds.typed_column(cells)
+            for column, cells in zip(columns, self.cells(columns), strict=True)
+        ]
+        return pd.DataFrame(dict(enumerate(typed))).set_axis(self.named(columns), axis=1)
+
+    def numbers(self, columns: Sequence[int], remedies: Remedies) -> np.ndarray:
+        values = self.floats(columns, remedies)
+        if np.isnan(values.min()):
+            row, position = np.argwhere(np.isnan(values))[0]
+            raise self.refusal(int(row), columns[position], remedies)
+        return read_only(values)
+
+    def floats(self, columns: Sequence[int], remedies: Remedies) -> np.ndarray:
+        marks = self.conventions.decimal or "".join(self.conventions.marks) or "."
+        if len(marks) == 1:
+            try:
+                frame = self._parse(columns, dtype=float, decimal=marks, na_values=MISSING_WORDS)
+                if not np.isinf(values := np.array(frame, order="C")).any():
+                    return values
+            except ValueError:  # Some cell is not a plain number, and needs a closer look.
+                pass
+        return np.stack([floats(cells, remedies.if_text) for cells in self.cells(columns)], axis=1)
 
     def save(self, path: Path) -> None:
-        lines = [row.text for row in ([self.header] if self.header else []) + self.rows]
+        lines = self.head + self.rows.texts
         ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
         with files.writing(path, self.encoding) as stream:
             stream.writelines(line.rstrip("\r\n") + ending for line in lines)
 
+    def check_widths(self) -> None:
+        """Refuse a row that is too short, or that has values past the last column."""
+        width = self._cells.stop
+        is_odd = self.rows.widths < width
+        if (widest := self.rows.widths.max()) > width:
+            is_odd |= self._are_filled(range(width, widest))
+        if is_odd.any():
+            cells, line = self.rows.row(int(is_odd.argmax()))
+            found = f"only {cells[0][:40]!r}" if len(cells) == 1 else f"{len(cells)} cells"
+            raise InputError(f"line {line} has {found}, for {len(self.names)} columns")
 
-def read_text_table(stream: TextIO, options: ReadOptions) -> TextTable:
-    """The table in a stream that is at its start."""
-    encoding = files.encoding_of(stream)
-    lines = stream.readlines(_SEPARATOR_SAMPLE_CHARACTERS)
-    separator = records.find_separator(lines)
-    needed = 0
+    def _parse(self, columns: Sequence[int], **options: Any) -> Any:
+        return self.rows.parse([self._cells[column] for column in columns], **options)
+
+    def _used_cells(self, names: list[str]) -> range:
+        """Without the empty columns that spreadsheets leave at the edges."""
+        first_row = self.rows.row(0).cells
+
+        def is_empty(cell: int) -> bool:
+            has_text = (self.has_header and names[cell]) or any(first_row[cell : cell + 1])
+            return not has_text and not self._are_filled([cell]).any()
+
+        start, stop = 0, len(names)
+        while stop > 1 and is_empty(stop - 1):
+            stop -= 1
+        while self.has_header and start < stop - 1 and is_empty(start):
+            start += 1
+        return range(start, stop)
+
+    def _are_filled(self, cells: Sequence[int]) -> np.ndarray:
+        """For each row, whether it has text in any of these places."""
+        frame = self.rows.parse(cells, dtype=object, na_filter=False)
+        return np.array([any(map(str.strip, row)) for row in frame.to_numpy().tolist()])
+
+
+def read_lines(stream: TextIO) -> list[str]:
+    """All that is left of a stream. Refuses it as soon as it is too large."""
+    lines: list[str] = []
+    characters = 0
     while more := stream.readlines(_CHARACTERS_BETWEEN_CHECKS):
         lines += more
-        cells_per_line = len(more[0].split(None if separator == " " else separator))
-        needed += sum(map(len, more)) + _BYTES_PER_CELL * cells_per_line * len(more)
+        characters += sum(map(len, more))
+        needed = _BYTES_PER_CHARACTER * characters
         check_memory(needed, "this table, as text,", "save its numbers as .npy or .parquet")
-    return parse_table(lines, separator, options, encoding)
+    return lines
 
 
-def parse_table(
-    lines: list[str], separator: str, options: ReadOptions, encoding: str = "utf-8"
-) -> TextTable:
+def delimited_records(lines: list[str], options: ReadOptions) -> Records:
+    """The rows of a delimited text. A decimal mark that was named separates nothing."""
+    has_bare_commas = options.decimal == "," and not any_holds(lines, '"')
+    is_one_column = has_bare_commas and find_separator(lines) == ","
+    return split_records(lines, Dialect(";") if is_one_column else None)
+
+
+def delimited_table(lines: list[str], options: ReadOptions, encoding: str = "utf-8") -> TextTable:
     """The table that `lines` make up."""
-    if records.is_arff(lines):
-        declarations, rows = records.split_arff(lines)
-        return TextTable(arrange(rows, options, declarations), encoding)
-    rows = list(records.split_delimited(lines, separator))
-    return TextTable(arrange(rows, options), encoding, separator)
+    return TextTable(find_layout(delimited_records(lines, options), options), options, encoding)

@@ -1,97 +1,153 @@
 """A sheet of an Excel workbook. Its title and header are found as in a text file."""
 
+import csv
+import io
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from mdpkit._support.arguments import one_of
+from mdpkit.columns.base import cell_text
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.tables.base import cell_text, require
-from mdpkit.io.tables.cells import CellTable
-from mdpkit.io.tables.headers import Grid, arrange
-from mdpkit.io.tables.records import Record
-from mdpkit.io.warning import warn
-
-# For each row of a sheet, each cell's value and its number format.
-SheetRows = list[list[tuple[Any, str | None]]]
+from mdpkit.io.tables.base import require
+from mdpkit.io.tables.dialects import Dialect
+from mdpkit.io.tables.headers import find_layout
+from mdpkit.io.tables.records import Records
+from mdpkit.io.tables.text import TextTable
 
 
-class Sheet(CellTable):
+class StoredSheet(NamedTuple):
+    """For each row, each cell's value and number format; and the filled rows as text."""
+
+    title: str
+    cells: list[list[tuple[Any, str]]]
+    records: Records
+
+
+class Sheet(TextTable):
     """Rows are written back with their values' types and number formats. A formula gives its value."""
 
     suffix = ".xlsx"
 
-    def __init__(self, grid: Grid, title: str, stored: SheetRows) -> None:
-        super().__init__(grid)
-        self.title = title
-        self.stored = stored
+    def __init__(self, stored: StoredSheet, options: ReadOptions) -> None:
+        layout = find_layout(stored.records, options)
+        super().__init__(layout, options)
+        self._stored = stored
+        self._header_lines = [] if layout.header is None else layout.header.lines.tolist()
+        # Stored numbers are given a decimal point. Only those typed as text can have a comma.
+        self.conventions = self.conventions._replace(marks=frozenset("."))
 
     def save(self, path: Path) -> None:
         from openpyxl import Workbook
 
         workbook = Workbook()
         sheet = workbook.active
-        sheet.title = self.title
-        for row, record in enumerate(([self.header] if self.header else []) + self.rows, 1):
-            for column, (value, number_format) in enumerate(self.stored[record.line - 1], 1):
+        sheet.title = self._stored.title
+        for row, line in enumerate([*self._header_lines, *self.rows.lines], 1):
+            for column, (value, number_format) in enumerate(self._stored.cells[line - 1], 1):
                 cell = sheet.cell(row, column, value)
-                cell.number_format = number_format or "General"
+                cell.number_format = number_format
                 if isinstance(value, str):
                     cell.data_type = "s"  # Or text that starts with = would become a formula.
         with files.replacing(path) as scratch:
             workbook.save(scratch)
 
 
-def read_sheet(path: Path, options: ReadOptions) -> Sheet:
-    """The sheet that the options name, or else the first that holds anything."""
-    title, stored = _stored_rows(path, options.sheet)
-    texts = [[cell_text(value) for value, _ in row] for row in stored]
-    filled = {column for cells in texts for column, cell in enumerate(cells) if cell}
-    used = range(min(filled, default=0), max(filled, default=0) + 1)
-    rows = [
-        Record([cells[k] if k < len(cells) else "" for k in used], line)
-        for line, cells in enumerate(texts, 1)
-        if any(cells)
-    ]
-    return Sheet(arrange(rows, options), title, [row[used.start : used.stop] for row in stored])
+def load_sheet(path: Path, options: ReadOptions) -> StoredSheet:
+    """The sheet that the options name, or else the only one that holds a table."""
+    book = _load(path, data_only=True)
+    sheets = book.worksheets
+    sheet = _only_table(sheets, options) if options.sheet is None else _named(sheets, options.sheet)
+    _check_formulas(path, sheet)
+    cells = [[(cell.value, cell.number_format) for cell in row] for row in sheet.rows]
+    for merged in sheet.merged_cells.ranges:
+        corner = cells[merged.min_row - 1][merged.min_col - 1]
+        if merged.min_col == merged.max_col:  # Across columns, it is a title or a remark.
+            for row in range(merged.min_row, merged.max_row):
+                cells[row][merged.min_col - 1] = corner
+    filled = {k for row in cells for k, (value, _) in enumerate(row) if cell_text(value)}
+    cells = [row[min(filled, default=0) : max(filled, default=0) + 1] for row in cells]
+    return StoredSheet(sheet.title, cells, _as_records(cells, options.conventions.decimal or "."))
 
 
-def _stored_rows(path: Path, wanted: str | int | None) -> tuple[str, SheetRows]:
+def _load(path: Path, **options: bool) -> Any:
     require("openpyxl", ".xlsx")
     from openpyxl import load_workbook
 
-    with path.open("rb") as stream, warnings.catch_warnings():
+    stream = io.BytesIO(path.read_bytes())
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # On styles, which play no part.
         try:
-            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()  # Some programs record a wrong size.
-            sheet = _first_filled(sheets) if wanted is None else _named(sheets, str(wanted))
-            rows = [[(cell.value, cell.number_format) for cell in row] for row in sheet.rows]
-        except (InputError, MemoryError, Warning):
+            return load_workbook(stream, **options)
+        except MemoryError:
             raise
         except Exception as error:  # openpyxl passes on the errors of zip and XML parsers.
             raise InputError(f"this is not an .xlsx workbook, or is damaged ({error})") from None
-    return sheet.title, rows
 
 
-def _named(sheets: list[Any], wanted: str) -> Any:
+def _check_formulas(path: Path, sheet: Any) -> None:
+    """A program that writes formulas seldom works them out. Such a cell would pass for a gap."""
+    # A formula whose saved value is empty text has that type.
+    cells = (cell for row in sheet.rows for cell in row)
+    gaps = {cell.coordinate for cell in cells if cell.value is None and cell.data_type == "n"}
+    if not gaps:
+        return
+    with_formulas = _load(path, read_only=True)[sheet.title]
+    with_formulas.reset_dimensions()  # Some programs record a wrong size.
+    for cell in (cell for row in with_formulas.rows for cell in row):
+        if cell.data_type == "f" and cell.coordinate in gaps:
+            raise InputError(
+                f"cell {cell.coordinate} has a formula but no saved value; "
+                "open the workbook in a spreadsheet program, and save it"
+            )
+
+
+def _as_records(cells: list[list[tuple[Any, str]]], decimal: str) -> Records:
+    def as_text(value: Any) -> str:
+        text = cell_text(value)
+        return text.replace(".", decimal) if isinstance(value, float) else text
+
+    texts = {}
+    for line, row in enumerate(cells, 1):
+        if any(words := [as_text(value) for value, _ in row]):
+            text = io.StringIO()
+            csv.writer(text, delimiter="\t").writerow(words)
+            texts[line] = text.getvalue()
+    widths = np.full(len(texts), len(cells[0]) if cells else 0)
+    return Records(list(texts.values()), np.array(list(texts)), widths, Dialect("\t", '"'))
+
+
+def _named(sheets: list[Any], name: str | int) -> Any:
+    wanted = str(name)
     by_title = {sheet.title.strip(): sheet for sheet in sheets}
     if wanted not in by_title and wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
         return sheets[int(wanted) - 1]
     return by_title[one_of("sheet", wanted, by_title)]
 
 
-def _first_filled(sheets: list[Any]) -> Any:
-    filled = [
-        sheet
-        for sheet in sheets
-        if sheet.sheet_state == "visible" and any(any(map(cell_text, row)) for row in sheet.values)
-    ]
-    if len(filled) > 1:
-        others = ", ".join(repr(sheet.title) for sheet in filled[1:])
-        message = f"reading the sheet {filled[0].title!r}, and not {others}; choose with --sheet"
-        warn(message)
-    return (filled or sheets)[0]
+def _only_table(sheets: list[Any], options: ReadOptions) -> Any:
+    """Sheets of notes, and those without the columns that the options name, are passed over."""
+    wanted = {name.casefold() for name in replace(options, ignore=[]).named_columns}
+
+    def is_filled(sheet: Any) -> bool:
+        return any(any(map(cell_text, row)) for row in sheet.values)
+
+    def has_numbers(sheet: Any) -> bool:
+        return sum(any(isinstance(cell, int | float) for cell in row) for row in sheet.values) > 1
+
+    def has_columns(sheet: Any) -> bool:
+        return any(wanted <= {cell_text(cell).casefold() for cell in row} for row in sheet.values)
+
+    for is_kept in (lambda sheet: sheet.sheet_state == "visible", is_filled, has_columns):
+        sheets = list(filter(is_kept, sheets)) or sheets
+    if options.metric_name != "gower":
+        sheets = list(filter(has_numbers, sheets)) or sheets
+    if len(sheets) > 1 and is_filled(sheets[0]):
+        titles = ", ".join(repr(sheet.title) for sheet in sheets)
+        raise InputError(f"the sheets {titles} each hold a table; choose one with --sheet")
+    return sheets[0]

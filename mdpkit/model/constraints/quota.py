@@ -10,6 +10,7 @@ import numpy as np
 from mdpkit._support.arguments import whole_number
 from mdpkit._support.arrays import read_only
 from mdpkit._support.words import counted
+from mdpkit.columns.categories import check_series
 from mdpkit.distances import Distances
 from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.model import items
@@ -69,6 +70,7 @@ class Quota(Constraint):
         import pandas as pd
 
         what = f"groups of {self.name}"
+        check_series(self.groups, "group")
         groups = items.in_order(self.groups, labels, n, what)
         try:
             groups = pd.Series(groups)

@@ -1,0 +1,96 @@
+"""What a column's name says about it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from mdpkit.errors import InputError
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier"}
+# Columns that name the rows if their cells are serial numbers, or distinct text.
+_NAMING_WORDS = {
+    *("name", "no", "nr", "num", "number", "serial", "row", "rowname", "idx", "key", "code"),
+    *("item", "sample", "site", "station", "node", "point", "case", "record", "obs", "subject"),
+    *("patient", "customer", "title", "address", "smiles", "fid", "objectid"),
+}
+_AXIS_FILLERS = {"coord", "coordinate", "point", "pos", "position", "center", "centre", "centroid"}
+_UNITS = {
+    *("m", "metres", "meters", "km", "kilometres", "kilometers", "ft", "mi", "miles", "deg"),
+    *("s", "sec", "seconds", "min", "mins", "minutes", "h", "hours", "days"),
+}
+_LATITUDE = re.compile(r"lat|.*latitud.*|breite|breitengrad")
+_LONGITUDE = re.compile(r"lon|lng|long|.*longitud.*|l(ä|ae)nge|l(ä|ae)ngengrad")
+_CLASS_NAMES = ("class", "label", "target", "classlabel")
+
+
+def words(name: Any) -> list[str]:
+    """The words of a name such as centerLon or customer_id, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)] if isinstance(name, str) else []
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether the name is one that pandas, R or a spreadsheet gives to a column of row numbers."""
+    return bool(re.fullmatch(r"|#|unnamed: \d+|__index_level_\d+__", name, re.IGNORECASE))
+
+
+def says_id(name: str) -> bool:
+    """Whether the name is like id or customer_id."""
+    parts = words(name)
+    return parts == ["index"] or bool(_ID_WORDS.intersection(parts[:1] + parts[-1:]))
+
+
+def may_name_rows(name: str) -> bool:
+    """Whether the name is like sample or order_no, which a measurement may have too."""
+    return bool(_NAMING_WORDS.intersection(words(name)[-1:]))
+
+
+def unit(name: str) -> str:
+    """The unit that a name such as minutes or distance_km ends in, if any."""
+    return "".join(_UNITS.intersection(words(name)[-1:]))
+
+
+def axis(name: Any) -> str | None:
+    """Gives "x", "y" or "z" for a name such as X, x_km or easting."""
+    parts = [word for word in words(name) if word not in _AXIS_FILLERS | _UNITS]
+    axes = {
+        "x": "x",
+        "y": "y",
+        "z": "z",
+        "easting": "x",
+        "northing": "y",
+        "east": "x",
+        "north": "y",
+    }
+    return axes.get(parts[0]) if len(parts) == 1 else None
+
+
+def latitude_and_longitude(names: Sequence[Any]) -> tuple[int, int] | None:
+    """The positions of the first columns that are named so."""
+    latitude, longitude = _first(names, _LATITUDE), _first(names, _LONGITUDE)
+    if latitude is None or longitude is None or latitude == longitude:
+        return None
+    # In German, these two are also an object's width and length.
+    return None if words(names[latitude])[0] == "breite" else (latitude, longitude)
+
+
+def is_longitude_first(names: Sequence[Any]) -> bool:
+    """For two columns that are known to be a place. On a map, x is the longitude."""
+    if len(names) != 2:
+        return False
+    if (latitude := _first(names, _LATITUDE)) is not None:
+        return latitude == 1
+    if (longitude := _first(names, _LONGITUDE)) is not None:
+        return longitude == 0
+    return list(map(axis, names)) == ["x", "y"]
+
+
+def check_no_classes(names: Sequence[Any], remedy: str) -> None:
+    """Refuse a column of classes among the features of rows that were given no labels."""
+    for name in names:
+        if "".join(words(name)) in _CLASS_NAMES and not any(map(str.isdigit, name)):
+            raise InputError(f"column {name!r} looks like the classes, not a feature; {remedy}")
+
+
+def _first(names: Sequence[Any], word: re.Pattern) -> int | None:
+    return next((k for k, name in enumerate(names) if any(map(word.fullmatch, words(name)))), None)

@@ -1,0 +1,210 @@
+"""Rows of from, to and a value: a list of all pairs, or of a graph's edges."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._support.memory import check_dense
+from mdpkit.columns import headings
+from mdpkit.columns.base import Column
+from mdpkit.columns.categories import one_spelling
+from mdpkit.columns.numbers import WHOLE_NUMBER, looks_like_number
+from mdpkit.errors import InputError
+from mdpkit.io.contents import Contents
+from mdpkit.io.matrices.directions import matrix_contents
+from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables.base import Remedies, Table, abridged
+
+FORMATS = ("pairs", "edges")
+_STARTS = {"from", "source", "src", "origin", "orig", "input", "start", "tail", "query", "von"}
+_ENDS = {"to", "target", "dst", "destination", "dest", "near", "end", "head", "reference", "nach"}
+_SIMILARITIES = {"similarity", "sim", "correlation", "corr", "tanimoto", "identity"}
+_OPENING_ROWS = 50
+_FEWEST_UNNAMED_EDGES = 5
+_REMEDIES = Remedies("a pair's value must be a number", "give it one, or delete the row")
+
+
+class Pairs(NamedTuple):
+    """Each row's two items, as positions in `labels`, and the column of its value if it has one."""
+
+    table: Table
+    labels: list[str]
+    starts: np.ndarray
+    ends: np.ndarray
+    value_column: int | None
+
+    def is_complete(self) -> bool:
+        """Whether every two items are listed, in one direction at least."""
+        n = len(self.labels)
+        low, high = np.minimum(self.starts, self.ends), np.maximum(self.starts, self.ends)
+        return len(np.unique((low * n + high)[low != high])) == n * (n - 1) // 2
+
+    def shown(self, row: int) -> str:
+        """A row's pair, for a message."""
+        return f"from {self.labels[self.starts[row]]!r} to {self.labels[self.ends[row]]!r}"
+
+
+def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
+    """The pairs, or None for another kind of table. Refuses what may be edges or points."""
+    if options.format in FORMATS:
+        is_adjacency = table.is_sparse or (
+            not table.has_header and len(table.names) == len(table) > 3
+        )
+        return None if is_adjacency else _pairs(table, _columns(table, options))
+    says_rows_are_items = options.attributes is None and (options.id or options.column_rules)
+    if options.format or options.metric or options.scale or options.scores or says_rows_are_items:
+        return None
+    if table.is_sparse or len(table) < 3:
+        return None
+    columns = _columns(table, options)
+    is_named = _named_ends(table.named(columns)) == (0, 1)
+    if len(columns) < 2 or not _may_be_ends(table, columns, is_named):
+        return None
+    pairs = _pairs(table, columns[:3])
+    if not _share_ids(pairs) or not (is_named or _look_like_pairs(pairs)):
+        return None
+    if len(columns) > 3:
+        names = table.named(columns)
+        raise InputError(
+            f"its rows look like pairs, with values in {abridged(names[2:])}; choose one, as with "
+            f"--columns {','.join(names[:3])}; if its rows are the items, use --format points"
+        )
+    if pairs.value_column is None or not pairs.is_complete():
+        raise InputError(
+            f"its rows look like pairs of {len(pairs.labels):,} items, but {_lacking(pairs)}; "
+            "if an absent pair is 0, use --format edges; if its rows are the items, --format points"
+        )
+    return pairs
+
+
+def pair_contents(pairs: Pairs, options: ReadOptions) -> Contents:
+    """The matrix. A pair that is listed in one direction has that value in both."""
+    table, labels, starts, ends, column = pairs
+    if options.format != "edges" and (column is None or not pairs.is_complete()):
+        raise InputError(f"{_lacking(pairs)}; if an absent pair is 0, use --format edges")
+    check_dense(len(labels), 9)
+    is_loop = starts == ends
+    name = table.names[column] if column is not None and table.has_header else ""
+    values = np.ones(len(table))
+    if column is not None:
+        values = table.floats([column], _REMEDIES)[:, 0]
+        if (gaps := np.flatnonzero(np.isnan(values) & ~is_loop)).size:
+            raise table.refusal(int(gaps[0]), column, _REMEDIES)
+        if options.similarity is None and options.format != "edges":
+            _check_no_similarities(name, values[is_loop])
+
+    rows = np.flatnonzero(~is_loop)
+    matrix = np.zeros((len(labels), len(labels)))
+    matrix[ends[rows], starts[rows]] = values[rows]
+    matrix[starts[rows], ends[rows]] = values[rows]
+    if (changed := rows[matrix[starts[rows], ends[rows]] != values[rows]]).size:
+        row = int(changed[0])
+        raise InputError(
+            f"{table.place(row, column or 0)}: the pair {pairs.shown(row)} is listed again, with "
+            f"{matrix[starts[row], ends[row]]:g} for {values[row]:g}; keep one of them"
+        )
+    source = f"{name or 'the value'} in {len(rows):,} {options.format or 'pairs'}"
+    contents = matrix_contents(matrix, labels, options, source)
+    return contents if options.similarity else replace(contents, unit=headings.unit(name))
+
+
+def _columns(table: Table, options: ReadOptions) -> list[int]:
+    """From and to, and then the values."""
+    if len(given := table.columns(options.columns)) > 1:
+        return given
+    ignored = table.columns(options.ignore)
+    columns = [
+        column
+        for column, name in enumerate(table.names)
+        if column not in ignored and not (len(table.names) > 3 and headings.is_unnamed(name))
+    ]
+    ends = [columns[k] for k in _named_ends(table.named(columns)) or ()] or columns[:2]
+    return ends + [column for column in given or columns if column not in ends]
+
+
+def _named_ends(names: list[str]) -> tuple[int, int] | None:
+    starts = [k for k, name in enumerate(names) if _STARTS.intersection(headings.words(name))]
+    ends = [k for k, name in enumerate(names) if _ENDS.intersection(headings.words(name))]
+    return (starts[0], ends[0]) if starts and ends and starts[0] != ends[0] else None
+
+
+def _may_be_ends(table: Table, columns: list[int], is_named: bool) -> bool:
+    """Whether the first two columns open with ids: text in both, or whole numbers in both."""
+    names = table.named(columns[:2])
+    are_coordinates = all(map(headings.axis, names)) or headings.latitude_and_longitude(names)
+    if are_coordinates or (len(columns) > 3 and not is_named):
+        return False
+    if any(map(table.holds_vectors, columns)):
+        return False
+    first, second = table.take(range(min(len(table), _OPENING_ROWS))).texts(columns[:2])
+    numbers = list(filter(looks_like_number, first + second))
+    are_whole = all(map(WHOLE_NUMBER.fullmatch, numbers))
+    return all(first + second) and are_whole
+
+
+def _share_ids(pairs: Pairs) -> bool:
+    starts, ends = set(pairs.starts.tolist()), set(pairs.ends.tolist())
+    return len(pairs.labels) > 2 and 2 * len(starts & ends) >= min(len(starts), len(ends))
+
+
+def _look_like_pairs(pairs: Pairs) -> bool:
+    """For columns whose names do not say. Points repeat, or have two equal coordinates."""
+    n = len(pairs.labels)
+    if len(np.unique(pairs.starts * n + pairs.ends)) < len(pairs.starts):
+        return False
+    loops = np.flatnonzero(pairs.starts == pairs.ends).tolist()
+    if pairs.value_column is not None and pairs.is_complete():
+        to_itself = pairs.table.take(loops).text(pairs.value_column) if loops else []
+        values = {cell.replace(",", ".").rstrip("0").rstrip(".") or "0" for cell in to_itself}
+        return values <= {"0"} or values == {"1"}
+    return not loops and len(pairs.starts) >= max(n - 1, _FEWEST_UNNAMED_EDGES)
+
+
+def _pairs(table: Table, columns: list[int]) -> Pairs:
+    """Whole-number ids are sorted, and others are in the order in which they first appear."""
+    import pandas as pd
+
+    if len(columns) not in (2, 3):
+        raise InputError(
+            f"a list of pairs has the columns from, to and value, and this has {len(columns)}; "
+            "name the three with --columns"
+        )
+    both = np.array([table.labels([column]) for column in columns[:2]], object).T.ravel()
+    codes, found = pd.factorize(both)
+    labels = found.tolist()
+    if all(map(WHOLE_NUMBER.fullmatch, labels)):
+        in_order = sorted(labels, key=int)
+    else:
+
+        def place(position: int) -> str:
+            row, side = divmod(int(np.argmax(codes == position)), 2)
+            return table.place(row, columns[side])
+
+        spelling = one_spelling(Column("", labels, place, table.conventions), labels, "item")
+        labels = [spelling[label] for label in labels]
+        in_order = list(dict.fromkeys(labels))
+    items = pd.Index(in_order).get_indexer(labels)[codes]
+    return Pairs(table, in_order, items[::2], items[1::2], columns[2] if columns[2:] else None)
+
+
+def _lacking(pairs: Pairs) -> str:
+    """Names a pair that has no value."""
+    if pairs.value_column is None:
+        return "they have no values"
+    n = len(pairs.labels)
+    low, high = np.minimum(pairs.starts, pairs.ends), np.maximum(pairs.starts, pairs.ends)
+    listed = set((low * n + high).tolist())
+    first, second = next(
+        (i, j) for i in range(n) for j in range(i + 1, n) if i * n + j not in listed
+    )
+    return f"there is no row for {pairs.labels[first]!r} and {pairs.labels[second]!r}"
+
+
+def _check_no_similarities(name: str, to_itself: np.ndarray) -> None:
+    is_named = bool(_SIMILARITIES.intersection(headings.words(name)))
+    if (is_named and "distance" not in name.lower()) or (to_itself.size and (to_itself == 1).all()):
+        raise InputError(
+            "its values look like similarities; --similarity takes 1 minus each, and "
+            "--no-similarity takes them as distances"
+        )

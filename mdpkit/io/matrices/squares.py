@@ -1,0 +1,183 @@
+"""Telling a square table of distances from a table of points."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mdpkit._support.memory import check_dense
+from mdpkit.columns.numbers import floats
+from mdpkit.distances.matrix import from_condensed
+from mdpkit.errors import InputError
+from mdpkit.io.contents import Contents
+from mdpkit.io.matrices.directions import matrix_contents
+from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables.arrays import ArrayTable
+from mdpkit.io.tables.base import Remedies, Table
+from mdpkit.io.tables.text import TextTable
+
+REMEDIES = Remedies("a matrix holds only numbers", "a matrix needs every distance")
+_IF_POINTS = "if its rows are points, use --format points"
+_FEWEST_CONDENSED = 6
+_DISTANCE_NAMES = ("d", "dist", "distance", "distances", "pdist")
+
+
+def has_labels_on_both_edges(table: Table) -> bool:
+    """Whether the first column holds the other columns' names."""
+    is_square = table.has_header and len(table) == len(table.names) - 1
+    return is_square and column_order(table.text(0), table.names[1:]) is not None
+
+
+def column_order(of_rows: Sequence[str], of_columns: Sequence[str]) -> list[int] | None:
+    """For each row, the column with its label. None unless both edges have the same labels."""
+    for fold in (str, str.casefold, _as_r_names):
+        rows, columns = list(map(fold, of_rows)), list(map(fold, of_columns))
+        if rows == columns:
+            return list(range(len(rows)))
+        position = {label: k for k, label in enumerate(columns)}
+        if len(position) == len(rows) and position.keys() == set(rows):
+            return [position[label] for label in rows]
+    return None
+
+
+def table_as_matrix(
+    table: Table, columns: list[int], labels: list[str] | None, options: ReadOptions
+) -> Contents | None:
+    """The distances in these columns, or None if they hold points."""
+    if options.format == "points" or (options.implies_points and options.format is None):
+        return None
+    n = len(table)
+    if len(columns) != n:
+        if options.implies_matrix or _may_be_damaged_or_condensed(table, columns):
+            return _not_square(table.numbers(columns, REMEDIES), options)
+        return None
+    names = table.named(columns)
+    order = column_order(labels, names) if labels and table.has_header else None
+    try:
+        values = _square_values(table, columns if order is None else [columns[k] for k in order])
+    except InputError:
+        if order is None and not options.implies_matrix:
+            return None  # As points, the cell gets the advice that fits.
+        raise
+    if values.shape != (n, n):  # A column of vectors.
+        return _not_square(values, options)
+    contents = _square(values, labels, options)
+    return replace(contents, header_labels=names if table.has_header else None)
+
+
+def array_as_matrix(table: ArrayTable, options: ReadOptions) -> Contents | None:
+    """The distances in an array, or None if it holds points."""
+    values = table.values
+    if options.format == "points" or (options.implies_points and options.format is None):
+        return None
+    if values.shape != (len(table), len(table)):
+        return _not_square(values, options)
+    if table.is_sparse:
+        if table.suffix != ".mtx" and not options.implies_matrix:
+            return None
+        check_dense(len(table))
+        values = values.toarray()
+    if options.format == "edges":  # A loop joins no two items.
+        values = np.where(np.eye(len(table), dtype=bool), 0, values)
+    return _square(values, None, options)
+
+
+def starts_like_matrix(values: np.ndarray) -> bool:
+    """Whether `values` may be the first rows of a distance matrix, but for rounding."""
+    if not 2 < len(values) < values.shape[1] or values.dtype.kind not in "iuf":
+        return False
+    if np.abs(values.diagonal()).max() > 1e-6 * np.abs(values[0]).max():
+        return False
+    corner = values[:, : len(values)]
+    is_filled = np.count_nonzero(corner) == corner.size - len(corner)
+    is_symmetric = bool(corner.any()) and np.allclose(corner, corner.T, rtol=1e-5, atol=0)
+    return is_symmetric or (is_filled and len(corner) > 3)
+
+
+def _square(values: np.ndarray, labels: list[str] | None, options: ReadOptions) -> Contents:
+    diagonal = values.diagonal().copy()
+    try:
+        return matrix_contents(values, labels, options)
+    except InputError as error:
+        is_plainly_matrix = values.dtype.kind in "biuf" and any(
+            np.allclose(diagonal, value) for value in (0, 1)
+        )
+        if options.implies_matrix or is_plainly_matrix:
+            raise
+        raise InputError(f"{error}; {_IF_POINTS}") from None
+
+
+def _square_values(table: Table, columns: list[int]) -> np.ndarray:
+    """The diagonal may be empty, or hold a dash."""
+    try:
+        return table.numbers(columns, REMEDIES)
+    except InputError:
+        if not isinstance(table, TextTable):
+            raise
+    values = np.empty((len(table), len(columns)))
+    for position, column in enumerate(table.cells(columns)):
+        if not any(map(str.isdigit, column.cells[position])):
+            column.cells[position] = "0"
+        values[:, position] = floats(column, REMEDIES.if_text)
+        if (gaps := np.flatnonzero(np.isnan(values[:, position]))).size:
+            raise table.refusal(int(gaps[0]), columns[position], REMEDIES)
+    return values
+
+
+def _may_be_damaged_or_condensed(table: Table, columns: list[int]) -> bool:
+    """A quick look, so that a table of points is parsed only once."""
+    if len(columns) == 1:
+        is_plain = not table.has_header or table.names[0].lower() in _DISTANCE_NAMES
+        top = table.take([0]), columns
+        is_doubtful = is_plain and len(table.names) == 1 and not table.holds_bits(0, False)
+    else:
+        size = min(len(table), len(columns), 3)
+        top = table.take(range(size)), columns[:size]
+        is_doubtful = len(table) == 1 or len(table) <= 2 * len(columns)
+    try:
+        corner = top[0].numbers(top[1], REMEDIES) if is_doubtful else None
+    except InputError:
+        return False
+    return corner is not None and (len(corner) == 1 or np.allclose(corner.diagonal(), 0))
+
+
+def _not_square(values: np.ndarray, options: ReadOptions) -> Contents | None:
+    """A condensed matrix, or None for points. Refuses what looks like a part of a matrix."""
+    is_dense = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+    is_vector = is_dense and values.size == max(values.shape)
+    if options.implies_matrix:
+        if is_vector:
+            square = from_condensed(values.ravel().astype(np.float64))
+            return matrix_contents(square, None, options)
+        if is_dense and values.shape[0] == values.shape[1]:
+            return _square(values, None, options)
+        raise InputError(
+            f"a matrix is square, and this has {values.shape[0]:,} rows of {values.shape[-1]:,}; "
+            "for rows of from, to and distance, use --format pairs"
+        )
+    if is_vector:
+        n = round((2 * values.size) ** 0.5 + 0.5)
+        if n * (n - 1) // 2 == values.size >= _FEWEST_CONDENSED and values.min() >= 0:
+            raise InputError(
+                f"these {values.size:,} numbers may be the distances between {n:,} items, as from "
+                "pdist, or points on a line; say --format matrix or --format points"
+            )
+    elif is_dense and len(values) == values.shape[1]:
+        return _square(values, None, options)
+    elif is_dense and starts_like_matrix(values):
+        raise InputError(
+            f"this looks like a truncated matrix, with {len(values)} of {values.shape[1]} rows; "
+            + _IF_POINTS
+        )
+    elif is_dense and len(values) <= 2 * values.shape[1] and starts_like_matrix(values.T):
+        raise InputError(
+            f"this looks like a matrix with only {values.shape[1]} of {len(values)} columns; "
+            + _IF_POINTS
+        )
+    return None
+
+
+def _as_r_names(label: str) -> str:
+    """R heads a column St. Louis as St..Louis, and 12 as X12."""
+    name = "".join(letter if letter.isalnum() or letter == "_" else "." for letter in label)
+    return f"X{name}" if name[:1].isdigit() else name

@@ -1,0 +1,110 @@
+"""A second table, of regions, costs and scores, joined to the items by their ids."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mdpkit.columns import headings
+from mdpkit.errors import InputError, located
+from mdpkit.io.contents import Contents
+from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables import formats
+from mdpkit.io.tables.base import Table, abridged
+from mdpkit.io.tables.rules import column_constraints, column_scores
+
+_MOST_IDS_SHOWN = 8
+
+
+def attributes_file(given: object) -> tuple[Path, str | None]:
+    """The path, and the sheet that follows a workbook's name after a colon."""
+    name, _, sheet = str(given).rpartition(":")
+    is_sheet = name.lower().endswith(formats.WORKBOOK_SUFFIXES)
+    return (Path(name), sheet) if is_sheet else (Path(str(given)), None)
+
+
+def with_attributes(contents: Contents, options: ReadOptions) -> Contents:
+    """`contents` with the rules and scores that the options set on the attributes' columns."""
+    path, sheet = attributes_file(options.attributes)
+    own = replace(options, sheet=sheet, header=None, columns=[], ignore=[], metric=None)
+    table = formats.read_table(path, own)
+    with located(path):
+        labels = contents.labels or contents.header_labels
+        if labels is None:
+            labels, rows, how = _by_number_or_order(table, len(contents.distances), options)
+        else:
+            column = _id_column(table, labels, contents, options)
+            rows = _rows_for(list(map(str, labels)), table.labels([column]), options)
+            how = f"by {table.names[column] or 'its first column'}"
+        table = table.take(rows)
+        constraints, _ = column_constraints(table, options)
+        scores, _ = column_scores(table, options)
+    return replace(
+        contents,
+        labels=labels,
+        scores=contents.scores if scores is None else scores,
+        constraints=constraints,
+        table=contents.table or table,
+        attributes=table,
+        joined=f"{path.name}, {how}",
+    )
+
+
+def _id_column(table: Table, labels: Sequence, contents: Contents, options: ReadOptions) -> int:
+    """The one that was named, or else the one that holds most of the items' ids."""
+    if options.id is not None and (contents.table is None or table.find(options.id) is not None):
+        return table.column(options.id)
+    wanted = {str(label).casefold() for label in labels}
+    columns = range(len(table.names))
+    shared = [len(wanted.intersection(map(str.casefold, cells))) for cells in table.texts(columns)]
+    if max(shared) == 0:
+        example = abridged([repr(label) for label in labels[:3]])
+        raise InputError(f"no column holds the items' ids, such as {example}")
+    best = [column for column in columns if shared[column] == max(shared)]
+    if len(best) > 1:
+        best = [column for column in best if headings.says_id(table.names[column])] or best
+    if len({tuple(cells) for cells in table.texts(best)}) > 1:
+        raise InputError(f"the ids may be in {' or '.join(table.named(best))}; choose with --id")
+    return best[0]
+
+
+def _rows_for(labels: list[str], ids: list[str], options: ReadOptions) -> list[int]:
+    fold = str.casefold if options.conventions.letter_case == "fold" else str
+    row_of = {fold(each): row for row, each in enumerate(ids)}
+    for side, names in (("here", ids), ("among the items", labels)):
+        name, count = Counter(map(fold, names)).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"the id {name!r} stands {count} times {side}; give each item its own")
+    known = set(map(fold, labels))
+    lacking = [label for label in labels if fold(label) not in row_of]
+    extra = [each for each in ids if fold(each) not in known]
+    if not lacking and not extra:
+        return [row_of[fold(label)] for label in labels]
+    causes = [
+        f"{cause} {abridged([repr(name) for name in names], _MOST_IDS_SHOWN)}"
+        for cause, names in (("it has no row for", lacking), ("there are no distances for", extra))
+        if names
+    ]
+    if set(map(str.casefold, lacking)) & set(map(str.casefold, extra)):
+        causes.append("--letter-case fold matches ids in any letter case")
+    raise InputError("; ".join(causes))
+
+
+def _by_number_or_order(
+    table: Table, n: int, options: ReadOptions
+) -> tuple[list[str] | None, list[int], str]:
+    """For items without ids. The table may number them from 0 or from 1, or list them in order."""
+    if len(table) != n:
+        raise InputError(f"it has {len(table):,} rows, for {n:,} items that have no ids to match")
+    if options.id is not None:
+        column = table.column(options.id)
+    elif headings.says_id(table.names[0]) or headings.may_name_rows(table.names[0]):
+        column = 0
+    else:
+        return None, list(range(n)), "row by row"
+    ids = table.labels([column])
+    for first in (0, 1):
+        numbers = [str(first + k) for k in range(n)]
+        if set(ids) == set(numbers):
+            return numbers, _rows_for(numbers, ids, options), f"by {table.names[column]}"
+    return ids, list(range(n)), "row by row"
