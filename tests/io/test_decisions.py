@@ -29,8 +29,9 @@ def saved_tables(draw):
     ending = draw(st.sampled_from(["\n", "\r\n"]))
     names = draw(st.lists(NAMES, min_size=4, max_size=9))
     ids = [f"{name}{k}" for k, name in enumerate(names)]
-    if separator == " ":  # There, a tab separates too.
+    if separator == " ":  # There, a tab separates too, and text must be quoted.
         ids = [each.replace("\t", "_") for each in ids]
+        quoting = csv.QUOTE_ALL if set("".join(ids)) & set(",;|") else quoting
     numbers = [[0.25, 7.0], *(draw(st.tuples(NUMBERS, NUMBERS)) for _ in ids[1:])]
     order = draw(st.permutations(range(3)))
 

@@ -89,7 +89,7 @@ def test_arrays_as_numpy_and_pandas_save_them(tmp_path):
         ("0,1\n3,4\n5,6\n", "--header or --no-header"),
         ("x,y\n", "no rows"),
         ('x,y\n1,"2,5"\n3,"4\n5,6\n', "line 3: a quotation mark is never closed"),
-        ("x,y\n1,2\n3,4,5\n5,6\n", "line 3 has 3 cells"),
+        ("x,y\n1.5,2\n3,4,5\n5,6\n", "line 3 has 3 cells"),
         ("x,y\n1,2\n3,inf\n5,6\n", "line 3 .*not a finite number"),
         ("x,y\n1,2\n3,4\0\n5,6\n", "--encoding"),
         ("height\n1,5\n2,25\n3,75\n", "decimal comma"),

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from mdpkit.columns import headings
 from mdpkit.columns.base import mostly, present
 from mdpkit.columns.numbers import (
-    DECIMAL_COMMA,
     THOUSANDS_OR_DECIMAL,
     decimal_marks,
     looks_like_number,
@@ -19,6 +20,8 @@ from mdpkit.columns.numbers import (
 BLANKS = " "  # As a separator, any run of blanks and tabs.
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 21
+_COUNTED_LINES = 20
+_COUNTED_CHARACTERS = 500
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"[^"]*(""[^"]*)*"(?![^\s,;|])')
 
 
@@ -66,18 +69,24 @@ def find_separator(lines: Sequence[str]) -> str:
         return ";"
     shares = {separator: regularity(separator) for separator in "\t;|,"}
     best = max(shares, key=shares.__getitem__)
-    words = [word for line in sample for word in line.split()]
-    # Between blanks, a comma inside a number is a decimal mark.
-    blank_separated = len(words) > len(sample) and all(
-        DECIMAL_COMMA.fullmatch(word) for word in words if "," in word
-    )
-    if best == "," and blank_separated and regularity(BLANKS) >= 0.5:
-        return BLANKS
-    if best == "\t" and shares[best] < 1 and regularity(BLANKS) == 1:  # Columns padded with tabs.
-        return BLANKS
-    if shares[best] >= 0.5:
-        return best
-    return BLANKS if regularity(BLANKS) >= 0.5 else ";"
+    if regularity(BLANKS) < 0.5:
+        return best if shares[best] >= 0.5 else ";"
+    if best == "\t":  # Columns may be padded with several.
+        is_better = shares[best] < 1 == regularity(BLANKS)
+    else:  # Between blanks, a comma inside a number is a decimal mark.
+        gains = _numbers_and_words(sample, BLANKS) - _numbers_and_words(sample, best)
+        is_ahead = gains.any() or regularity(BLANKS) > shares[best]
+        is_better = bool(gains[0] >= 0 >= gains[1] and is_ahead)
+    return BLANKS if is_better or shares[best] < 0.5 else best
+
+
+def _numbers_and_words(lines: list[str], separator: str) -> np.ndarray:
+    """How many of each kind the later lines open with, which are below any header."""
+    later = lines[len(lines) // 2 :][:_COUNTED_LINES]
+    rows = Dialect(separator).split(line[:_COUNTED_CHARACTERS] for line in later)
+    cells = [cell.strip() for row in rows for cell in row if cell.strip()]
+    numbers = sum(looks_like_number(cell) and not cell.endswith(",") for cell in cells)
+    return np.array([numbers, len(cells) - numbers])
 
 
 def find_decimal_marks(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdpkit.columns.base import is_missing, mostly
+from mdpkit.columns.base import mostly, present
 from mdpkit.columns.numbers import looks_like_number
 from mdpkit.errors import InputError
 from mdpkit.io.tables.dialects import BLANKS, Dialect, find_separator
@@ -168,6 +168,7 @@ def _has_stray_quote(plain: Records, quoted: Records) -> bool:
     columns = zip(*(row.cells for row in plain.spread()[1:]), strict=False)
     numeric = [k for k, cells in enumerate(columns) if mostly(cells, looks_like_number)]
     rows = plain.take([*joined, *(position - 1 for position in joined)])
-    cells = (cell for row in rows for k, cell in enumerate(row.cells) if k in numeric)
-    are_rows = all(looks_like_number(cell) or is_missing(cell) for cell in cells)
-    return are_rows and (bool(numeric) or plain.dialect.separator == "\t")
+    if not numeric:
+        return plain.dialect.separator == "\t"
+    filled = (present([cell for k, cell in enumerate(row.cells) if k in numeric]) for row in rows)
+    return all(cells and all(map(looks_like_number, cells)) for cells in filled)
