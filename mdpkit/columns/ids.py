@@ -8,7 +8,7 @@ from mdpkit.columns import headings
 from mdpkit.columns.base import mostly, present
 from mdpkit.columns.dates import date_style
 from mdpkit.columns.kinds import PADDED_CODE, are_bit_strings
-from mdpkit.columns.numbers import WHOLE_NUMBER, looks_like_number
+from mdpkit.columns.numbers import WHOLE_NUMBER, as_ids, looks_like_number
 from mdpkit.errors import InputError
 
 OPENING_ROWS = 12  # Enough to rule out nearly every column of measurements.
@@ -34,8 +34,8 @@ def id_columns(
         name = names[column]
         if headings.is_unnamed(name) or name.lower() == "id":
             found.append(column)
-        elif _may_be_id(name, present(opening)) and not are_bit_strings(opening):
-            cells = present(whole_column(column))
+        elif _may_be_id(name, _filled(name, opening)) and not are_bit_strings(opening):
+            cells = _filled(name, whole_column(column))
             if _is_id(name, cells, takes_categories=metric in ("gower", "hamming")):
                 found.append(column)
             elif _count_up(cells) and not headings.axis(name) and len(names) > 1:
@@ -43,6 +43,10 @@ def id_columns(
                     f"column {name!r} counts up by one, so it may be an id or a measurement; {remedy}"
                 )
     return sorted(found, key=lambda column: headings.is_unnamed(names[column]))
+
+
+def _filled(name: str, cells: list[str]) -> list[str]:
+    return as_ids(present(cells)) if headings.says_id(name) else present(cells)
 
 
 def _may_be_id(name: str, opening: list[str]) -> bool:

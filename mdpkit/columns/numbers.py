@@ -26,12 +26,22 @@ _CURRENCY = re.compile(r"\s?[$€£¥]\s?")
 _GAP_BETWEEN_THOUSANDS = re.compile(
     r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))",
 )
+_FLOAT = re.compile(r"\d+\.\d+(e\+\d+)?")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 def looks_like_number(cell: str) -> bool:
     """Whether `cell` is meant as a number, in any spelling."""
     return bool(_possible_marks(_bare(cell))) or cell.lower().lstrip("+-") == "inf"
+
+
+def as_ids(cells: list[str]) -> list[str]:
+    """Whole numbers that were saved as floats, such as 7.0 and 7.0e+00, become 7."""
+    if not all(map(_FLOAT.fullmatch, cells)):
+        return cells
+    values = list(map(float, cells))
+    are_whole = all(value.is_integer() and value < 2**53 for value in values)
+    return [str(int(value)) for value in values] if are_whole else cells
 
 
 def decimal_marks(cells: Iterable[str]) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """What a file holds, and the problem that a user's options make of it."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +37,7 @@ class Contents:
     name: str = ""
     m: int | None = None
     scores: np.ndarray | None = None
-    labels: Sequence[Hashable] | None = None
+    labels: Sequence[str] | None = None
     header_labels: Sequence[str] | None = None
     points: Any = None
     metric: Any = None
@@ -87,7 +87,7 @@ class Contents:
             raise InputError("give --objective max-min to let its limits decide the size, or -m")
         return kept
 
-    def _labels(self, options: ReadOptions) -> Sequence[Hashable] | None:
+    def _labels(self, options: ReadOptions) -> Sequence[str] | None:
         """A matrix's header labels its items once one is asked for by name."""
         named = [item for item in (*options.include, *options.exclude) if not _is_position(item)]
         return self.header_labels if self.labels is None and named else self.labels
@@ -97,7 +97,7 @@ def _is_position(item: Any) -> bool:
     return not isinstance(item, str) or bool(re.fullmatch(r"(0|-?[1-9]\d*)(,\s*\d+)*", item))
 
 
-def _items(given: list[Any], labels: Sequence[Hashable] | None) -> list[Any]:
+def _items(given: list[Any], labels: Sequence[str] | None) -> list[Any]:
     """Each item once, as `assemble` takes it."""
     if not given:
         return []

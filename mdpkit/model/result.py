@@ -188,7 +188,11 @@ def search_fields(result: Result) -> dict[str, str]:
 
 def listing(labels: Sequence[Hashable], where_all_are: str) -> str:
     """The labels, or the first few of many."""
+    shown = [
+        f'"{label}"' if isinstance(label, str) and "," in label else str(label)
+        for label in labels[:_MOST_ITEMS_LISTED]
+    ]
     if len(labels) <= _MOST_ITEMS_LISTED:
-        return ", ".join(map(str, labels)) or "nothing"
-    first = ", ".join(map(str, labels[:8]))
+        return ", ".join(shown) or "nothing"
+    first = ", ".join(shown[:8])
     return f"{first}, ... ({len(labels):,} in all; see {where_all_are})"

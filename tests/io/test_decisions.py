@@ -193,6 +193,11 @@ def test_ids_are_not_measured(name, values, metric, tmp_path):
     assert from_file().labels == tuple(map(str, values))
 
 
+def test_ids_that_were_saved_as_floats(tmp_path):
+    problem = mdpkit.read(saved(tmp_path, "shop_id,x\n101.0,1\n205.0,2\n309.0,4\n"), 2)
+    assert (problem.labels, problem.points.shape) == (("101", "205", "309"), (3, 1))
+
+
 @pytest.mark.parametrize("name", ["pipe_id", "refractive index", "grid"])
 def test_measurements_with_names_like_ids_are_measured(name, tmp_path):
     for build in in_both_forms(MEASURES.assign(**{name: RNG.random(12)}), tmp_path):

@@ -36,6 +36,7 @@ def phylip(row_of, name="{:<10}"):
 ALL_PAIRS = pairs(permutations(range(4), 2))
 LABELLED = {
     "pairs in both directions": ALL_PAIRS,
+    "pairs with remarks": ALL_PAIRS.replace("\n", ",seen\n"),
     "pairs in one": pairs(combinations(range(4), 2), "a,b,d\n"),
     "pairs with loops and no header": pairs(product(range(4), repeat=2), ""),
     "pairs with their value first": "km,origin,destination\n"
@@ -79,6 +80,18 @@ def test_other_formats(tmp_path):
     pd.read_csv(saved(tmp_path, ALL_PAIRS)).to_parquet(tmp_path / "pairs.parquet")
     for path in tmp_path.iterdir():
         assert mdpkit.read(path, 2).distances.tolist() == MATRIX.tolist()
+
+
+def test_pairs_as_numpy_saves_them(tmp_path):
+    np.savetxt(tmp_path / "a.txt", [(i, j, MATRIX[i, j]) for i, j in combinations(range(4), 2)])
+    problem = mdpkit.read(tmp_path / "a.txt", 2)
+    assert (problem.distances.tolist(), problem.labels) == (MATRIX.tolist(), tuple("0123"))
+
+
+def test_random_points_with_whole_coordinates_are_not_edges(tmp_path):
+    for seed in range(20):
+        points = np.random.default_rng(seed).integers(0, 100, (100, 2))
+        assert mdpkit.read(saved(tmp_path, lines(points)), 2).points.tolist() == points.tolist()
 
 
 def test_whole_number_ids_are_sorted_and_are_not_positions(tmp_path):

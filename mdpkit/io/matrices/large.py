@@ -83,8 +83,7 @@ def _parts(stream: TextIO, top: TextTable) -> Iterator[TextTable]:
     rows_before = 0
     while batch := list(islice(lines, max(1, _CELLS_AT_ONCE // len(top.names)))):
         if len(rows := split_records(batch, dialect, first_line=line)):
-            part = top.with_rows(rows)
-            part.rows_before = rows_before
+            part = top.with_rows(rows, range(rows_before, rows_before + len(rows)))
             part.check_widths()
             yield part
         line += len(batch)

@@ -9,7 +9,7 @@ from mdpkit._support.memory import check_dense
 from mdpkit.columns import headings
 from mdpkit.columns.base import Column
 from mdpkit.columns.categories import one_spelling
-from mdpkit.columns.numbers import WHOLE_NUMBER, looks_like_number
+from mdpkit.columns.numbers import WHOLE_NUMBER, as_ids, looks_like_number
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import matrix_contents
@@ -19,6 +19,7 @@ from mdpkit.io.tables.base import Remedies, Table, abridged
 FORMATS = ("pairs", "edges")
 _STARTS = {"from", "source", "src", "origin", "orig", "input", "start", "tail", "query", "von"}
 _ENDS = {"to", "target", "dst", "destination", "dest", "near", "end", "head", "reference", "nach"}
+_ITEM_WORDS = ("node", "vertex", "item", "site", "name", "city")
 _SIMILARITIES = {"similarity", "sim", "correlation", "corr", "tanimoto", "identity"}
 _OPENING_ROWS = 50
 _FEWEST_UNNAMED_EDGES = 5
@@ -59,8 +60,14 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
         return None
     columns = _columns(table, options)
     is_named = _named_ends(table.named(columns)) == (0, 1)
-    if len(columns) < 2 or not _may_be_ends(table, columns, is_named):
+    if len(columns) < 2 or any(map(table.holds_vectors, columns)):
         return None
+    opening = table.take(range(min(len(table), _OPENING_ROWS)))
+    if not _may_be_ends(opening, columns, is_named, options):
+        return None
+    values = zip(columns[2:], opening.texts(columns[2:]) if columns[2:] else [], strict=True)
+    numeric = [column for column, cells in values if any(map(looks_like_number, cells))]
+    columns = columns[:2] + numeric
     pairs = _pairs(table, columns[:3])
     if not _share_ids(pairs) or not (is_named or _look_like_pairs(pairs)):
         return None
@@ -124,23 +131,28 @@ def _columns(table: Table, options: ReadOptions) -> list[int]:
 
 
 def _named_ends(names: list[str]) -> tuple[int, int] | None:
-    starts = [k for k, name in enumerate(names) if _STARTS.intersection(headings.words(name))]
-    ends = [k for k, name in enumerate(names) if _ENDS.intersection(headings.words(name))]
-    return (starts[0], ends[0]) if starts and ends and starts[0] != ends[0] else None
+    """The columns that are named like from and to, or like node1 and node2."""
+    words = list(map(headings.words, names))
+    starts = [k for k, each in enumerate(words) if _STARTS.intersection(each)]
+    ends = [k for k, each in enumerate(words) if _ENDS.intersection(each)]
+    if starts and ends and starts[0] != ends[0]:
+        return starts[0], ends[0]
+    stems = [" ".join(word for word in each if len(word) > 1) for each in words[:2]]
+    names_items = len(stems) == 2 and (headings.says_id(stems[0]) or stems[0] in _ITEM_WORDS)
+    return (0, 1) if names_items and stems[0] == stems[1] else None
 
 
-def _may_be_ends(table: Table, columns: list[int], is_named: bool) -> bool:
-    """Whether the first two columns open with ids: text in both, or whole numbers in both."""
-    names = table.named(columns[:2])
+def _may_be_ends(opening: Table, columns: list[int], is_named: bool, options: ReadOptions) -> bool:
+    """Whether the first two columns open with ids: text, or whole numbers."""
+    names = opening.named(columns[:2])
     are_coordinates = all(map(headings.axis, names)) or headings.latitude_and_longitude(names)
     if are_coordinates or (len(columns) > 3 and not is_named):
         return False
-    if any(map(table.holds_vectors, columns)):
-        return False
-    first, second = table.take(range(min(len(table), _OPENING_ROWS))).texts(columns[:2])
+    first, second = map(as_ids, opening.texts(columns[:2]))
     numbers = list(filter(looks_like_number, first + second))
-    are_whole = all(map(WHOLE_NUMBER.fullmatch, numbers))
-    return all(first + second) and are_whole
+    are_chosen_numbers = bool(options.columns and numbers)
+    is_plausible = is_named or (all(first + second) and not are_chosen_numbers)
+    return is_plausible and all(map(WHOLE_NUMBER.fullmatch, numbers))
 
 
 def _share_ids(pairs: Pairs) -> bool:
@@ -158,7 +170,13 @@ def _look_like_pairs(pairs: Pairs) -> bool:
         to_itself = pairs.table.take(loops).text(pairs.value_column) if loops else []
         values = {cell.replace(",", ".").rstrip("0").rstrip(".") or "0" for cell in to_itself}
         return values <= {"0"} or values == {"1"}
-    return not loops and len(pairs.starts) >= max(n - 1, _FEWEST_UNNAMED_EDGES)
+    if loops or len(pairs.starts) < max(n - 1, _FEWEST_UNNAMED_EDGES):
+        return False
+    if not all(map(WHOLE_NUMBER.fullmatch, pairs.labels)):
+        return True
+    # Unlike points with whole coordinates, edges come in some order, or use every number.
+    is_ordered = (pairs.starts < pairs.ends).all() or (np.diff(pairs.starts) >= 0).all()
+    return bool(is_ordered) or int(pairs.labels[-1]) - int(pairs.labels[0]) == n - 1
 
 
 def _pairs(table: Table, columns: list[int]) -> Pairs:
@@ -170,7 +188,7 @@ def _pairs(table: Table, columns: list[int]) -> Pairs:
             f"a list of pairs has the columns from, to and value, and this has {len(columns)}; "
             "name the three with --columns"
         )
-    both = np.array([table.labels([column]) for column in columns[:2]], object).T.ravel()
+    both = np.array([as_ids(table.labels([column])) for column in columns[:2]], object).T.ravel()
     codes, found = pd.factorize(both)
     labels = found.tolist()
     if all(map(WHOLE_NUMBER.fullmatch, labels)):

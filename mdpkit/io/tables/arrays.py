@@ -41,6 +41,7 @@ class ArrayTable(Table):
     def take(self, rows: Sequence[int]) -> "ArrayTable":
         part = ArrayTable(self.values[np.array(rows, np.int64)])
         part.suffix, part.conventions = self.suffix, self.conventions
+        part.file_rows = self.in_file(rows)
         return part
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mdpkit.columns import headings
+from mdpkit.columns.numbers import as_ids
 from mdpkit.errors import InputError, located
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
@@ -34,7 +35,7 @@ def with_attributes(contents: Contents, options: ReadOptions) -> Contents:
             labels, rows, how = _by_number_or_order(table, len(contents.distances), options)
         else:
             column = _id_column(table, labels, contents, options)
-            rows = _rows_for(list(map(str, labels)), table.labels([column]), options)
+            rows = _rows_for(as_ids(list(labels)), as_ids(table.labels([column])), options)
             how = f"by {table.names[column] or 'its first column'}"
         table = table.take(rows)
         constraints, _ = column_constraints(table, options)
@@ -54,9 +55,10 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
     """The one that was named, or else the one that holds most of the items' ids."""
     if options.id is not None and (contents.table is None or table.find(options.id) is not None):
         return table.column(options.id)
-    wanted = {str(label).casefold() for label in labels}
+    wanted = set(map(str.casefold, as_ids(list(labels))))
     columns = range(len(table.names))
-    shared = [len(wanted.intersection(map(str.casefold, cells))) for cells in table.texts(columns)]
+    texts = map(as_ids, table.texts(columns))
+    shared = [len(wanted.intersection(map(str.casefold, cells))) for cells in texts]
     if max(shared) == 0:
         example = abridged([repr(label) for label in labels[:3]])
         raise InputError(f"no column holds the items' ids, such as {example}")

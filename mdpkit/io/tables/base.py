@@ -46,6 +46,7 @@ class Table(ABC):
     categorical : those that the format declares to be categories.
     conventions : how its cells are read.
     suffix : the ending of a binary format's files.
+    file_rows : in a part of a table, each row's position in the whole.
     """
 
     names: list[str]
@@ -56,6 +57,7 @@ class Table(ABC):
     categorical: Collection[int] = ()
     conventions = Conventions()
     suffix: str = ""
+    file_rows: Sequence[int] | None = None
 
     @abstractmethod
     def __len__(self) -> int:
@@ -157,7 +159,11 @@ class Table(ABC):
 
     def row_place(self, row: int) -> str:
         """Where a row is, for a message."""
-        return f"row {row + 1}"
+        return f"row {self.in_file([row])[0] + 1}"
+
+    def in_file(self, rows: Sequence[int]) -> Sequence[int]:
+        """These rows' positions in the whole table."""
+        return rows if self.file_rows is None else [self.file_rows[row] for row in rows]
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is, for a message."""

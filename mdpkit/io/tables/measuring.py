@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mdpkit.columns.numbers import as_ids
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices import pair_lists, squares
@@ -61,7 +62,7 @@ def _given_id_columns(table: Table, options: ReadOptions) -> Sequence[int]:
 
 
 def _labels_if_complete(table: Table, columns: list[int]) -> list[str] | None:
-    return next((cells for cells in map(table.text, columns) if all(cells)), None)
+    return next((as_ids(cells) for cells in map(table.text, columns) if all(cells)), None)
 
 
 def _point_contents(table: Table, columns: list[int], options: ReadOptions) -> Contents:

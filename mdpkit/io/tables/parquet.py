@@ -50,6 +50,7 @@ class ParquetTable(Table):
     def take(self, rows: Sequence[int]) -> "ParquetTable":
         part = copy(self)
         part.stored = self.stored.take(np.array(rows, np.int64))
+        part.file_rows = self.in_file(rows)
         return part
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:

@@ -32,10 +32,7 @@ class TextTable(Table):
     ----------
     rows : the rows below the header.
     head : the text that is written above them.
-    rows_before : how many rows came earlier, if this is a part of a table.
     """
-
-    rows_before = 0
 
     def __init__(self, layout: Layout, options: ReadOptions, encoding: str = "utf-8") -> None:
         self.rows = layout.rows
@@ -56,19 +53,20 @@ class TextTable(Table):
         return len(self.rows)
 
     def take(self, rows: Sequence[int]) -> Self:
-        return self.with_rows(self.rows.take(rows))
+        return self.with_rows(self.rows.take(rows), self.in_file(rows))
 
-    def with_rows(self, rows: Records) -> Self:
+    def with_rows(self, rows: Records, file_rows: Sequence[int]) -> Self:
         """A table with the same columns."""
         part = copy(self)
         part.rows = rows
+        part.file_rows = file_rows
         return part
 
     def row_place(self, row: int) -> str:
         return f"line {self.rows.lines[row]}"
 
     def place(self, row: int, column: int) -> str:
-        counted = self.rows_before + row + 1
+        counted = self.in_file([row])[0] + 1
         return f"{self.row_place(row)} (row {counted}), column {self.names[column]!r}"
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
