@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from scipy.spatial.distance import cosine, pdist, squareform
 from sklearn.metrics import pairwise_distances
 
 import mdpkit
-from mdpkit import DataWarning, InputError, Problem
+from mdpkit import InputError, Problem
 from mdpkit.distances import widened
 from mdpkit.distances.metrics import METRICS
 
@@ -59,8 +60,6 @@ def test_named_columns_tell_latitude_from_longitude():
         assert Problem.from_points(frame, 2, "haversine").objective([0, 1]) == pytest.approx(
             1342, 1e-3
         )
-    with pytest.warns(DataWarning, match="haversine"):
-        Problem.from_points(CITIES, 2)
 
 
 @pytest.mark.filterwarnings("error")
@@ -69,9 +68,24 @@ def test_ordinary_data_gets_no_warning():
     Problem.from_points(np.array([[1, 5], [2, 5]], np.uint8), 2, "hamming")
 
 
-def test_bytes_that_look_packed_get_a_warning():
-    with pytest.warns(DataWarning, match="packed_bits"):
-        Problem.from_points(np.packbits(RNG.random((9, 64)) < 0.3, axis=1), 2, "hamming")
+def test_bytes_that_look_packed_are_refused_until_told():
+    packed = np.array([[255, 0], [254, 0]], np.uint8)
+    with pytest.raises(InputError, match="packed_bits=True or False"):
+        Problem.from_points(packed, 2, "hamming")
+    for is_packed, distance in ((True, 1 / 16), (False, 1 / 2)):
+        problem = Problem.from_points(packed, 2, "hamming", packed_bits=is_packed)
+        assert problem.objective([0, 1]) == distance
+
+
+def test_a_weight_that_no_edge_has_is_refused():
+    roads = nx.path_graph(3)
+    assert Problem.from_graph(roads, 2).objective([0, 2]) == 2
+    nx.set_edge_attributes(roads, 500, "length")
+    for options in ({}, {"weight": "Length"}):
+        with pytest.raises(InputError, match="choose from 'length', or count hops"):
+            Problem.from_graph(roads, 2, **options)
+    for weight, distance in (("length", 1000), (None, 2)):
+        assert Problem.from_graph(roads, 2, weight=weight).objective([0, 2]) == distance
 
 
 def test_columns_of_different_number_types_and_any_byte_order():

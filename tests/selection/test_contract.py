@@ -131,10 +131,27 @@ def test_bad_labels(selector, labels, message):
         selector.fit_resample([[1], [2]], labels)
 
 
+@pytest.mark.parametrize("method", ["representatives", "maxdiv:metric=haversine", "bdis"])
+def test_a_frames_ids_and_the_order_of_its_place_change_nothing(method):
+    rng = np.random.default_rng(0)
+    places = pd.DataFrame({"lat": rng.uniform(58, 72, 30), "lon": rng.uniform(0, 30, 30)})
+    other = places[["lon", "lat"]].assign(shop_id=1000 * rng.permutation(30))
+    selector = with_settings(as_selector(method), random_state=0)
+    kept = [selector.fit(X, places["lat"] > 65).sample_indices_.tolist() for X in (places, other)]
+    assert kept[0] == kept[1]
+
+
+def test_unlabelled_rows_must_not_hold_their_classes():
+    with pytest.raises(InputError, match="'target' looks like the classes"):
+        as_selector("representatives").fit(pd.DataFrame({"x": [0.5, 2, 3], "target": [0, 1, 0]}))
+
+
 def test_a_quantity_is_not_silently_taken_for_classes():
     features, progression = load_diabetes(return_X_y=True)
-    with pytest.warns(DataWarning, match="214 different numbers in 442 rows"):
+    with pytest.raises(InputError, match="214 different numbers in 442 rows"):
         RandomRemoval().fit(features, progression)
+    with warnings.catch_warnings(action="ignore"):
+        assert len(RandomRemoval().fit(features, pd.Categorical(progression)).classes_) == 214
     with warnings.catch_warnings(action="error"):
         RandomRemoval().fit(np.zeros((1000, 1)), np.arange(1000) % 200)
 
