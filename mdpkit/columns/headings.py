@@ -14,6 +14,10 @@ _NAMING_WORDS = {
     *("item", "sample", "site", "station", "node", "point", "case", "record", "obs", "subject"),
     *("patient", "customer", "title", "address", "smiles", "fid", "objectid"),
 }
+_QUANTITY_WORDS = {
+    *("cost", "price", "age", "weight", "height", "length", "width", "depth", "size", "amount"),
+    *("score", "value", "count", "capacity", "income", "dose", "temperature", "feature"),
+}
 _AXIS_FILLERS = {"coord", "coordinate", "point", "pos", "position", "center", "centre", "centroid"}
 _UNITS = {
     *("m", "metres", "meters", "km", "kilometres", "kilometers", "ft", "mi", "miles", "deg"),
@@ -43,6 +47,11 @@ def says_id(name: str) -> bool:
 def may_name_rows(name: str) -> bool:
     """Whether the name is like sample or order_no, which a measurement may have too."""
     return bool(_NAMING_WORDS.intersection(words(name)[-1:]))
+
+
+def says_quantity(name: str) -> bool:
+    """Whether the name is like x, cost or length_km."""
+    return bool(axis(name) or unit(name) or _QUANTITY_WORDS.intersection(words(name)))
 
 
 def unit(name: str) -> str:

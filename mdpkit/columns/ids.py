@@ -36,9 +36,9 @@ def id_columns(
             found.append(column)
         elif _may_be_id(name, _filled(name, opening)) and not are_bit_strings(opening):
             cells = _filled(name, whole_column(column))
-            if _is_id(name, cells, takes_categories=metric in ("gower", "hamming")):
+            if _is_id(name, cells, column == 0, takes_categories=metric in ("gower", "hamming")):
                 found.append(column)
-            elif _count_up(cells) and not headings.axis(name) and len(names) > 1:
+            elif _count_up(cells) and not headings.says_quantity(name) and len(names) > 1:
                 raise InputError(
                     f"column {name!r} counts up by one, so it may be an id or a measurement; {remedy}"
                 )
@@ -55,7 +55,7 @@ def _may_be_id(name: str, opening: list[str]) -> bool:
     return headings.says_id(name) or _count_up(opening) or any(map(PADDED_CODE.fullmatch, opening))
 
 
-def _is_id(name: str, cells: list[str], takes_categories: bool) -> bool:
+def _is_id(name: str, cells: list[str], is_first: bool, takes_categories: bool) -> bool:
     are_distinct = bool(cells) and len(set(cells)) >= _DISTINCT_SHARE * len(cells)
     are_many = len(cells) >= _FEWEST_ROWS
     if headings.says_id(name):  # One that repeats, such as region_id, holds categories.
@@ -68,7 +68,8 @@ def _is_id(name: str, cells: list[str], takes_categories: bool) -> bool:
         return are_many and are_distinct and any(map(PADDED_CODE.fullmatch, cells))
     if headings.may_name_rows(name):
         return are_distinct or (not takes_categories and "name" in headings.words(name))
-    return are_distinct and mostly(cells, _NAME.fullmatch) and (are_many or not takes_categories)
+    is_no_chance = are_many or (is_first and not takes_categories)
+    return are_distinct and is_no_chance and mostly(cells, _NAME.fullmatch)
 
 
 def _count_up(cells: list[str]) -> bool:

@@ -21,6 +21,9 @@ def write_rows(
     path: files.PathLike,
     *,
     id: str | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
     **reading: Any,
 ) -> None:
     """Copy some rows of a table to a new file, with all their columns, in its format and types.
@@ -34,16 +37,14 @@ def write_rows(
         for a table of attributes, whose order need not be the items'. They are written in this order.
     path : str or path
         The new file, with the ending of `source`. Rows of .xlsx and .parquet also go to .csv.
-    id : str, optional
-        The column of ids.
-    **reading
-        The other keywords that `read` was given, such as `header`, `encoding` and `sheet`.
+    id, header, encoding, sheet, **reading : optional
+        The keywords that `read` was given, so that the same rows are found.
     """
     if not isinstance(source, str | Path):
         raise InputError(f"the source must be a table's file, not a {type(source).__name__}")
     if Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
         raise InputError(f"{path} is the input, and would be overwritten; choose another name")
-    options = ReadOptions.of(id=id, **reading)
+    options = ReadOptions.of(id=id, header=header, encoding=encoding, sheet=sheet, **reading)
     table = read_table(Path(source), options)
     rows = listed(selected, "the selection")
     with located(source):

@@ -72,7 +72,7 @@ def drawn(monkeypatch):
 
 
 def test_a_matrix_is_drawn_at_its_attributes_places(solve, drawn):
-    out = solve(f"{PLAN} --include Ashford --json --plot plan.png --convergence search.png")[1]
+    out = solve(f"{PLAN} --include Birchley --json --plot plan.png --convergence search.png")[1]
     (ax,), (search,) = drawn["plan"], drawn["search"]
     depots = pd.read_csv("depots.csv", index_col="depot")
     named = {text.get_text(): text.xy for text in ax.texts if text.get_text() in depots.index}

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
 from mdpkit.columns import headings
 from mdpkit.columns.base import mostly, present
 from mdpkit.columns.numbers import (
@@ -74,19 +72,20 @@ def find_separator(lines: Sequence[str]) -> str:
     if best == "\t":  # Columns may be padded with several.
         is_better = shares[best] < 1 == regularity(BLANKS)
     else:  # Between blanks, a comma inside a number is a decimal mark.
-        gains = _numbers_and_words(sample, BLANKS) - _numbers_and_words(sample, best)
-        is_ahead = gains.any() or regularity(BLANKS) > shares[best]
-        is_better = bool(gains[0] >= 0 >= gains[1] and is_ahead)
+        numbers, words = _numbers_and_words(sample, BLANKS)
+        best_numbers, best_words = _numbers_and_words(sample, best)
+        gains = (numbers - best_numbers, best_words - words, regularity(BLANKS) - shares[best])
+        is_better = numbers > 0 and min(gains) >= 0 and max(gains) > 0
     return BLANKS if is_better or shares[best] < 0.5 else best
 
 
-def _numbers_and_words(lines: list[str], separator: str) -> np.ndarray:
+def _numbers_and_words(lines: list[str], separator: str) -> tuple[int, int]:
     """How many of each kind the later lines open with, which are below any header."""
     later = lines[len(lines) // 2 :][:_COUNTED_LINES]
     rows = Dialect(separator).split(line[:_COUNTED_CHARACTERS] for line in later)
     cells = [cell.strip() for row in rows for cell in row if cell.strip()]
     numbers = sum(looks_like_number(cell) and not cell.endswith(",") for cell in cells)
-    return np.array([numbers, len(cells) - numbers])
+    return numbers, len(cells) - numbers
 
 
 def find_decimal_marks(
