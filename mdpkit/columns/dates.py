@@ -14,6 +14,8 @@ _NUMERIC = re.compile(rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.]{_
 _WORDED = re.compile(
     rf"(\d\d?[-. ]+{_MONTH}|{_MONTH}[-. ]+\d\d?)[-., ]+{_YEAR}{_TIME}", re.IGNORECASE
 )
+_MONTHS = re.compile(r"(?P<year>(19|20)\d\d)-(0[1-9]|1[0-2])")
+_WORDED_MONTHS = re.compile(rf"{_MONTH}[-. ]+{_YEAR}", re.IGNORECASE)
 _LONGEST_RUN_OF_SHORT_YEARS = 50
 _FIRST_YEAR = 1950  # Of a run of two-digit years. Only differences count, so any century serves.
 _WRITE_ISO = "write dates as year-month-day, with four digits for the year"
@@ -23,7 +25,12 @@ def date_style(cells: list[str]) -> re.Pattern | None:
     """The form of date that most of these cells have."""
     filled = present(cells)
     return next(
-        (each for each in (_ISO, _NUMERIC, _WORDED) if mostly(filled, each.fullmatch)), None
+        (
+            each
+            for each in (_ISO, _NUMERIC, _WORDED, _MONTHS, _WORDED_MONTHS)
+            if mostly(filled, each.fullmatch)
+        ),
+        None,
     )
 
 
@@ -33,6 +40,9 @@ def dates(column: Column, style: re.Pattern) -> np.ndarray:
 
     matches = {row: style.fullmatch(cell) for row, cell in enumerate(column.cells)}
     found = {row: match for row, match in matches.items() if match}
+    if style is _WORDED_MONTHS and all(map(_may_end_in_day, found.values())):
+        row, example = next(iter(found.items()))
+        raise column.error(row, f"{example[0]!r} may end in a day or a year; {_WRITE_ISO}")
     day_first = style is _NUMERIC and _is_day_first(column, found)
     full_year = _full_years(column, found)
     spelled_out = [_with_year(match, full_year) if match else None for match in matches.values()]

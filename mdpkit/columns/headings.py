@@ -6,13 +6,19 @@ from typing import Any
 
 from mdpkit.errors import InputError
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
-_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier"}
+_SMALL_LETTER = r"[^\W\dA-Z_]"
+_WORD = re.compile(rf"[A-Z]+(?!{_SMALL_LETTER})|[A-Z]?{_SMALL_LETTER}+")
+_ID_WORDS = {
+    *("id", "uid", "uuid", "guid", "identifier", "fid", "gid", "oid", "cid", "objectid", "geoid"),
+    *("geonameid", "osmid", "userid", "itemid", "rowid"),
+}
 # Columns that name the rows if their cells are serial numbers, or distinct text.
 _NAMING_WORDS = {
     *("name", "no", "nr", "num", "number", "serial", "row", "rowname", "idx", "key", "code"),
     *("item", "sample", "site", "station", "node", "point", "case", "record", "obs", "subject"),
-    *("patient", "customer", "title", "address", "smiles", "fid", "objectid"),
+    *("patient", "customer", "title", "address", "smiles", "country", "state", "county", "city"),
+    *("town", "district", "place", "location", "depot", "store", "school", "company", "product"),
+    *("gene", "protein", "compound", "molecule", "student"),
 }
 _QUANTITY_WORDS = {
     *("cost", "price", "age", "weight", "height", "length", "width", "depth", "size", "amount"),
@@ -23,8 +29,8 @@ _UNITS = {
     *("m", "metres", "meters", "km", "kilometres", "kilometers", "ft", "mi", "miles", "deg"),
     *("s", "sec", "seconds", "min", "mins", "minutes", "h", "hours", "days"),
 }
-_LATITUDE = re.compile(r"lat|.*latitud.*|breite|breitengrad")
-_LONGITUDE = re.compile(r"lon|lng|long|.*longitud.*|l(ä|ae)nge|l(ä|ae)ngengrad")
+_LATITUDE = re.compile(r"lat|.*latitud.*|intptlat|breitengrad")
+_LONGITUDE = re.compile(r"lon|lng|long|.*longitud.*|intptlong?|l(ä|ae)ngengrad")
 _CLASS_NAMES = ("class", "label", "target", "classlabel")
 
 
@@ -79,8 +85,7 @@ def latitude_and_longitude(names: Sequence[Any]) -> tuple[int, int] | None:
     latitude, longitude = _first(names, _LATITUDE), _first(names, _LONGITUDE)
     if latitude is None or longitude is None or latitude == longitude:
         return None
-    # In German, these two are also an object's width and length.
-    return None if words(names[latitude])[0] == "breite" else (latitude, longitude)
+    return latitude, longitude
 
 
 def is_longitude_first(names: Sequence[Any]) -> bool:

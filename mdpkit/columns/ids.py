@@ -14,6 +14,7 @@ from mdpkit.errors import InputError
 OPENING_ROWS = 12  # Enough to rule out nearly every column of measurements.
 _FEWEST_ROWS = 10  # Fewer values may count up, or all differ, by chance.
 _DISTINCT_SHARE = 0.9  # Two towns may have one name.
+_NUMBERING = re.compile(r"(\b|_)([Nn]o|[Nn][Rr]|[Ss]erial)\.?$")  # NO is a gas.
 _NAME = re.compile(r"(?!POINT ?\(|True$|False$)[^\W\d].*", re.DOTALL | re.IGNORECASE)
 
 
@@ -32,13 +33,19 @@ def id_columns(
     found = []
     for column, opening in openings.items():
         name = names[column]
-        if headings.is_unnamed(name) or name.lower() == "id":
+        # R's read.csv names a column of row numbers X.
+        is_rs_index = (column, name) == (0, "X") and "Y" not in names.values()
+        if (
+            headings.is_unnamed(name)
+            or name.lower() == "id"
+            or (is_rs_index and opening[0] == "1" and _count_up(whole_column(column)))
+        ):
             found.append(column)
         elif _may_be_id(name, _filled(name, opening)) and not are_bit_strings(opening):
             cells = _filled(name, whole_column(column))
             if _is_id(name, cells, column == 0, takes_categories=metric in ("gower", "hamming")):
                 found.append(column)
-            elif _count_up(cells) and not headings.says_quantity(name) and len(names) > 1:
+            elif _is_long_count(cells) and not headings.says_quantity(name) and len(names) > 1:
                 raise InputError(
                     f"column {name!r} counts up by one, so it may be an id or a measurement; {remedy}"
                 )
@@ -52,7 +59,8 @@ def _filled(name: str, cells: list[str]) -> list[str]:
 def _may_be_id(name: str, opening: list[str]) -> bool:
     if not all(map(WHOLE_NUMBER.fullmatch, opening)):
         return not mostly(opening, looks_like_number) and date_style(opening) is None
-    return headings.says_id(name) or _count_up(opening) or any(map(PADDED_CODE.fullmatch, opening))
+    is_named = headings.says_id(name) or headings.may_name_rows(name)
+    return is_named or _count_up(opening) or any(map(PADDED_CODE.fullmatch, opening))
 
 
 def _is_id(name: str, cells: list[str], is_first: bool, takes_categories: bool) -> bool:
@@ -61,9 +69,11 @@ def _is_id(name: str, cells: list[str], is_first: bool, takes_categories: bool) 
     if headings.says_id(name):  # One that repeats, such as region_id, holds categories.
         return are_distinct or not takes_categories
     if all(map(WHOLE_NUMBER.fullmatch, cells)):
-        if _count_up(cells) and (
-            headings.may_name_rows(name) or (name == "1" and int(cells[0]) < 2)
-        ):
+        if headings.may_name_rows(name):
+            is_numbering = _NUMBERING.search(name) and len(set(cells)) == len(cells)
+            if is_numbering or _count_up(cells):
+                return True
+        if name == "1" and _is_long_count(cells) and int(cells[0]) < 2:  # There is no header.
             return True
         return are_many and are_distinct and any(map(PADDED_CODE.fullmatch, cells))
     if headings.may_name_rows(name):
@@ -72,7 +82,11 @@ def _is_id(name: str, cells: list[str], is_first: bool, takes_categories: bool) 
     return are_distinct and is_no_chance and mostly(cells, _NAME.fullmatch)
 
 
+def _is_long_count(cells: list[str]) -> bool:
+    return len(cells) >= _FEWEST_ROWS and _count_up(cells)
+
+
 def _count_up(cells: list[str]) -> bool:
-    if len(cells) < _FEWEST_ROWS or not all(re.fullmatch(r"\d{1,18}", cell) for cell in cells):
+    if len(cells) < 3 or not all(re.fullmatch(r"\d{1,18}", cell) for cell in cells):
         return False
     return all(int(later) == int(earlier) + 1 for earlier, later in pairwise(cells))

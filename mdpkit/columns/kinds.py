@@ -18,6 +18,7 @@ _IF_TEXT = (
     "the column is mostly numbers, so make it one, empty the cell, or use --ignore "
     '(in pandas, astype("category") makes it categories)'
 )
+_CLOCK_TIME = re.compile(r"\d+:[0-5]\d(:[0-5]\d(\.\d+)?)?")
 _BITS = re.compile("[01]+")
 _FEWEST_BITS = 8  # Fewer digits may well be a number, unless the metric is for bits.
 
@@ -27,6 +28,8 @@ def typed_column(column: Column) -> Any:
     filled = present(column.cells)
     if style := date_style(filled):
         return dates(column, style)
+    if filled and all(map(_CLOCK_TIME.fullmatch, filled)):
+        return np.array([np.nan if is_missing(cell) else _seconds(cell) for cell in column.cells])
     if _share_a_unit(column, filled):  # Gower's distance does not depend on the unit.
         numbers = [_QUANTITY.sub(r"\g<number>", cell) for cell in column.cells]
         return floats(column._replace(cells=numbers), _IF_TEXT)
@@ -44,10 +47,13 @@ def categorical(column: Column) -> Any:
 
 def are_bit_strings(cells: list[str], is_expected: bool = False) -> bool:
     """Whether most cells are fingerprints such as 01100010."""
-    fewest = 2 if is_expected else _FEWEST_BITS
-    return mostly(cells, lambda cell: len(cell) >= fewest and _BITS.fullmatch(cell)) and (
-        not is_expected or all(_BITS.fullmatch(cell) for cell in cells if cell.isdecimal())
-    )
+    strings = [cell for cell in cells if _BITS.fullmatch(cell)]
+    if 2 * len(strings) <= len(cells):
+        return False
+    are_all = len(strings) == len(cells)
+    has_leading_zero = any(map(PADDED_CODE.fullmatch, strings))
+    fewest = 2 if are_all and (is_expected or has_leading_zero) else _FEWEST_BITS
+    return mostly(cells, lambda cell: len(cell) >= fewest)
 
 
 def bits(column: Column) -> np.ndarray:
@@ -63,6 +69,10 @@ def bits(column: Column) -> np.ndarray:
     check_memory(3 * length * len(column.cells), f"{len(column.cells):,} fingerprints")
     digits = np.frombuffer("".join(column.cells).encode(), np.uint8)
     return digits.reshape(-1, length) == ord("1")
+
+
+def _seconds(clock_time: str) -> float:
+    return sum(float(part) * 60 ** (2 - k) for k, part in enumerate(clock_time.split(":")))
 
 
 def _is_meant_as_number(cell: str) -> bool:

@@ -1,11 +1,14 @@
-"""A row of totals, which would be the farthest of all, and so always chosen."""
+"""A row of totals or averages, which is no item. One of totals would always be chosen."""
 
 import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|all|summe|gesamt|insgesamt):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(totals?|sum|all|summe|gesamt|insgesamt):?", re.IGNORECASE)
+_AVERAGE = re.compile(r"(average|avg|mean|mittelwert|durchschnitt):?", re.IGNORECASE)
+_TOTAL_OF_PARTS = re.compile(r"grand total:?|sub-?total\b.*|zwischensumme\b.*", re.IGNORECASE)
+_LAST_ROWS = 4  # Where such rows stand, if not first.
 _FEWEST_ROWS_WITH_UNNAMED_TOTAL = 6
 # Cells are often saved rounded, and their total is that of the exact values.
 _ROUNDING_IF_NAMED = 0.05
@@ -13,20 +16,34 @@ _ROUNDING_IF_UNNAMED = 1e-3
 
 
 def totals_row(values: np.ndarray, cells_of: Callable[[int], Iterable[str]]) -> int | None:
-    """The last or the first row, if it adds up the others. `cells_of` gives all of a row's text."""
-    if len(values) < 3:
+    """A row at either end that sums up the others. `cells_of` gives all of a row's text."""
+    n = len(values)
+    if n < 3:
         return None
-    of_all_rows = np.nansum(values, axis=0, dtype=np.float64)
-    for row, others in ((len(values) - 1, values[:-1]), (0, values[1:])):
-        sums = of_all_rows - values[row]
-        error = np.abs(values[row] - sums)
-        if (adds_up := error <= _ROUNDING_IF_NAMED * sums).any():
-            adds_up &= sums > (1 + 1e-9) * np.fmax.reduce(others, axis=0, initial=0)
-        if not adds_up.any():
-            continue
-        if any(map(_TOTAL.fullmatch, cells_of(row))):
+    for row in (*range(max(2, n - _LAST_ROWS), n), 0):
+        others = values[:row] if row else values[1:]
+        cells = list(cells_of(row))
+        if any(map(_TOTAL_OF_PARTS.fullmatch, cells)):
             return row
-        is_large = len(values) >= _FEWEST_ROWS_WITH_UNNAMED_TOTAL and values.shape[1] > 1
-        if row and is_large and (adds_up & (error <= _ROUNDING_IF_UNNAMED * sums)).all():
+        if any(map(_TOTAL.fullmatch, cells)):
+            is_summary = any(_adds_up(values[row], others, _ROUNDING_IF_NAMED))
+        elif any(map(_AVERAGE.fullmatch, cells)):
+            means = np.nansum(others, axis=0) / len(others)
+            is_summary = any(np.isclose(values[row], means, rtol=_ROUNDING_IF_NAMED))
+        else:
+            may_be_unnamed = (
+                row == n - 1 >= _FEWEST_ROWS_WITH_UNNAMED_TOTAL - 1 and others[0].size > 1
+            )
+            is_summary = may_be_unnamed and all(
+                _adds_up(values[row, part], others[:, part], _ROUNDING_IF_UNNAMED).all()
+                for part in (slice(1), slice(None))  # The first column nearly always settles it.
+            )
+        if is_summary:
             return row
     return None
+
+
+def _adds_up(totals: np.ndarray, others: np.ndarray, rounding: float) -> np.ndarray:
+    sums = np.nansum(others, axis=0, dtype=np.float64)
+    exceeds_each = sums > np.fmax.reduce(others, axis=0, initial=0)
+    return exceeds_each & (np.abs(totals - sums) <= rounding * sums)

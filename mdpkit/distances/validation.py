@@ -7,12 +7,13 @@ import numpy as np
 from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, numeric_array, read_only
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_dense
+from mdpkit.columns.frames import is_frame
 from mdpkit.distances.base import mirror_upper
 from mdpkit.distances.matrix import Matrix, from_condensed
 from mdpkit.errors import InputError
 
-IF_ASYMMETRIC = "where the two directions differ, choose --symmetrise mean, min or max"
-_IF_SIMILARITIES = "; if these are similarities, --similarity takes 1 minus each"
+_IF_ASYMMETRIC = "where the two directions differ, choose --symmetrise mean, min or max"
+_IF_SIMILARITIES = "; if these are similarities of at most 1, --similarity takes 1 minus each"
 _COMPARED_ROWS = 256
 _SAMPLED_ITEMS = 128
 _MAX_COPIED_ITEMS = 5_000
@@ -20,7 +21,7 @@ _MAX_COPIED_ITEMS = 5_000
 
 def checked_matrix(data: Any) -> Matrix:
     """Validate square or condensed distances. Faults at the level of rounding are mended."""
-    given = numeric_array(data, "distances")
+    given = numeric_array(_with_columns_in_order(data), "distances")
     values = from_condensed(given) if given.ndim == 1 else given
     if values.ndim != 2 or values.shape[0] != values.shape[1] or values.size == 0:
         raise InputError(
@@ -35,6 +36,18 @@ def checked_matrix(data: Any) -> Matrix:
         check_dense(len(values), values.itemsize)
         values = values.copy() if exact else mirror_upper(values.copy())
     return Matrix(read_only(values.T if values.flags.f_contiguous else values))
+
+
+def _with_columns_in_order(data: Any) -> Any:
+    """A DataFrame's columns may have its rows' labels in another order."""
+    if not is_frame(data) or not data.index.is_unique or data.index.equals(data.columns):
+        return data
+    has_same_labels = len(data.columns) == len(data) and set(data.columns) == set(data.index)
+    # Columns 0, 1, 2 are pandas' default, and say nothing about the order.
+    is_default = list(data.columns) == list(range(len(data)))
+    if not has_same_labels or (is_default and not data.to_numpy().diagonal().any()):
+        return data
+    return data[data.index]
 
 
 class _RoundOff(NamedTuple):
@@ -74,7 +87,7 @@ def _check_diagonal(values: np.ndarray) -> bool:
     diagonal = np.abs(values.diagonal().astype(np.float64))
     if diagonal.any() and diagonal.max() > max(_RoundOff.of(values)[1:]):
         item = int(diagonal.argmax())
-        remedy = _IF_SIMILARITIES if np.allclose(diagonal, 1) else ""
+        remedy = _IF_SIMILARITIES if np.allclose(diagonal, diagonal[0]) else ""
         raise InputError(
             f"the distance from item {item} to itself is {values[item, item]}, not 0{remedy}"
         )
@@ -96,6 +109,6 @@ def _check_symmetry(values: np.ndarray) -> bool:
             i, j = faults[0] + rows.start
             raise InputError(
                 f"the matrix is asymmetric: row {i}, column {j} is {values[i, j]}, "
-                f"but row {j}, column {i} is {values[j, i]}; {IF_ASYMMETRIC}"
+                f"but row {j}, column {i} is {values[j, i]}; {_IF_ASYMMETRIC}"
             )
     return round_off is None

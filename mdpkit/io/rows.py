@@ -72,6 +72,6 @@ def _check_first_row(table: Table) -> None:
     """`read` knows a header by a column's name too, and would then have counted otherwise."""
     if table.is_sparse or table.suffix == ".npy":
         return
-    for column, (cell,) in enumerate(table.take([0]).texts(range(len(table.names)))):
+    for column, cell in enumerate(table.row_text(0)):
         if not (looks_like_number(cell) or is_missing(cell) or cell in table.text(column)[1:]):
             raise InputError("its first row may be a header; give header=True or False")

@@ -123,3 +123,10 @@ def test_select_takes_a_quantity_for_classes_only_if_told(cli):
     line = "select in.csv --label age --method random --output out.csv"
     assert "--as-classes" in cli(line)[2]
     assert cli(f"{line} --as-classes")[0] == 0
+
+
+def test_select_takes_no_matrix_for_features(cli):
+    Path("in.csv").write_text(",A,B,C\nA,0,1,9\nB,1,0,8\nC,9,8,0\n")
+    assert "--metric precomputed" in cli("select in.csv --size 1 --output out.csv")[2]
+    assert cli("select in.csv --size 1 --output out.csv --metric precomputed")[0] == 0
+    assert pd.read_csv("out.csv").iloc[:, 0].tolist() == ["B"]

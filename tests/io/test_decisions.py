@@ -83,6 +83,14 @@ NAMED_BODY = "".join(f"s{k},{row}\n" for k, row in enumerate(BODY.split()))
     ("text", "options", "n"),
     [
         ("town,2019,2020,2021\n" + NAMED_BODY, {}, 4),
+        ("Country,2019,2020\nFrance,1500,2100\nSpain,2500,1900\nPeru,900,700\n", {}, 3),
+        ("gene,0,6,24\nTP53,1,9,4\nMYC,7,2,30\n", {}, 2),
+        ("site 1,0,6,24\nsite 2,1,9,4\nsite 3,7,2,30\nsite 4,1,2,3\n", {}, 4),
+        ("s0,0,1\ns1,0,1\ns2,1,1\n", {}, 3),
+        ("name,height,weight,age\nA,170,60,31\nB,180,82,45\nC,165,71,28\n", {}, 3),
+        ("name;day\nA;May 1, 2020\nB;May 13, 2020\nC;June 1, 2020\n", {"metric": "gower"}, 3),
+        (",x,y\n0,3,3\n1,3,5\n2,4,9\n3,4,7\n4,3,5\n", {}, 5),
+        ("x y\n7 1.5 2\n3 3 7\n12 9 1\n", {}, 3),
         (",0,1,2\n" + NAMED_BODY, {}, 4),
         ("s,3,1,2\n" + NAMED_BODY, {}, 5),
         ("1,2,3\n4,5,6\n7,8,9\n10,11,12\n", {}, 4),
@@ -101,6 +109,7 @@ def test_a_plain_first_row(text, options, n, tmp_path):
     ("text", "options"),
     [
         ("2019,2020,2021\n" + BODY, {}),
+        ("mouse,0,6\nA,1.5,2.5\nB,4.5,7.5\nC,0.5,9.5\nD,3.5,1.5\n", {}),
         ("1043,877,950\n" + BODY, {}),
         ("#DIV/0!,2.5,1\n" + BODY, {}),
         ("a,b\nc,d\ne,f\ng,h\ni,j\n", {"metric": "gower"}),
@@ -179,6 +188,8 @@ MEASURES = pd.DataFrame(RNG.random((12, 2)), columns=["a", "b"])
     [
         ("customer_id", 1000 + RNG.permutation(500)[:12]),
         ("storeID", RNG.permutation(12)),
+        ("OBJECTID", np.sort(RNG.permutation(40)[:12])),
+        ("No.", 5 * RNG.permutation(12)),
         ("Unnamed: 0", range(12)),
         ("sample", range(5, 17)),
         ("lot", [f"{7 * k:04}" for k in range(12)]),
@@ -227,7 +238,12 @@ def test_frames_and_files_get_the_same_refusals(frame, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "metric"),
-    [(["lon", "lat"], None), (["centerLon", "centerLat"], None), (["x", "y"], "haversine")],
+    [
+        (["lon", "lat"], None),
+        (["Längengrad", "Breitengrad"], None),
+        (["centerLon", "centerLat"], None),
+        (["x", "y"], "haversine"),
+    ],
 )
 def test_places_get_kilometres_with_the_longitude_first(names, metric, tmp_path):
     frame = pd.DataFrame([[0, 60], [180, 60], [0, 0]], columns=names)
@@ -241,6 +257,8 @@ def test_places_get_kilometres_with_the_longitude_first(names, metric, tmp_path)
         (["2020-01-01", "2020-01-02", "2020-01-05"], [0, 0.25, 1]),
         (["25/12/65", "25/12/69", "25/12/81"], [0, 0.25, 1]),
         (["12/25/96", "12/25/00", "12/25/12"], [0, 0.25, 1]),
+        (["08:00", "08:30", "10:00"], [0, 0.25, 1]),
+        (["2021-07", "2021-08", "2021-11"], [0, 31 / 123, 1]),
         (["10 kg", "11kg", "14 KG"], [0, 0.25, 1]),
         (["1", "2", "5", "?"], [0, 0.25, 1, 0]),
         (["red", "NA", "blue", "red"], [0, 0, 1, 0]),
@@ -249,6 +267,22 @@ def test_places_get_kilometres_with_the_longitude_first(names, metric, tmp_path)
 def test_gower_reads_a_frames_text_as_a_files(cells, distances, tmp_path):
     for build in in_both_forms(pd.DataFrame({"kind": "same", "value": cells}), tmp_path, "gower"):
         assert 2 * build().distances[0] == pytest.approx(distances)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("Total,120,20\nAverage,30,5\n", "line 6 holds totals"),
+        ("Mean,30,5\n", "line 6 holds totals"),
+        ("Subtotal South,90,7\nGrand Total,120,20\n", "line 6 holds totals"),
+        ("Source: a survey,,\n", "line 6 holds only 'Source"),
+    ],
+)
+def test_rows_below_the_items(rows, message, tmp_path):
+    items = "name,a,b\nA,10,4\nB,20,9\nC,60,2\nD,30,5\n"
+    with pytest.raises(InputError, match=message):
+        mdpkit.read(saved(tmp_path, items + rows), 2)
+    assert mdpkit.read(saved(tmp_path, items + "Total,45,6\n"), 2, scale="none").n == 5
 
 
 def test_a_missing_duration_is_missing():

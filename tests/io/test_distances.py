@@ -82,6 +82,28 @@ def test_other_formats(tmp_path):
         assert mdpkit.read(path, 2).distances.tolist() == MATRIX.tolist()
 
 
+@pytest.mark.parametrize("ids", [[101, 205, 307, 44], [1, 2, 3, 4]])
+@pytest.mark.parametrize("edge", ["header", "index"])
+def test_numbers_as_labels_on_one_edge(ids, edge, tmp_path):
+    text = pd.DataFrame(8 * MATRIX, ids, ids).astype(int).to_csv(**{edge: False})
+    problem = mdpkit.read(saved(tmp_path, text), 2)
+    assert (problem.distances.tolist(), problem.labels) == (
+        (8 * MATRIX).tolist(),
+        tuple(map(str, ids)),
+    )
+
+
+def test_a_frames_columns_may_be_in_another_order():
+    assert (mdpkit.Problem.from_distances(FRAME.iloc[:, ::-1], 2).distances == MATRIX).all()
+
+
+def test_attributes_are_not_joined_on_a_rank(tmp_path):
+    (sites := tmp_path / "sites.csv").write_text("name,rank\nA,3\nB,1\nC,4\nD,2\n")
+    path = saved(tmp_path, pairs(combinations(range(4), 2), ids=[1, 2, 3, 4]))
+    with pytest.raises(InputError, match="only 'rank' holds the items' ids"):
+        mdpkit.read(path, 2, attributes=sites)
+
+
 def test_pairs_as_numpy_saves_them(tmp_path):
     np.savetxt(tmp_path / "a.txt", [(i, j, MATRIX[i, j]) for i, j in combinations(range(4), 2)])
     problem = mdpkit.read(tmp_path / "a.txt", 2)
@@ -138,7 +160,7 @@ TWO_VALUES = "from,to,fare,km\n" + ALL_PAIRS.partition("\n")[2].replace(",0.", "
             1.0 * (GAPPED > 0),
         ),
         (TWO_VALUES, "values in fare, km", {"columns": ["km"]}, MATRIX),
-        (TWO_VALUES, "--columns from,to,fare", {"columns": ["from", "to", "km"]}, MATRIX),
+        (TWO_VALUES, "choose one with --columns", {"columns": ["from", "to", "km"]}, MATRIX),
         (lines(zip(CONDENSED)), "pdist.*--format matrix", {"format": "matrix"}, MATRIX),
     ],
 )
@@ -159,6 +181,10 @@ def test_a_refusal_names_the_option_that_works(text, message, options, expected,
         (ALL_PAIRS.replace("\nOak", "\noak", 1), {"format": "pairs"}, "--letter-case fold"),
         (pairs([(0, 1), (1, 2)]), {"format": "pairs"}, "no row for 'Ash' and 'Elm'"),
         ((100 - 100 * FRAME).to_csv(), {"similarity": True}, "at most 1"),
+        (ALL_PAIRS.replace("0.875", "-1"), {}, "line 4 .*negative"),
+        (ALL_PAIRS.replace("0.", "0:"), {}, "line 2 .*must be a number"),
+        ("100\n88 100\n75 53 100\n69 42 34 100\n", {}, "diagonal is all 100"),
+        ("4\n1\n2 12\n3 25 47\n4 31 58 66\n", {}, "--format phylip"),
         (LABELLED["phylip"].rpartition("Oak")[0], {}, "truncated"),
         (LABELLED["phylip"].replace(" 0.75 0.125", " 0.75"), {}, "line 5 has 3 distances"),
         (FRAME.iloc[:, :3].to_csv(), {}, "only 3 of 4 columns"),

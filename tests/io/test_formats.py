@@ -279,17 +279,17 @@ def test_gower_takes_no_spoilt_column_for_categories(cells, message, tmp_path):
 
 
 def test_write_rows_does_not_guess_at_a_header_that_read_may_have_known(tmp_path):
-    path = saved(tmp_path, "town,4,2\nA,1,2\nB,3,5\nC,4,4\n")
-    assert mdpkit.read(path, 2, id="town").labels == ("A", "B", "C")
+    path = saved(tmp_path, "team,4,2\nA,1,2\nB,3,5\nC,4,4\n")
+    assert mdpkit.read(path, 2, id="team").labels == ("A", "B", "C")
     with pytest.raises(InputError, match="header=True or False"):
         mdpkit.write_rows(path, [1], tmp_path / "rows.csv")
     for selected, options in (
         ([1], {"header": True}),
-        ([1], {"id": "town"}),
-        (["B"], {"id": "town"}),
+        ([1], {"id": "team"}),
+        (["B"], {"id": "team"}),
     ):
         mdpkit.write_rows(path, selected, tmp_path / "rows.csv", **options)
-        assert (tmp_path / "rows.csv").read_text() == "town,4,2\nB,3,5\n"
+        assert (tmp_path / "rows.csv").read_text() == "team,4,2\nB,3,5\n"
 
 
 @pytest.mark.parametrize("title", ["Survey\n", "Survey,\n\n"])

@@ -119,8 +119,8 @@ def test_restricting_keeps_the_differences_between_sets(seed, random):
         (lambda: Problem.from_points([[1, 1], [0, 2]], 1, "jaccard"), "row 1"),
         (lambda: Problem.from_points([[1], [2]], 1, "nearness"), "choose from euclidean"),
         (
-            lambda: Problem.from_points(pd.DataFrame({"x": [1], "city": ["Oslo"]}), 1),
-            "'city' is 'Oslo'",
+            lambda: Problem.from_points(pd.DataFrame({"x": [1], "kind": ["red"]}), 1),
+            "'kind' is 'red'",
         ),
         (lambda: Problem.from_points(sparse.eye(3), 1, "mahalanobis"), "sparse"),
         (lambda: Problem.from_graph(nx.empty_graph(2), 1), "disconnected"),

@@ -11,7 +11,7 @@ from mdpkit._support.memory import check_dense
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import matrix_contents
-from mdpkit.io.matrices.squares import REMEDIES, column_order, starts_like_matrix
+from mdpkit.io.matrices.squares import REMEDIES, column_order, starts_like_matrix, with_header
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.dialects import Dialect
 from mdpkit.io.tables.records import split_records
@@ -52,7 +52,7 @@ def read_large_matrix(stream: TextIO, opening: list[str], options: ReadOptions) 
         and column_order(labels, names) != list(range(filled))
     ):
         raise InputError("its rows and columns have different labels; --id 1 takes the rows'")
-    return replace(matrix_contents(matrix, labels or None, options), header_labels=names)
+    return with_header(matrix_contents(matrix, labels or None, options), names)
 
 
 def _top(opening: list[str], options: ReadOptions) -> TextTable | None:

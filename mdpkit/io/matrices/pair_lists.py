@@ -20,7 +20,18 @@ FORMATS = ("pairs", "edges")
 _STARTS = {"from", "source", "src", "origin", "orig", "input", "start", "tail", "query", "von"}
 _ENDS = {"to", "target", "dst", "destination", "dest", "near", "end", "head", "reference", "nach"}
 _ITEM_WORDS = ("node", "vertex", "item", "site", "name", "city")
-_SIMILARITIES = {"similarity", "sim", "correlation", "corr", "tanimoto", "identity"}
+_SIMILARITIES = {
+    "similarity",
+    "sim",
+    "correlation",
+    "corr",
+    "cor",
+    "r",
+    "tanimoto",
+    "identity",
+    "pident",
+    "ani",
+}
 _OPENING_ROWS = 50
 _FEWEST_UNNAMED_EDGES = 5
 _REMEDIES = Remedies("a pair's value must be a number", "give it one, or delete the row")
@@ -65,17 +76,14 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
     opening = table.take(range(min(len(table), _OPENING_ROWS)))
     if not _may_be_ends(opening, columns, is_named, options):
         return None
-    values = zip(columns[2:], opening.texts(columns[2:]) if columns[2:] else [], strict=True)
-    numeric = [column for column, cells in values if any(map(looks_like_number, cells))]
-    columns = columns[:2] + numeric
+    columns = columns[:2] + _value_columns(opening, columns[2:])
     pairs = _pairs(table, columns[:3])
     if not _share_ids(pairs) or not (is_named or _look_like_pairs(pairs)):
         return None
     if len(columns) > 3:
-        names = table.named(columns)
         raise InputError(
-            f"its rows look like pairs, with values in {abridged(names[2:])}; choose one, as with "
-            f"--columns {','.join(names[:3])}; if its rows are the items, use --format points"
+            f"its rows look like pairs, with values in {abridged(table.named(columns[2:]))}; "
+            "choose one with --columns; if its rows are the items, use --format points"
         )
     if pairs.value_column is None or not pairs.is_complete():
         raise InputError(
@@ -100,6 +108,12 @@ def pair_contents(pairs: Pairs, options: ReadOptions) -> Contents:
             raise table.refusal(int(gaps[0]), column, _REMEDIES)
         if options.similarity is None and options.format != "edges":
             _check_no_similarities(name, values[is_loop])
+        is_length = headings.unit(name) or {"time", "duration"}.intersection(headings.words(name))
+        if is_length and (negative := np.flatnonzero((values < 0) & ~is_loop)).size:
+            raise InputError(
+                f"{table.place(int(negative[0]), column)}: {values[negative[0]]:g} is negative; "
+                "if it marks a pair without a route, give that pair a large value"
+            )
 
     rows = np.flatnonzero(~is_loop)
     matrix = np.zeros((len(labels), len(labels)))
@@ -121,13 +135,21 @@ def _columns(table: Table, options: ReadOptions) -> list[int]:
     if len(given := table.columns(options.columns)) > 1:
         return given
     ignored = table.columns(options.ignore)
-    columns = [
-        column
-        for column, name in enumerate(table.names)
-        if column not in ignored and not (len(table.names) > 3 and headings.is_unnamed(name))
-    ]
+    # One unnamed column numbers the rows. Two are a stacked matrix's index.
+    if [headings.is_unnamed(name) for name in table.names[:2]] == [True, False]:
+        ignored.append(0)
+    columns = [column for column in range(len(table.names)) if column not in ignored]
     ends = [columns[k] for k in _named_ends(table.named(columns)) or ()] or columns[:2]
     return ends + [column for column in given or columns if column not in ends]
+
+
+def _value_columns(opening: Table, columns: list[int]) -> list[int]:
+    """Without ids and remarks."""
+    texts = zip(columns, opening.texts(columns) if columns else [], strict=True)
+    with_digits = [
+        column for column, cells in texts if any(cell.strip("-.$")[:1].isdigit() for cell in cells)
+    ]
+    return [column for column in with_digits if not headings.says_id(opening.names[column])]
 
 
 def _named_ends(names: list[str]) -> tuple[int, int] | None:
@@ -146,12 +168,12 @@ def _may_be_ends(opening: Table, columns: list[int], is_named: bool, options: Re
     """Whether the first two columns open with ids: text, or whole numbers."""
     names = opening.named(columns[:2])
     are_coordinates = all(map(headings.axis, names)) or headings.latitude_and_longitude(names)
-    if are_coordinates or (len(columns) > 3 and not is_named):
+    if are_coordinates:
         return False
     first, second = map(as_ids, opening.texts(columns[:2]))
     numbers = list(filter(looks_like_number, first + second))
-    are_chosen_numbers = bool(options.columns and numbers)
-    is_plausible = is_named or (all(first + second) and not are_chosen_numbers)
+    are_measurements = bool(numbers) and (bool(options.columns) or len(columns) > 3)
+    is_plausible = is_named or (all(first + second) and not are_measurements)
     return is_plausible and all(map(WHOLE_NUMBER.fullmatch, numbers))
 
 
@@ -174,6 +196,8 @@ def _look_like_pairs(pairs: Pairs) -> bool:
         return False
     if not all(map(WHOLE_NUMBER.fullmatch, pairs.labels)):
         return True
+    if len(np.unique(pairs.starts)) == len(pairs.starts):  # The first column numbers the rows.
+        return False
     # Unlike points with whole coordinates, edges come in some order, or use every number.
     is_ordered = (pairs.starts < pairs.ends).all() or (np.diff(pairs.starts) >= 0).all()
     return bool(is_ordered) or int(pairs.labels[-1]) - int(pairs.labels[0]) == n - 1

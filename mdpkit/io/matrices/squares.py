@@ -1,5 +1,6 @@
 """Telling a square table of distances from a table of points."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,13 +20,25 @@ from mdpkit.io.tables.text import TextTable
 REMEDIES = Remedies("a matrix holds only numbers", "a matrix needs every distance")
 _IF_POINTS = "if its rows are points, use --format points"
 _FEWEST_CONDENSED = 6
+_CORNER_SIZE = 5
+_ZERO = re.compile(r"0*[.,]?0+(e\+0+)?")
 _DISTANCE_NAMES = ("d", "dist", "distance", "distances", "pdist")
 
 
-def has_labels_on_both_edges(table: Table) -> bool:
-    """Whether the first column holds the other columns' names."""
-    is_square = table.has_header and len(table) == len(table.names) - 1
-    return is_square and column_order(table.text(0), table.names[1:]) is not None
+def has_row_labels(table: Table, options: ReadOptions) -> bool:
+    """Whether the first column labels a matrix: by the other columns' names, or by numbers."""
+    n = len(table)
+    if n != len(table.names) - 1:
+        return False
+    first = table.text(0)
+    if table.has_header and column_order(first, table.names[1:]) is not None:
+        return True
+    if options.implies_points or options.format == "points" or n < 3:
+        return False
+    size = min(n, _CORNER_SIZE)
+    corner = [table.row_text(row)[1 : size + 1] for row in range(size)]
+    is_zero = [[bool(_ZERO.fullmatch(cell)) for cell in cells] for cells in corner]
+    return len(set(first)) == n and is_zero == np.eye(size, dtype=bool).tolist()
 
 
 def column_order(of_rows: Sequence[str], of_columns: Sequence[str]) -> list[int] | None:
@@ -61,8 +74,20 @@ def table_as_matrix(
         raise
     if values.shape != (n, n):  # A column of vectors.
         return _not_square(values, options)
-    contents = _square(values, labels, options)
-    return replace(contents, header_labels=names if table.has_header else None)
+    is_free = order is None and table.has_header and not options.implies_matrix
+    if is_free and _is_unlike_matrix(values):
+        return None
+    return with_header(_square(values, labels, options), names if table.has_header else None)
+
+
+def with_header(contents: Contents, names: list[str] | None) -> Contents:
+    """Numbers above a matrix label its items at once, or one could pass for a position."""
+    are_ids = (
+        names and all(map(str.isdecimal, names)) and names != list(map(str, range(len(names))))
+    )
+    return replace(
+        contents, labels=contents.labels or (names if are_ids else None), header_labels=names
+    )
 
 
 def array_as_matrix(table: ArrayTable, options: ReadOptions) -> Contents | None:
@@ -99,12 +124,16 @@ def _square(values: np.ndarray, labels: list[str] | None, options: ReadOptions) 
     try:
         return matrix_contents(values, labels, options)
     except InputError as error:
-        is_plainly_matrix = values.dtype.kind in "biuf" and any(
-            np.allclose(diagonal, value) for value in (0, 1)
-        )
+        is_plainly_matrix = values.dtype.kind in "biuf" and np.allclose(diagonal, diagonal[0])
         if options.implies_matrix or is_plainly_matrix:
             raise
         raise InputError(f"{error}; {_IF_POINTS}") from None
+
+
+def _is_unlike_matrix(values: np.ndarray) -> bool:
+    diagonal = values.diagonal()
+    is_filled = 2 * np.count_nonzero(diagonal) > len(diagonal) and np.ptp(diagonal) > 0
+    return bool(is_filled) and not np.allclose(values, values.T)
 
 
 def _square_values(table: Table, columns: list[int]) -> np.ndarray:

@@ -33,12 +33,12 @@ def find_triangle(records: Records, options: ReadOptions) -> Triangle | None:
         return None
     rows = [_filled(row) for row in records.opening()]
     for start in range(min(_MOST_ROWS_ABOVE + 1, len(rows) - 1)):
-        if triangle := _triangle_from(rows, start):
+        if triangle := _triangle_from(rows, start, is_told=options.format == "matrix"):
             return triangle
     return None
 
 
-def _triangle_from(rows: list[list[str]], start: int) -> Triangle | None:
+def _triangle_from(rows: list[list[str]], start: int, is_told: bool) -> Triangle | None:
     above, body = rows[:start], rows[start:]
     steps = {len(later) - len(earlier) for earlier, later in pairwise(body)}
     if steps not in ({1}, {-1}):
@@ -51,7 +51,12 @@ def _triangle_from(rows: list[list[str]], start: int) -> Triangle | None:
     numbers = [cell for cells in body for cell in cells[has_row_labels:]]
     is_triangle = (
         not any(len(cells) > 1 and mostly(cells, looks_like_number) for cells in titles)
-        and (len(body) > 3 or are_edges_alike or _is_plainly_triangle(body, has_row_labels))
+        and (
+            len(body) > 3
+            or are_edges_alike
+            or is_told
+            or _is_plainly_triangle(body, has_row_labels)
+        )
         and (steps == {-1} or len(body[0]) - has_row_labels <= 1)
         and len(numbers) > 2
         and all(map(looks_like_number, numbers))
@@ -61,12 +66,14 @@ def _triangle_from(rows: list[list[str]], start: int) -> Triangle | None:
 
 def _is_plainly_triangle(body: list[list[str]], has_row_labels: bool) -> bool:
     """For three rows, which may also be a tiny instance: m, then n and a count, then one entry."""
-    starts_with_size = len(body[0]) == 1 and body[0][0].isdecimal() and int(body[0][0]) > 1
-    return len(body) == 3 and (has_row_labels or not starts_with_size)
+    sizes = body[0] + body[1]
+    starts_with_sizes = len(sizes) == 3 and all(map(str.isdecimal, sizes)) and int(sizes[0]) > 1
+    return len(body) == 3 and (has_row_labels or not starts_with_sizes)
 
 
 def triangle_contents(records: Records, triangle: Triangle, options: ReadOptions) -> Contents:
     """The matrix that all the rows make up."""
+    above = _filled(records.row(triangle.start - 1)) if triangle.start else []
     records = records.take(slice(triangle.start, None))
     check_dense(len(records), 12)
     sample = [row.cells for row in records.spread()]
@@ -80,6 +87,11 @@ def triangle_contents(records: Records, triangle: Triangle, options: ReadOptions
             cells = cells[1:]
         rows.append(row_numbers(cells, row.line, conventions))
     matrix = square_of(rows, records.lines.tolist(), options)
+    if len(above) == 1 and above[0].isdecimal() and int(above[0]) != len(matrix):
+        raise InputError(
+            f"it announces {above[0]} items, and the triangle is that of {len(matrix):,}; "
+            "if each row starts with a name, use --format phylip"
+        )
     is_lower = len(rows[0]) < len(rows[-1])
     labels = _labels(row_labels, triangle.header, len(matrix), is_lower)
     return matrix_contents(matrix, labels, options)
@@ -95,7 +107,7 @@ def row_numbers(cells: list[str], line: int, conventions: Conventions) -> np.nda
 
 
 def square_of(rows: list[np.ndarray], lines: list[int], options: ReadOptions) -> np.ndarray:
-    """The symmetric matrix of a triangle's rows. Rows that all end in 0, or in 1, hold the diagonal."""
+    """The symmetric matrix of a triangle's rows. Rows that all end alike may hold the diagonal."""
     step = 1 if len(rows[0]) < len(rows[1]) else -1
     for position, (row, line) in enumerate(zip(rows, lines, strict=True)):
         if len(row) != (expected := len(rows[0]) + step * position):
@@ -105,11 +117,11 @@ def square_of(rows: list[np.ndarray], lines: list[int], options: ReadOptions) ->
     if min(len(rows[0]), len(rows[-1])) > 1:
         raise InputError(f"the triangle is truncated: it ends at line {lines[-1]}, before its tip")
     ends = {row[-1 if step == 1 else 0] for row in rows if len(row)}
-    has_diagonal = all(map(len, rows)) and ends in ({0}, {1})
-    if ends == {1} and has_diagonal and options.similarity is None:
+    has_diagonal = all(map(len, rows)) and len(ends) == 1
+    if has_diagonal and ends != {0} and options.similarity is None:
         raise InputError(
-            "its diagonal is all 1; if these are similarities, --similarity takes 1 minus each; "
-            "if they are distances without a diagonal, say --no-similarity"
+            f"its diagonal is all {min(ends):g}; if these are similarities of at most 1, "
+            "--similarity takes 1 minus each; for distances without a diagonal, say --no-similarity"
         )
     has_diagonal &= ends == {0} or bool(options.similarity)
     n = max(map(len, rows)) + (not has_diagonal)

@@ -63,6 +63,12 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
         example = abridged([repr(label) for label in labels[:3]])
         raise InputError(f"no column holds the items' ids, such as {example}")
     best = [column for column in columns if shared[column] == max(shared)]
+    if all(map(str.isdecimal, wanted)):  # A rank or a count may hold the same numbers.
+        names = table.named(best)
+        is_named = [headings.says_id(name) or headings.may_name_rows(name) for name in names]
+        best = [k for k, named in zip(best, is_named, strict=True) if named or k == 0]
+        if not best:
+            raise InputError(f"only {names[0]!r} holds the items' ids; if they are ids, give --id")
     if len(best) > 1:
         best = [column for column in best if headings.says_id(table.names[column])] or best
     if len({tuple(cells) for cells in table.texts(best)}) > 1:

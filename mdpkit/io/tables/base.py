@@ -87,6 +87,10 @@ class Table(ABC):
         """One column's cells as text."""
         return self.texts([column])[0]
 
+    def row_text(self, row: int) -> list[str]:
+        """One row's cells as text."""
+        return [cell for (cell,) in self.take([row]).texts(range(len(self.names)))]
+
     def cells(self, columns: Sequence[int]) -> list[Column]:
         """The columns' text, with what it takes to read it and to refuse a cell."""
         return [
@@ -134,11 +138,7 @@ class Table(ABC):
 
     def check_no_totals(self, values: Any) -> None:
         """Refuse a row in which `values`, some of the table's numbers, add up the others."""
-
-        def cells_of(row: int) -> list[str]:
-            return [cell for (cell,) in self.take([row]).texts(range(len(self.names)))]
-
-        if (row := totals_row(values, cells_of)) is not None:
+        if (row := totals_row(values, self.row_text)) is not None:
             raise InputError(f"{self.row_place(row)} holds totals, not an item; delete that row")
 
     def write(self, rows: Iterable[int], path: Path) -> None:
@@ -202,7 +202,13 @@ class Table(ABC):
 
     def refusal(self, row: int, column: int, remedies: Remedies) -> InputError:
         """The error for a cell that is not a finite number."""
-        cell = self.take([row]).text(column)[0]
+        cells = self.row_text(row)
+        cell = cells[column]
+        is_note = len(cells) > 2 and " " in cells[0] and not any(cells[1:])
+        if is_note and row == len(self) - 1:
+            return InputError(
+                f"{self.row_place(row)} holds only {cells[0][:40]!r}; delete that row"
+            )
         if is_missing(cell):
             cause = f"the value is missing; {remedies.if_missing}"
         else:

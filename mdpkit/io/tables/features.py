@@ -50,8 +50,9 @@ def find_fingerprints(table: Table, columns: list[int], options: ReadOptions) ->
     if len(columns) == 1:
         return table.bits(columns[0]) if table.holds_bits(columns[0], is_expected) else None
     if table.may_name_rows(columns):
-        first_row = table.take([0]).texts(columns)
-        for column, (cell,) in zip(columns, first_row, strict=True):
+        first_row = table.row_text(0)
+        for column in columns:
+            cell = first_row[column]
             if set(cell) <= {"0", "1"} and len(cell) > 1 and table.holds_bits(column, False):
                 name = table.names[column]
                 raise InputError(

@@ -12,6 +12,7 @@ from mdpkit.columns import headings
 from mdpkit.columns.categories import category_names
 from mdpkit.distances.tables import default_metric
 from mdpkit.errors import InputError, located
+from mdpkit.io.matrices.pair_lists import find_pairs
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import features
 from mdpkit.io.tables.base import Remedies, Table
@@ -87,6 +88,8 @@ def read_labelled(
             )
         target = None if label is None or has_label_file else table.column(label)
         columns, ids = _feature_columns(table, target, options, has_labels=label is not None)
+        if label is None and options.metric is None:
+            _check_no_distances(table, columns, options)
         classes = None if label is None else _classes(labels, target or 0)
 
         is_complete = np.ones(len(table), bool)
@@ -128,6 +131,22 @@ def _feature_columns(
     if is_place and headings.is_longitude_first(names):
         columns.reverse()
     return features.Features(columns, ids)
+
+
+def _check_no_distances(table: Table, columns: list[int], options: ReadOptions) -> None:
+    remedy = "to take its rows as features, name a --metric"
+    try:
+        holds_pairs = find_pairs(table, options) is not None
+    except InputError:  # Its advice is for `solve`.
+        holds_pairs = True
+    if holds_pairs:
+        raise InputError(f"its rows look like pairs, which `mdpkit solve` reads; {remedy}")
+    if len(columns) == len(table) > 2 and not table.is_sparse:
+        values = table.numbers(columns, _REMEDIES)
+        if not values.diagonal().any() and np.allclose(values, values.T):
+            raise InputError(
+                f"this is a matrix; for its distances, say --metric precomputed; {remedy}"
+            )
 
 
 def _classes(table: Table, column: int) -> list[Any]:

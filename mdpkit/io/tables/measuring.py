@@ -38,7 +38,7 @@ def table_contents(table: Table, options: ReadOptions) -> Contents:
     id_columns = _given_id_columns(table, options)
     constraints, rule_columns = column_constraints(table, options)
     scores, score_column = column_scores(table, options)
-    if not id_columns and squares.has_labels_on_both_edges(table):
+    if not id_columns and squares.has_row_labels(table, options):
         id_columns = [0]
     columns, left_out = find_features(table, options, [*id_columns, score_column, *rule_columns])
     labels = table.labels(id_columns) if id_columns else _labels_if_complete(table, left_out)

@@ -73,6 +73,9 @@ class TextTable(Table):
         cells = self._parse(columns, dtype=object, na_filter=False).to_numpy().T
         return [[normalize("NFC", cell.strip()) for cell in column] for column in cells.tolist()]
 
+    def row_text(self, row: int) -> list[str]:
+        return self.rows.row(row).cells[self._cells.start : self._cells.stop]
+
     def frame(self, columns: Sequence[int]) -> Any:
         import pandas as pd
 
