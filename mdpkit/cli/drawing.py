@@ -30,8 +30,7 @@ def plane_for(contents: Contents, reading: ReadOptions) -> Plane:
             points = contents.attributes.numbers(columns, _REMEDIES)
         return Plane(points, contents.attributes.named(columns), is_to_scale=True)
     if contents.metric in _PLANE_METRICS:
-        is_scaled = str(reading.scale or "none").lower() != "none"
-        is_to_scale = not is_scaled and contents.metric != "mahalanobis"
+        is_to_scale = not reading.is_scaled and contents.metric != "mahalanobis"
         if is_to_scale or np.shape(contents.points)[1] <= 2:
             return Plane(contents.points, contents.columns or None, is_to_scale=is_to_scale)
     return Plane.of_distances(contents.distances, contents.unit)

@@ -56,6 +56,8 @@ def command(
 
     def open_dataset(path: Path) -> Any:
         if not (path.exists() or path.suffix or len(path.parts) > 1):
+            if columns:
+                raise InputError(f"{path} is a named data set, and takes no --columns")
             return load_dataset(path.name)
         if label is None:
             raise InputError(f"{path}: name its column of classes with --label")

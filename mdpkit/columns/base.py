@@ -8,6 +8,7 @@ from unicodedata import normalize
 from mdpkit.errors import InputError
 
 MISSING_WORDS = ("", "?", "NA", "N/A", "#N/A", "NaN", "NULL", "<null>")
+_SAMPLED_CELLS = 1_000
 _MISSING = {word.casefold() for word in MISSING_WORDS}
 
 
@@ -49,8 +50,9 @@ def present(cells: Sequence[str]) -> list[str]:
 
 
 def mostly(cells: Sequence[str], test: Callable[[str], object]) -> bool:
-    """Whether over half of the cells pass."""
-    return 2 * sum(1 for cell in cells if test(cell)) > len(cells)
+    """Whether over half of the cells pass. Of many, an even sample decides."""
+    sample = cells[:: 1 + len(cells) // _SAMPLED_CELLS]
+    return 2 * sum(1 for cell in sample if test(cell)) > len(sample)
 
 
 def cell_text(value: Any) -> str:

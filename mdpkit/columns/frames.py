@@ -1,5 +1,6 @@
 """A DataFrame, checked as a file's table is."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from mdpkit.errors import InputError
 
 BIT_METRICS = ("hamming", "jaccard", "tanimoto")
 _IF_SERIAL = "make it the index with set_index, or measure it by passing .to_numpy()"
-_TEXT_TYPES = ("string", "mixed", "mixed-integer")  # As pandas infers them.
 _COLUMNS_TO_ADD_UP = 20
 
 
@@ -38,11 +38,7 @@ def typed_frame(frame: Any, conventions: Conventions) -> Any:
     typed = frame.copy(deep=False)
     for position, (name, series) in enumerate(frame.items()):
         if _is_text(series):
-            column = _column(series)._replace(conventions=conventions)
-            # pandas would have read these as numbers, had their owner not asked for text.
-            are_codes = all(WHOLE_NUMBER.fullmatch(cell) or not cell for cell in column.cells)
-            read = kinds.categorical if are_codes else kinds.typed_column
-            typed.isetitem(position, read(column))
+            typed.isetitem(position, _typed_text(series, conventions))
         elif headings.says_id(name) and series.dtype.kind in "iu":
             typed.isetitem(position, series.astype("category"))
     return typed
@@ -57,26 +53,44 @@ def fingerprints(frame: Any, metric: Any) -> np.ndarray | None:
     return kinds.bits(column) if kinds.are_bit_strings(opening, metric in BIT_METRICS) else None
 
 
+def _typed_text(series: Any, conventions: Conventions) -> Any:
+    codes, _ = series.factorize(use_na_sentinel=False)
+    distinct = _column(series.iloc[np.unique(codes, return_index=True)[1]], conventions)
+    # pandas would have read whole numbers as such, had their owner not asked for text.
+    are_codes = all(WHOLE_NUMBER.fullmatch(cell) or not cell for cell in distinct.cells)
+    if are_codes or not re.search(r"\d", "".join(distinct.cells)):
+        return kinds.categorical(distinct)[codes]
+    return kinds.typed_column(_column(series, conventions))
+
+
 def _without_ids(frame: Any, metric: Any) -> Any:
+    def first_cells(columns: list[int], count: int) -> list[list[str]]:
+        return [_column(frame.iloc[:count, column]).cells for column in columns]
+
     names = dict(enumerate(map(str, frame.columns)))
-    top = frame.iloc[: ids.OPENING_ROWS].to_numpy(object)
-    openings = {
-        position: list(map(cell_text, top[:, position]))
-        for position, dtype in enumerate(frame.dtypes)
-        if dtype.kind in "iuf" or _is_text(frame.iloc[:, position])
-    }
-    found = ids.id_columns(
-        names, openings, lambda k: _column(frame.iloc[:, k]).cells, metric, _IF_SERIAL
-    )
+    found = ids.id_columns(names, _id_candidates(frame, names), first_cells, metric, _IF_SERIAL)
     if len(found) == len(names):  # Under gower, a frame of distinct words is all that there is.
         return frame
-    return frame.iloc[:, [k for k in names if k not in found]] if found else frame
+    return frame.iloc[:, sorted(names.keys() - found)] if found else frame
+
+
+def _id_candidates(frame: Any, names: dict[int, str]) -> list[int]:
+    """Text, and the few columns of numbers that count up or are named like ids."""
+    dtypes = list(frame.dtypes)
+    numeric = [k for k in names if dtypes[k].kind in "iuf"]
+    top = frame.iloc[: ids.OPENING_ROWS, numeric].to_numpy(np.float64, na_value=np.nan)
+    counts_up = dict(zip(numeric, (top[1:] == top[:-1] + 1).all(axis=0).tolist(), strict=True))
+    numbers = [k for k in numeric if counts_up[k] or ids.is_named_like_id(names[k])]
+    texts = [k for k in names if dtypes[k].kind in "OUT" and _is_text(frame.iloc[:, k])]
+    return sorted(numbers + texts)
 
 
 def _check_no_totals(measured: Any, frame: Any) -> None:
     numbers = measured.iloc[:, :_COLUMNS_TO_ADD_UP].select_dtypes("number", exclude="timedelta")
     values = numbers.to_numpy(np.float64, na_value=np.nan)
-    row = totals_row(values, lambda row: map(str, [frame.index[row], *frame.iloc[row]]))
+    row = totals_row(
+        values, lambda row: map(str, [frame.index[row], *frame.iloc[row]]), must_be_named=True
+    )
     if row is not None:
         raise InputError(f"row {frame.index[row]} holds totals, not an item; drop that row")
 
@@ -84,15 +98,18 @@ def _check_no_totals(measured: Any, frame: Any) -> None:
 def _is_text(series: Any) -> bool:
     import pandas as pd
 
-    if pd.api.types.infer_dtype(series, skipna=True) not in _TEXT_TYPES:
-        return False
-    return all(isinstance(value, str | int | float) for value in series.dropna())
+    kind = pd.api.types.infer_dtype(series, skipna=True)
+    if kind in ("mixed", "mixed-integer"):
+        return all(isinstance(value, str | int | float) for value in series.dropna())
+    return kind == "string"
 
 
-def _column(series: Any) -> Column:
+def _column(series: Any, conventions: Conventions | None = None) -> Column:
     values = series.to_numpy(object, na_value=None) if series.hasnans else series.tolist()
 
     def place(row: int) -> str:
         return f"row {series.index[row]}, column {series.name!r}"
 
-    return Column(str(series.name), list(map(cell_text, values)), place)
+    return Column(
+        str(series.name), list(map(cell_text, values)), place, conventions or Conventions()
+    )

@@ -31,6 +31,8 @@ _UNITS = {
 }
 _LATITUDE = re.compile(r"lat|.*latitud.*|intptlat|breitengrad")
 _LONGITUDE = re.compile(r"lon|lng|long|.*longitud.*|intptlong?|l(ä|ae)ngengrad")
+# Beside these, lat and long mean lateral and longitudinal.
+_MOTION_WORDS = {"acc", "accel", "acceleration", "vel", "velocity", "speed", "force", "jerk"}
 _CLASS_NAMES = ("class", "label", "target", "classlabel")
 
 
@@ -107,4 +109,7 @@ def check_no_classes(names: Sequence[Any], remedy: str) -> None:
 
 
 def _first(names: Sequence[Any], word: re.Pattern) -> int | None:
-    return next((k for k, name in enumerate(names) if any(map(word.fullmatch, words(name)))), None)
+    for position, parts in enumerate(map(words, names)):
+        if any(map(word.fullmatch, parts)) and _MOTION_WORDS.isdisjoint(parts):
+            return position
+    return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mdpkit.columns.base import Column, is_missing
+from mdpkit.columns.base import Column, is_missing, present
 
 WHOLE_NUMBER = re.compile(r"[-+]?\d+")
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
@@ -27,6 +27,7 @@ _GAP_BETWEEN_THOUSANDS = re.compile(
     r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))",
 )
 _FLOAT = re.compile(r"\d+\.\d+(e\+\d+)?")
+_PLAIN_CHARACTERS = re.compile("[-+.0-9eE]*")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
@@ -52,6 +53,28 @@ def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
 
 def floats(column: Column, if_text: str) -> np.ndarray:
     """The column's numbers, with nan for those that are missing. `if_text` ends a refusal."""
+    values = _plain_floats(column)
+    if values is None:
+        values = np.array(_made_plain(column, if_text), np.float64)
+    if np.isinf(values).any():
+        raise column.error(int(np.isinf(values).argmax()), "the number is too large")
+    return values
+
+
+def _plain_floats(column: Column) -> np.ndarray | None:
+    """The quick way, where a point can only mark decimals and no cell needs a closer look."""
+    if "," in (column.conventions.decimal or column.conventions.marks):
+        return None
+    if not _PLAIN_CHARACTERS.fullmatch("".join(present(column.cells))):
+        return None
+    try:
+        return np.array(["nan" if is_missing(cell) else cell for cell in column.cells], np.float64)
+    except ValueError:
+        return None
+
+
+def _made_plain(column: Column, if_text: str) -> list[str]:
+    """Each cell as Python spells its number."""
     _check_one_currency(column)
     cells = [_TRUTH_VALUES.get(cell.lower()) or _bare(cell) for cell in column.cells]
     mark = column.conventions.decimal or _decimal_mark(column._replace(cells=cells))
@@ -63,10 +86,7 @@ def floats(column: Column, if_text: str) -> np.ndarray:
             plain.append("nan")
         else:
             raise column.error(row, _why_no_number(column.cells[row], mark, if_text))
-    values = np.array(plain, np.float64)
-    if np.isinf(values).any():
-        raise column.error(int(np.isinf(values).argmax()), "the number is too large")
-    return values
+    return plain
 
 
 def _bare(cell: str) -> str:

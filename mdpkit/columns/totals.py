@@ -15,7 +15,9 @@ _ROUNDING_IF_NAMED = 0.05
 _ROUNDING_IF_UNNAMED = 1e-3
 
 
-def totals_row(values: np.ndarray, cells_of: Callable[[int], Iterable[str]]) -> int | None:
+def totals_row(
+    values: np.ndarray, cells_of: Callable[[int], Iterable[str]], must_be_named: bool = False
+) -> int | None:
     """A row at either end that sums up the others. `cells_of` gives all of a row's text."""
     n = len(values)
     if n < 3:
@@ -31,16 +33,20 @@ def totals_row(values: np.ndarray, cells_of: Callable[[int], Iterable[str]]) -> 
             means = np.nansum(others, axis=0) / len(others)
             is_summary = any(np.isclose(values[row], means, rtol=_ROUNDING_IF_NAMED))
         else:
-            may_be_unnamed = (
-                row == n - 1 >= _FEWEST_ROWS_WITH_UNNAMED_TOTAL - 1 and others[0].size > 1
-            )
-            is_summary = may_be_unnamed and all(
-                _adds_up(values[row, part], others[:, part], _ROUNDING_IF_UNNAMED).all()
-                for part in (slice(1), slice(None))  # The first column nearly always settles it.
-            )
+            is_summary = row == n - 1 and not must_be_named and _is_unnamed_total(values)
         if is_summary:
             return row
     return None
+
+
+def _is_unnamed_total(values: np.ndarray) -> bool:
+    """Whether the last row adds up the others in all of several columns."""
+    if len(values) < _FEWEST_ROWS_WITH_UNNAMED_TOTAL or values.shape[1] < 2:
+        return False
+    if not _adds_up(values[-1, :1], values[:-1, :1], _ROUNDING_IF_UNNAMED).all():
+        return False  # As nearly always, and without a look at the other columns.
+    rounding = _ROUNDING_IF_UNNAMED if (values % 1).any() else 0
+    return bool(_adds_up(values[-1], values[:-1], rounding).all())
 
 
 def _adds_up(totals: np.ndarray, others: np.ndarray, rounding: float) -> np.ndarray:

@@ -151,6 +151,11 @@ class ReadOptions:
         return Conventions(self.decimal, self.letter_case, self.na)
 
     @property
+    def is_scaled(self) -> bool:
+        """Whether the columns are to be scaled."""
+        return str(self.scale or "none").strip().lower() != "none"
+
+    @property
     def implies_matrix(self) -> bool:
         """Whether an option is given that only distances can take."""
         is_named = self.format in ("matrix", "edges", "phylip")

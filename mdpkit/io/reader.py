@@ -154,7 +154,14 @@ def read_contents(path: Path, options: ReadOptions) -> Contents:
         options = replace(options, format=one_of("format", options.format, FORMATS))
     own = options if options.attributes is None else options.without_column_rules()
     contents = replace(_file_contents(path, own), name=files.problem_name(path))
-    return contents if options.attributes is None else with_attributes(contents, options)
+    if options.attributes is not None:
+        return with_attributes(contents, options)
+    lacks_rules = options.column_rules and not contents.constraints
+    if lacks_rules or (options.scores is not None and contents.scores is None):
+        raise InputError(
+            f"{path}: it has no columns for rules or scores; join some with --attributes"
+        )
+    return contents
 
 
 def _file_contents(path: Path, options: ReadOptions) -> Contents:

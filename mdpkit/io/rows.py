@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from mdpkit.columns.base import is_missing
-from mdpkit.columns.numbers import looks_like_number
+from mdpkit.columns.numbers import as_ids, looks_like_number
 from mdpkit.errors import InputError, located
 from mdpkit.io import files
 from mdpkit.io.matrices.pair_lists import find_pairs
 from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables.attributes import attribute_options, attributes_file
 from mdpkit.io.tables.base import Table
 from mdpkit.io.tables.formats import read_table
 from mdpkit.model.items import listed, named, positions
@@ -42,27 +43,40 @@ def write_rows(
     """
     if not isinstance(source, str | Path):
         raise InputError(f"the source must be a table's file, not a {type(source).__name__}")
-    if Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
-        raise InputError(f"{path} is the input, and would be overwritten; choose another name")
     options = ReadOptions.of(id=id, header=header, encoding=encoding, sheet=sheet, **reading)
+    attributes = options.attributes and attributes_file(options.attributes)[0]
+    if any(_is_same_file(path, given) for given in (source, attributes) if given):
+        raise InputError(f"{path} is the input, and would be overwritten; choose another name")
+    if are_attributes := bool(attributes and _is_same_file(source, attributes)):
+        options = attribute_options(options)
     table = read_table(Path(source), options)
     rows = listed(selected, "the selection")
     with located(source):
         if find_pairs(table, options) is not None:
             raise InputError("its rows are pairs, not items; write the rows of its attributes")
         if any(isinstance(row, str) for row in rows):
-            rows = _rows_with_ids(table, rows, id)
+            rows = _rows_with_ids(table, rows, options)
+        elif are_attributes:
+            raise InputError(
+                "its order need not be the items'; choose rows by id, with result.labels"
+            )
         elif not table.has_header and options.header is None and not options.named_columns:
             _check_first_row(table)
     positions(rows, len(table), "the selection")
     table.write(rows, Path(path))
 
 
-def _rows_with_ids(table: Table, ids: list[str], column: str | None) -> list[int]:
-    columns = table.index_columns if column is None else [table.column(column)]
+def _is_same_file(first: files.PathLike, second: files.PathLike) -> bool:
+    return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
+
+
+def _rows_with_ids(table: Table, selected: list[Any], options: ReadOptions) -> list[int]:
+    columns = table.index_columns if options.id is None else [table.column(options.id)]
     if not columns:
         raise InputError("to choose rows by their ids, name that column with id=")
-    labels = table.labels(columns)
+    fold = str.casefold if options.letter_case == "fold" else str
+    labels = list(map(fold, as_ids(table.labels(columns))))
+    ids = list(map(fold, as_ids(list(map(str, selected)))))
     named(ids, labels, len(labels), "the selection")
     row_of = {label: row for row, label in enumerate(labels)}
     return [row_of[each] for each in ids]

@@ -86,6 +86,8 @@ NAMED_BODY = "".join(f"s{k},{row}\n" for k, row in enumerate(BODY.split()))
         ("Country,2019,2020\nFrance,1500,2100\nSpain,2500,1900\nPeru,900,700\n", {}, 3),
         ("gene,0,6,24\nTP53,1,9,4\nMYC,7,2,30\n", {}, 2),
         ("site 1,0,6,24\nsite 2,1,9,4\nsite 3,7,2,30\nsite 4,1,2,3\n", {}, 4),
+        ("Kansas City,39.1,-94.5\nBoston,42.3,-71.1\nDenver,39.7,-105\n", {}, 3),
+        ("n,size\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(12)), {}, 12),
         ("s0,0,1\ns1,0,1\ns2,1,1\n", {}, 3),
         ("name,height,weight,age\nA,170,60,31\nB,180,82,45\nC,165,71,28\n", {}, 3),
         ("name;day\nA;May 1, 2020\nB;May 13, 2020\nC;June 1, 2020\n", {"metric": "gower"}, 3),
@@ -202,6 +204,29 @@ def test_ids_are_not_measured(name, values, metric, tmp_path):
     assert (from_frame().distances == expected).all()
     assert (from_file().distances == expected).all()
     assert from_file().labels == tuple(map(str, values))
+
+
+def test_dummies_are_no_ids_and_the_most_distinct_ids_label(tmp_path):
+    frame = pd.DataFrame(
+        {"region_id": [1, 1, 2, 2], "name": list("ABCD"), "store_id_1": [0, 1, 0, 0]}
+    )
+    from_frame, from_file = in_both_forms(frame, tmp_path)
+    assert from_frame().points.tolist() == from_file().points.tolist() == [[0], [1], [0], [0]]
+    assert from_file().labels == tuple("ABCD")
+
+
+def test_a_wide_table_is_parsed_no_more_often_than_a_narrow_one(tmp_path, monkeypatch):
+    calls = []
+    read_csv = pd.read_csv
+    monkeypatch.setattr(pd, "read_csv", lambda *a, **k: calls.append(1) or read_csv(*a, **k))
+    counts = []
+    for width in (5, 20):
+        frame = pd.DataFrame(RNG.integers(1, 99, (60, width))).add_prefix("gene_")
+        text = frame.to_csv(index=False).replace("\n", "," * width + "\n")
+        calls.clear()
+        assert mdpkit.read(saved(tmp_path, text), 2).points.shape == (60, width)
+        counts.append(len(calls))
+    assert counts[0] >= counts[1] > 0
 
 
 def test_ids_that_were_saved_as_floats(tmp_path):

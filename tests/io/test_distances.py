@@ -97,6 +97,36 @@ def test_a_frames_columns_may_be_in_another_order():
     assert (mdpkit.Problem.from_distances(FRAME.iloc[:, ::-1], 2).distances == MATRIX).all()
 
 
+@pytest.mark.parametrize("form", ["phylip", "a lower triangle", "pairs in both directions"])
+@pytest.mark.parametrize("rule", [{"max_total": {"cost": 1}}, {"scores": "cost"}])
+def test_rules_without_their_attributes_are_refused(form, rule, tmp_path):
+    with pytest.raises(InputError, match="join some with --attributes"):
+        mdpkit.read(saved(tmp_path, LABELLED[form]), 2, **rule)
+
+
+def test_points_are_joined_by_a_column_that_is_not_measured(tmp_path):
+    (sites := tmp_path / "sites.csv").write_text(SITES)
+    path = saved(tmp_path, "town,x,y\n" + lines(([name, 1, 2] for name in NAMES), ","))
+    problem = mdpkit.read(path, 2, columns=["x", "y"], attributes=sites, scores="cost")
+    assert problem.scores.tolist() == [1, 2, 3, 4]
+
+
+def test_similarities_in_chosen_columns(tmp_path):
+    path = saved(tmp_path, (1 - FRAME).assign(cost=5).to_csv())
+    assert (mdpkit.read(path, 2, columns=["2-5"], similarity=True).distances == MATRIX).all()
+
+
+def test_attributes_rows_are_written_by_id_and_never_overwritten(tmp_path):
+    (sites := tmp_path / "sites.csv").write_text(SITES)
+    options = {"id": "site", "attributes": sites, "format": "pairs", "letter_case": "fold"}
+    mdpkit.write_rows(sites, ["ELM"], tmp_path / "rows.csv", **options)
+    assert (tmp_path / "rows.csv").read_text() == "cost,site,region\n3,Elm,south\n"
+    with pytest.raises(InputError, match="choose rows by id"):
+        mdpkit.write_rows(sites, [2], tmp_path / "rows.csv", **options)
+    with pytest.raises(InputError, match="is the input"):
+        mdpkit.write_rows(tmp_path / "rows.csv", [0], sites, attributes=sites)
+
+
 def test_attributes_are_not_joined_on_a_rank(tmp_path):
     (sites := tmp_path / "sites.csv").write_text("name,rank\nA,3\nB,1\nC,4\nD,2\n")
     path = saved(tmp_path, pairs(combinations(range(4), 2), ids=[1, 2, 3, 4]))
@@ -218,7 +248,7 @@ def test_attributes_of_items_without_ids_go_by_number_or_else_in_order(tmp_path)
     path = saved(tmp_path, lines(MATRIX))
     for ids, scores in (("3142", [2, 4, 1, 3]), ("wxyz", [1, 2, 3, 4])):
         book = workbook(
-            tmp_path / "a.xlsx", Costs=[["id", "cost"], *zip(ids, range(1, 5), strict=True)]
+            tmp_path / "a.xlsx", Costs=[["cost", "id"], *zip(range(1, 5), ids, strict=True)]
         )
         assert (
             mdpkit.read(path, 2, attributes=f"{book}:Costs", scores="cost").scores.tolist()

@@ -35,6 +35,7 @@ def test_lines_past_the_csv_modules_limit(separator, quote, tmp_path):
     [
         {"header": False, "index": False},
         {"index": False},
+        {"columns": [*LABELS[:-2], LABELS[-1], LABELS[-2]]},
         {},
         {"sep": ";", "decimal": ",", "quoting": 1, "lineterminator": "\r\n\r\n"},
     ],

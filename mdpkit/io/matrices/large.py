@@ -45,13 +45,12 @@ def read_large_matrix(stream: TextIO, opening: list[str], options: ReadOptions) 
             "if its rows are points, use --format points"
         )
     names = top.named(columns) if top.has_header else None
-    if (
-        labels
-        and names
-        and options.id is None
-        and column_order(labels, names) != list(range(filled))
-    ):
+    order = column_order(labels, names) if labels and names else None
+    if labels and names and order is None and options.id is None:
         raise InputError("its rows and columns have different labels; --id 1 takes the rows'")
+    if order is not None and order != sorted(order):
+        for row in matrix:
+            row[:] = row[order]
     return with_header(matrix_contents(matrix, labels or None, options), names)
 
 

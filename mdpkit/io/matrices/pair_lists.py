@@ -21,16 +21,8 @@ _STARTS = {"from", "source", "src", "origin", "orig", "input", "start", "tail", 
 _ENDS = {"to", "target", "dst", "destination", "dest", "near", "end", "head", "reference", "nach"}
 _ITEM_WORDS = ("node", "vertex", "item", "site", "name", "city")
 _SIMILARITIES = {
-    "similarity",
-    "sim",
-    "correlation",
-    "corr",
-    "cor",
-    "r",
-    "tanimoto",
-    "identity",
-    "pident",
-    "ani",
+    *("similarity", "sim", "correlation", "corr", "cor", "r"),
+    *("tanimoto", "identity", "pident", "ani"),
 }
 _OPENING_ROWS = 50
 _FEWEST_UNNAMED_EDGES = 5
@@ -64,10 +56,12 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
             not table.has_header and len(table.names) == len(table) > 3
         )
         return None if is_adjacency else _pairs(table, _columns(table, options))
-    says_rows_are_items = options.attributes is None and (options.id or options.column_rules)
-    if options.format or options.metric or options.scale or options.scores or says_rows_are_items:
+    has_own_ids = options.attributes is None and options.id is not None
+    if options.format or options.metric or options.scale or has_own_ids:
         return None
-    if table.is_sparse or len(table) < 3:
+    used = [*options.column_rules, *filter(None, [options.scores])]
+    has_rules_columns = any(table.find(str(name).partition(":")[0]) is not None for name in used)
+    if table.is_sparse or len(table) < 3 or has_rules_columns:
         return None
     columns = _columns(table, options)
     is_named = _named_ends(table.named(columns)) == (0, 1)

@@ -57,7 +57,7 @@ def table_as_matrix(
     table: Table, columns: list[int], labels: list[str] | None, options: ReadOptions
 ) -> Contents | None:
     """The distances in these columns, or None if they hold points."""
-    if options.format == "points" or (options.implies_points and options.format is None):
+    if options.format == "points" or (options.implies_points and not options.implies_matrix):
         return None
     n = len(table)
     if len(columns) != n:
@@ -93,7 +93,7 @@ def with_header(contents: Contents, names: list[str] | None) -> Contents:
 def array_as_matrix(table: ArrayTable, options: ReadOptions) -> Contents | None:
     """The distances in an array, or None if it holds points."""
     values = table.values
-    if options.format == "points" or (options.implies_points and options.format is None):
+    if options.format == "points" or (options.implies_points and not options.implies_matrix):
         return None
     if values.shape != (len(table), len(table)):
         return _not_square(values, options)

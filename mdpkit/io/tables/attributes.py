@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mdpkit.columns import headings
-from mdpkit.columns.numbers import as_ids
+from mdpkit.columns.numbers import as_ids, looks_like_number
 from mdpkit.errors import InputError, located
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
@@ -24,13 +24,28 @@ def attributes_file(given: object) -> tuple[Path, str | None]:
     return (Path(name), sheet) if is_sheet else (Path(str(given)), None)
 
 
+def attribute_options(options: ReadOptions) -> ReadOptions:
+    """The options without those that describe the other file."""
+    _, sheet = attributes_file(options.attributes)
+    return replace(
+        options,
+        sheet=sheet,
+        format="points",
+        header=None,
+        columns=[],
+        ignore=[],
+        metric=None,
+        symmetrise=None,
+        similarity=None,
+    )
+
+
 def with_attributes(contents: Contents, options: ReadOptions) -> Contents:
     """`contents` with the rules and scores that the options set on the attributes' columns."""
-    path, sheet = attributes_file(options.attributes)
-    own = replace(options, sheet=sheet, header=None, columns=[], ignore=[], metric=None)
-    table = formats.read_table(path, own)
+    path, _ = attributes_file(options.attributes)
+    table = formats.read_table(path, attribute_options(options))
     with located(path):
-        labels = contents.labels or contents.header_labels
+        labels = contents.labels or contents.header_labels or _shared_ids(contents, table)
         if labels is None:
             labels, rows, how = _by_number_or_order(table, len(contents.distances), options)
         else:
@@ -51,6 +66,25 @@ def with_attributes(contents: Contents, options: ReadOptions) -> Contents:
     )
 
 
+def _shared_ids(contents: Contents, attributes: Table) -> list[str] | None:
+    """A column of the items' own table that is not measured, and that the attributes have too."""
+    own = contents.table
+    if own is None or not contents.columns:
+        return None
+    rest = [column for column, name in enumerate(own.names) if name not in contents.columns]
+    known = {cell for cells in attributes.texts(range(len(attributes.names))) for cell in cells}
+    for column, cells in zip(rest, own.texts(rest) if rest else [], strict=True):
+        name = own.names[column]
+        is_shared = name in attributes.names or _names_rows(name) or not looks_like_number(cells[0])
+        if is_shared and len(set(cells)) == len(cells) and known.intersection(cells):
+            return cells
+    return None
+
+
+def _names_rows(name: str) -> bool:
+    return headings.says_id(name) or headings.may_name_rows(name) or headings.is_unnamed(name)
+
+
 def _id_column(table: Table, labels: Sequence, contents: Contents, options: ReadOptions) -> int:
     """The one that was named, or else the one that holds most of the items' ids."""
     if options.id is not None and (contents.table is None or table.find(options.id) is not None):
@@ -65,8 +99,7 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
     best = [column for column in columns if shared[column] == max(shared)]
     if all(map(str.isdecimal, wanted)):  # A rank or a count may hold the same numbers.
         names = table.named(best)
-        is_named = [headings.says_id(name) or headings.may_name_rows(name) for name in names]
-        best = [k for k, named in zip(best, is_named, strict=True) if named or k == 0]
+        best = [column for column in best if column == 0 or _names_rows(table.names[column])]
         if not best:
             raise InputError(f"only {names[0]!r} holds the items' ids; if they are ids, give --id")
     if len(best) > 1:
@@ -104,15 +137,14 @@ def _by_number_or_order(
     """For items without ids. The table may number them from 0 or from 1, or list them in order."""
     if len(table) != n:
         raise InputError(f"it has {len(table):,} rows, for {n:,} items that have no ids to match")
-    if options.id is not None:
-        column = table.column(options.id)
-    elif headings.says_id(table.names[0]) or headings.may_name_rows(table.names[0]):
-        column = 0
-    else:
-        return None, list(range(n)), "row by row"
-    ids = table.labels([column])
-    for first in (0, 1):
-        numbers = [str(first + k) for k in range(n)]
-        if set(ids) == set(numbers):
-            return numbers, _rows_for(numbers, ids, options), f"by {table.names[column]}"
-    return ids, list(range(n)), "row by row"
+    named = [column for column, name in enumerate(table.names) if _names_rows(name)]
+    columns = named if options.id is None else [table.column(options.id)]
+    for column in columns:
+        ids = as_ids(table.text(column))
+        for first in (0, 1):
+            numbers = [str(first + k) for k in range(n)]
+            if set(ids) == set(numbers):
+                how = f"by {table.names[column] or 'its first column'}"
+                return numbers, _rows_for(numbers, ids, options), how
+    distinct = (ids for ids in map(table.text, columns) if len(set(ids) - {""}) == n)
+    return next(distinct, None), list(range(n)), "row by row"

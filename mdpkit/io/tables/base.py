@@ -87,6 +87,10 @@ class Table(ABC):
         """One column's cells as text."""
         return self.texts([column])[0]
 
+    def first_cells(self, columns: list[int], count: int) -> list[list[str]]:
+        """So many of each column's cells."""
+        return self.take(range(min(len(self), count))).texts(columns)
+
     def row_text(self, row: int) -> list[str]:
         """One row's cells as text."""
         return [cell for (cell,) in self.take([row]).texts(range(len(self.names)))]
@@ -127,10 +131,9 @@ class Table(ABC):
 
     def holds_bits(self, column: int, is_expected: bool) -> bool:
         """Whether each cell is a fingerprint. `is_expected` says that the metric is for bits."""
-        opening = self.take(range(min(len(self), OPENING_ROWS)))
-        return bool(self.may_name_rows([column])) and kinds.are_bit_strings(
-            opening.text(column), is_expected
-        )
+        if not self.may_name_rows([column]):
+            return False
+        return kinds.are_bit_strings(self.first_cells([column], OPENING_ROWS)[0], is_expected)
 
     def bits(self, column: int) -> np.ndarray:
         """A column of fingerprints, as a row of booleans for each."""

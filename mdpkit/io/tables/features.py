@@ -29,13 +29,9 @@ def find_features(table: Table, options: ReadOptions, used: Iterable[int | None]
     rest = [column for column in range(len(table.names)) if column not in taken]
     found = []
     if options.heeds_names and (candidates := table.may_name_rows(rest)):
-        openings = table.take(range(min(len(table), ids.OPENING_ROWS))).texts(candidates)
+        names = {column: table.names[column] for column in rest}
         found = ids.id_columns(
-            {column: table.names[column] for column in rest},
-            dict(zip(candidates, openings, strict=True)),
-            table.text,
-            options.metric_name,
-            _IF_SERIAL,
+            names, candidates, table.first_cells, options.metric_name, _IF_SERIAL
         )
     if len(found) == len(rest):
         raise InputError("no column is left to measure distances on; list some with --columns")

@@ -59,7 +59,9 @@ def _heads_text(cells: list[str], columns: Columns) -> bool | None:
 
 def _is_heading(cell: str, column: list[str]) -> bool:
     """Whether a word is like name or sample, above cells that are not like sample 2."""
-    is_usual = headings.says_id(cell) or headings.may_name_rows(cell)
+    words = headings.words(cell)
+    is_generic = len(words) == 1 or words[-1:] == ["name"]  # Unlike Kansas City.
+    is_usual = headings.says_id(cell) or (is_generic and headings.may_name_rows(cell))
     return is_usual and _is_unlike(cell, column)
 
 
@@ -99,6 +101,8 @@ def _heads_numbers(cells: list[str], columns: Columns, row_count: int) -> bool |
 
     if any(mostly(present(columns[k]), looks_like_number) for k in words):
         return True if len(words) > 1 or is_plain else None  # A lone word may be like #DIV/0!.
+    if words and not has_corner:  # Its text is like that of the rows below.
+        return None if is_plain else False
     if is_plain or is_possible:
         is_pandas = numbers == list(map(str, range(len(numbers))))
         has_fractions = any(set(cell) & {".", ","} for column in below for cell in column)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mdpkit.columns.ids import are_distinct
 from mdpkit.columns.numbers import as_ids
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
@@ -41,7 +42,7 @@ def table_contents(table: Table, options: ReadOptions) -> Contents:
     if not id_columns and squares.has_row_labels(table, options):
         id_columns = [0]
     columns, left_out = find_features(table, options, [*id_columns, score_column, *rule_columns])
-    labels = table.labels(id_columns) if id_columns else _labels_if_complete(table, left_out)
+    labels = table.labels(id_columns) if id_columns else _best_labels(table, left_out)
 
     contents = squares.table_as_matrix(table, columns, labels, options)
     if contents is None:
@@ -61,8 +62,11 @@ def _given_id_columns(table: Table, options: ReadOptions) -> Sequence[int]:
     return [table.column(options.id)]
 
 
-def _labels_if_complete(table: Table, columns: list[int]) -> list[str] | None:
-    return next((as_ids(cells) for cells in map(table.text, columns) if all(cells)), None)
+def _best_labels(table: Table, columns: list[int]) -> list[str] | None:
+    """The ids that tell most rows apart, of those that have no gap."""
+    texts = table.texts(columns) if columns else []
+    usable = [cells for cells in texts if all(cells) and are_distinct(cells, 0.6)]
+    return as_ids(max(usable, key=lambda cells: len(set(cells)))) if usable else None
 
 
 def _point_contents(table: Table, columns: list[int], options: ReadOptions) -> Contents:
@@ -72,6 +76,8 @@ def _point_contents(table: Table, columns: list[int], options: ReadOptions) -> C
     if options.metric_name == "gower":
         return points.mixed_contents(feature_frame(table, columns), options)
     if (bits := find_fingerprints(table, columns, options)) is not None:
+        if options.is_scaled:
+            raise InputError("fingerprints cannot be scaled; leave --scale out")
         contents = points.point_contents(
             bits, replace(options, metric=options.metric or "tanimoto")
         )

@@ -91,7 +91,7 @@ def _what_is_measured(values: Any, names: Sequence[str], options: ReadOptions) -
 
 def _is_scaled(values: Any, options: ReadOptions) -> bool:
     """Whether scaling is asked for. Refuses it where it would spoil the data."""
-    if options.scale is None or str(options.scale).strip().lower() == "none":
+    if not options.is_scaled:
         return False
     if options.metric_name in _METRICS_WITHOUT_SCALING:
         raise InputError(f"the {options.metric_name} metric has its own units; leave --scale out")

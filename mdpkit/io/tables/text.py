@@ -114,7 +114,7 @@ class TextTable(Table):
         width = self._cells.stop
         is_odd = self.rows.widths < width
         if (widest := self.rows.widths.max()) > width:
-            is_odd |= self._are_filled(range(width, widest))
+            is_odd |= self._are_filled(range(width, widest)).any(axis=1)
         if is_odd.any():
             cells, line = self.rows.row(int(is_odd.argmax()))
             found = f"only {cells[0][:40]!r}" if len(cells) == 1 else f"{len(cells)} cells"
@@ -126,22 +126,22 @@ class TextTable(Table):
     def _used_cells(self, names: list[str]) -> range:
         """Without the empty columns that spreadsheets leave at the edges."""
         first_row = self.rows.row(0).cells
-
-        def is_empty(cell: int) -> bool:
-            has_text = (self.has_header and names[cell]) or any(first_row[cell : cell + 1])
-            return not has_text and not self._are_filled([cell]).any()
-
-        start, stop = 0, len(names)
-        while stop > 1 and is_empty(stop - 1):
-            stop -= 1
-        while self.has_header and start < stop - 1 and is_empty(start):
-            start += 1
-        return range(start, stop)
+        empty = [
+            cell
+            for cell, name in enumerate(names)
+            if not (self.has_header and name) and not any(first_row[cell : cell + 1])
+        ]
+        if empty:
+            empty = np.compress(~self._are_filled(empty).any(axis=0), empty).tolist()
+        used = sorted(set(range(len(names))) - set(empty)) or [0]
+        return range(used[0] if self.has_header else 0, used[-1] + 1)
 
     def _are_filled(self, cells: Sequence[int]) -> np.ndarray:
-        """For each row, whether it has text in any of these places."""
-        frame = self.rows.parse(cells, dtype=object, na_filter=False)
-        return np.array([any(map(str.strip, row)) for row in frame.to_numpy().tolist()])
+        """For each row and each of these places in it, whether that holds text."""
+        texts = self.rows.parse(cells, dtype=object, na_filter=False).to_numpy()
+        is_filled = texts != ""
+        is_filled[is_filled] = [bool(text.strip()) for text in texts[is_filled]]
+        return is_filled
 
 
 def read_lines(stream: TextIO) -> list[str]:
