@@ -1,7 +1,7 @@
 """From a square array of values, which may be similarities or differ by direction, to distances."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,11 @@ from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
 
-_COMBINE = {"mean": lambda there, back: there / 2 + back / 2, "min": np.minimum, "max": np.maximum}
+_COMBINE: dict[str, Callable[..., np.ndarray]] = {
+    "mean": lambda there, back: there / 2 + back / 2,
+    "min": np.minimum,
+    "max": np.maximum,
+}
 _ROUNDING = 1e-6  # Of a similarity that should be 1.
 
 
@@ -51,11 +55,11 @@ def _has_empty_half(values: np.ndarray) -> bool:
     return is_empty[0] != is_empty[1]
 
 
-def _combine_directions(values: np.ndarray, combine: object) -> None:
+def _combine_directions(values: np.ndarray, combine: Callable[..., np.ndarray]) -> None:
     diagonal = values.diagonal().copy()
     for rows in blocks(*values.shape):
         upper = (rows, slice(rows.start, None))
-        combined = combine(values[upper], values.T[upper])  # type: ignore[operator]
+        combined = combine(values[upper], values.T[upper])
         values[upper] = values.T[upper] = combined
     np.fill_diagonal(values, diagonal)
 

@@ -1,6 +1,6 @@
 """PHYLIP's distance matrices: a count, and for each item its name and a row that may be wrapped."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +34,9 @@ def is_phylip(opening: list[str], path: Path) -> bool:
 
 def phylip_contents(text: list[str], options: ReadOptions) -> Contents:
     """The matrix may be square, or a lower or upper triangle."""
-    (_, count), *lines = [(k, line.rstrip()) for k, line in enumerate(text, 1) if line.strip()] or [
-        (0, "")
-    ]
-    if not count.strip().isdecimal() or int(count) < 2:
+    lines = [(position, line.rstrip()) for position, line in enumerate(text, 1) if line.strip()]
+    count = lines.pop(0)[1].strip() if lines else ""
+    if not count.isdecimal() or int(count) < 2:
         raise InputError("a PHYLIP matrix starts with a line that holds only the number of items")
     n = int(count)
     check_dense(n, 16)
@@ -46,7 +45,8 @@ def phylip_contents(text: list[str], options: ReadOptions) -> Contents:
         cause = "the file is truncated: " if len(entries) < n else ""
         raise InputError(f"{cause}it announces {n:,} items, and has rows for {len(entries):,}")
 
-    split = min(_SPLITS, key=lambda split: _irregularity(split, entries))
+    splits = (_at_blank, _at_tab, _at_fixed_width)  # Where a name may end.
+    split = min(splits, key=lambda each: _irregularity(each(entry)[1] for _, entry in entries))
     labels, rows = [], []
     for line, entry in entries:
         name, numbers = split(entry)
@@ -76,27 +76,27 @@ def _unwrapped(lines: list[tuple[int, str]], n: int) -> list[tuple[int, str]]:
     return [(line, " ".join(parts)) for line, parts in entries]
 
 
-def _at(separator: str | None) -> Callable[[str], tuple[str, str]]:
-    def split(entry: str) -> tuple[str, str]:
-        name, *rest = entry.split(separator, 1)
-        return name, "".join(rest)
+def _at_blank(entry: str) -> tuple[str, str]:
+    name, *rest = entry.split(maxsplit=1)
+    return name, "".join(rest)
 
-    return split
+
+def _at_tab(entry: str) -> tuple[str, str]:
+    name, _, rest = entry.partition("\t")
+    return name, rest
 
 
 def _at_fixed_width(entry: str) -> tuple[str, str]:
     return entry[:_NAME_CHARACTERS], entry[_NAME_CHARACTERS:]
 
 
-_SPLITS = (_at(None), _at("\t"), _at_fixed_width)
-
-
-def _irregularity(split: Callable[[str], tuple[str, str]], entries: list[tuple[int, str]]) -> int:
-    """How many rows are out of shape, if names end where `split` says."""
-    rows = [split(entry)[1].split(None, 1)[:1] for _, entry in entries]
-    counts = np.array([len(split(entry)[1].split()) for _, entry in entries])
-    n = len(entries)
-    rising = np.arange(n)
-    shapes = (np.full(n, n), rising, rising + 1, rising[::-1], rising[::-1] + 1)
-    with_text = sum(not all(map(looks_like_number, first)) for first in rows)
-    return with_text + min(int((counts != shape).sum()) for shape in shapes)
+def _irregularity(rests: Iterable[str]) -> int:
+    """How many rows are out of shape, given what follows each name."""
+    counts = []
+    with_text = 0
+    for cells in map(str.split, rests):
+        counts.append(len(cells))
+        with_text += bool(cells) and not looks_like_number(cells[0])
+    rising = np.arange(len(counts))
+    shapes = (np.full_like(rising, len(counts)), rising, rising + 1, rising[::-1], rising[::-1] + 1)
+    return with_text + min(int((shape != counts).sum()) for shape in shapes)
