@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 import mdpkit
 from experiments.common import ROOT
+from mdpkit.plots.plane import Plane
 from mdpkit.plots.solution import plot_solution
 
 
@@ -16,7 +17,9 @@ def main() -> None:
     for objective, ax in zip(["max-sum", "max-min"], figure.subplots(1, 2), strict=True):
         problem = mdpkit.Problem.from_points(points, 16, objective=objective)
         result = mdpkit.solve(problem, time_limit=60)
-        plot_solution(problem, result.selected, ax)
+        plot_solution(problem, result.selected, ax, Plane(points, None))
+        for name in list(ax.texts):
+            name.remove()
         ax.set_aspect("equal")
         ax.set_axis_off()
         ax.get_legend().remove()
