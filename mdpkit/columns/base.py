@@ -7,9 +7,8 @@ from unicodedata import normalize
 
 from mdpkit.errors import InputError
 
-MISSING_WORDS = ("", "?", "NA", "N/A", "#N/A", "NaN", "NULL", "<null>")
 _SAMPLED_CELLS = 1_000
-_MISSING = {word.casefold() for word in MISSING_WORDS}
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
 
 
 class Conventions(NamedTuple):

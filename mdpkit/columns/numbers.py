@@ -1,7 +1,6 @@
 """Numbers as people write them: with either decimal mark, thousands marks and a currency."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -27,12 +26,15 @@ _GAP_BETWEEN_THOUSANDS = re.compile(
     r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))",
 )
 _FLOAT = re.compile(r"\d+\.\d+(e\+\d+)?")
+_SIMPLE_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _PLAIN_CHARACTERS = re.compile("[-+.0-9eE]*")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 def looks_like_number(cell: str) -> bool:
     """Whether `cell` is meant as a number, in any spelling."""
+    if _SIMPLE_NUMBER.fullmatch(cell):  # As nearly all are.
+        return True
     return bool(_possible_marks(_bare(cell))) or cell.lower().lstrip("+-") == "inf"
 
 
@@ -45,10 +47,16 @@ def as_ids(cells: list[str]) -> list[str]:
     return [str(int(value)) for value in values] if are_whole else cells
 
 
-def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
+def decimal_marks(cells: list[str]) -> frozenset[str]:
     """The decimal marks that some cell leaves no doubt about, as "0,5" and "1,234,567" do."""
-    possible = (_possible_marks(_bare(cell)) for cell in cells if "." in cell or "," in cell)
-    return frozenset(marks for marks in possible if len(marks) == 1)
+    return frozenset(
+        mark
+        for mark, other in _OTHER_MARK.items()
+        if any(
+            (mark in cell or cell.count(other) > 1) and _possible_marks(_bare(cell)) == mark
+            for cell in cells
+        )
+    )
 
 
 def floats(column: Column, if_text: str) -> np.ndarray:

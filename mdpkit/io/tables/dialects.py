@@ -94,7 +94,7 @@ def find_decimal_marks(
     """The marks that the columns of numbers show in these rows. Both, where that is open."""
     columns = [present(cells) for cells in zip_longest(*rows, fillvalue="")]
     numeric = [cells for cells in columns if mostly(cells, looks_like_number)]
-    if marks := decimal_marks(cell for cells in numeric for cell in cells):
+    if marks := decimal_marks([cell for cells in numeric for cell in cells]):
         return marks
     doubtful = [
         {match[1] for match in map(THOUSANDS_OR_DECIMAL.fullmatch, cells) if match}

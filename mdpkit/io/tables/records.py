@@ -2,10 +2,9 @@
 
 import csv
 import io
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,13 +76,14 @@ class Records:
             usecols=sorted(set(columns)),
             index_col=False,
             skipinitialspace=True,
-            keep_default_na=False,
+            na_filter=False,
             low_memory=width < _SAMPLE_ROWS,
             **options,
         )
         if len(frame) != len(self):
             raise InputError("its quotation marks leave in doubt where a row ends; double them")
-        return frame[list(map(str, columns))]
+        wanted = list(map(str, columns))
+        return frame if frame.columns.tolist() == wanted else frame[wanted]
 
     def _sample_size(self) -> int:
         fitting = _SAMPLE_CELLS // int(self.widths.max(initial=1))
@@ -94,13 +94,14 @@ def split_records(lines: list[str], dialect: Dialect | None = None, first_line: 
     """The rows that `lines` make up. Without a dialect, the lines show theirs."""
     if lines and not lines[-1].endswith(("\n", "\r")):
         lines = [*lines[:-1], lines[-1] + "\n"]
-    if any_holds(lines, "\0"):
+    text = "".join(lines).encode("ascii", "replace")
+    if b"\0" in text:
         raise InputError(
             "this is not UTF-8 text; name its encoding with --encoding, such as utf-16"
         )
     separator, quote = dialect or Dialect(find_separator(lines), '"')
-    plain = _line_by_line(lines, separator, first_line)
-    if quote is None or not any_holds(lines, quote):
+    plain = _line_by_line(lines, text, separator, first_line)
+    if quote is None or quote.encode() not in text:
         return plain
     try:
         quoted = _with_quotes(lines, Dialect(separator, quote), first_line)
@@ -111,20 +112,21 @@ def split_records(lines: list[str], dialect: Dialect | None = None, first_line: 
     return plain if not dialect and _has_stray_quote(plain, quoted) else quoted
 
 
-def any_holds(lines: list[str], character: str) -> bool:
-    """Whether some line holds `character`."""
-    return any(map(operator.contains, lines, repeat(character)))
-
-
-def _line_by_line(lines: list[str], separator: str, first_line: int) -> Records:
-    blank = separator + " \t\r\n"
-    filled = [k for k, line in enumerate(lines) if line[0] not in blank or line.lstrip(blank)]
-    texts = lines if len(filled) == len(lines) else [lines[position] for position in filled]
+def _line_by_line(lines: list[str], text: bytes, separator: str, first_line: int) -> Records:
+    """`text` has a byte for each character of the lines, so that numpy can count in all at once."""
+    characters = np.frombuffer(text, np.uint8)
+    starts = np.cumsum([0, *map(len, lines)])
     if separator == BLANKS:
-        widths = np.array([len(text.encode().split()) for text in texts], np.int64)
+        widths = np.array([len(line.encode().split()) for line in lines], np.int64)
     else:
-        widths = 1 + np.fromiter(map(str.count, texts, repeat(separator)), np.int64)
-    return Records(texts, np.array(filled, np.int64) + first_line, widths, Dialect(separator))
+        separators = np.flatnonzero(characters == ord(separator))
+        widths = 1 + np.diff(np.searchsorted(separators, starts))
+    records = Records(lines, np.arange(len(lines)) + first_line, widths, Dialect(separator))
+
+    blank = separator + " \t\r\n"
+    is_blank = np.isin(characters[starts[:-1]], list(blank.encode()))
+    is_blank[is_blank] = [not lines[line].lstrip(blank) for line in np.flatnonzero(is_blank)]
+    return records.take(np.flatnonzero(~is_blank).tolist()) if is_blank.any() else records
 
 
 def _with_quotes(lines: list[str], dialect: Dialect, first_line: int) -> Records:

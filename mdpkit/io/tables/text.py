@@ -11,7 +11,6 @@ import numpy as np
 from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
 from mdpkit.columns import kinds
-from mdpkit.columns.base import MISSING_WORDS
 from mdpkit.columns.numbers import floats
 from mdpkit.errors import InputError
 from mdpkit.io import files
@@ -19,7 +18,7 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import Remedies, Table
 from mdpkit.io.tables.dialects import Dialect, find_decimal_marks, find_separator
 from mdpkit.io.tables.headers import Layout, find_layout
-from mdpkit.io.tables.records import Records, any_holds, split_records
+from mdpkit.io.tables.records import Records, split_records
 
 _BYTES_PER_CHARACTER = 8  # The text, pandas' copies of it, and the numbers.
 _CHARACTERS_BETWEEN_CHECKS = 1 << 26
@@ -70,7 +69,7 @@ class TextTable(Table):
         return f"{self.row_place(row)} (row {counted}), column {self.names[column]!r}"
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        cells = self._parse(columns, dtype=object, na_filter=False).to_numpy().T
+        cells = self._parse(columns, dtype=object).to_numpy().T
         return [[normalize("NFC", cell.strip()) for cell in column] for column in cells.tolist()]
 
     def row_text(self, row: int) -> list[str]:
@@ -96,8 +95,8 @@ class TextTable(Table):
         marks = self.conventions.decimal or "".join(self.conventions.marks) or "."
         if len(marks) == 1:
             try:
-                frame = self._parse(columns, dtype=float, decimal=marks, na_values=MISSING_WORDS)
-                if not np.isinf(values := np.array(frame, order="C")).any():
+                frame = self._parse(columns, dtype=float, decimal=marks)
+                if np.isfinite(values := np.array(frame, order="C")).all():
                     return values
             except ValueError:  # Some cell is not a plain number, and needs a closer look.
                 pass
@@ -138,7 +137,7 @@ class TextTable(Table):
 
     def _are_filled(self, cells: Sequence[int]) -> np.ndarray:
         """For each row and each of these places in it, whether that holds text."""
-        texts = self.rows.parse(cells, dtype=object, na_filter=False).to_numpy()
+        texts = self.rows.parse(cells, dtype=object).to_numpy()
         is_filled = texts != ""
         is_filled[is_filled] = [bool(text.strip()) for text in texts[is_filled]]
         return is_filled
@@ -158,7 +157,7 @@ def read_lines(stream: TextIO) -> list[str]:
 
 def delimited_records(lines: list[str], options: ReadOptions) -> Records:
     """The rows of a delimited text. A decimal mark that was named separates nothing."""
-    has_bare_commas = options.decimal == "," and not any_holds(lines, '"')
+    has_bare_commas = options.decimal == "," and not any('"' in line for line in lines)
     is_one_column = has_bare_commas and find_separator(lines) == ","
     return split_records(lines, Dialect(";") if is_one_column else None)
 
