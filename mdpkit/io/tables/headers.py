@@ -30,7 +30,7 @@ def find_layout(records: Records, options: ReadOptions) -> Layout:
     width = int(next(each for each in records.widths[::-1] if counts[each] == counts.max()))
     opening = records.opening()
     start = _title_length(opening, width, len(records))
-    records = records.take(slice(start, None))
+    records = records.take(slice(start, None)) if start else records
     first, *below = opening[start:]
 
     lacks_corner = _lacks_corner(first, below, width, records.dialect.separator)

@@ -17,6 +17,7 @@ from mdpkit.io.tables.dialects import BLANKS, Dialect, find_separator
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 8
+_CHARACTERS_AT_ONCE = 1 << 19
 
 
 class Row(NamedTuple):
@@ -69,7 +70,7 @@ class Records:
         width = max(int(self.widths.max()), max(columns) + 1)
         header = separator.join(map(str, range(width))) + "\n"
         frame = pd.read_csv(
-            io.BytesIO("".join([header, *self.texts]).encode()),
+            _Joined(header, self.texts),
             sep=r"\s+" if separator == BLANKS else separator,
             quotechar=quote or '"',
             quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
@@ -94,14 +95,9 @@ def split_records(lines: list[str], dialect: Dialect | None = None, first_line: 
     """The rows that `lines` make up. Without a dialect, the lines show theirs."""
     if lines and not lines[-1].endswith(("\n", "\r")):
         lines = [*lines[:-1], lines[-1] + "\n"]
-    text = "".join(lines).encode("ascii", "replace")
-    if b"\0" in text:
-        raise InputError(
-            "this is not UTF-8 text; name its encoding with --encoding, such as utf-16"
-        )
     separator, quote = dialect or Dialect(find_separator(lines), '"')
-    plain = _line_by_line(lines, text, separator, first_line)
-    if quote is None or quote.encode() not in text:
+    plain, quotes = _line_by_line(lines, separator, first_line)
+    if quote not in quotes:
         return plain
     try:
         quoted = _with_quotes(lines, Dialect(separator, quote), first_line)
@@ -112,21 +108,47 @@ def split_records(lines: list[str], dialect: Dialect | None = None, first_line: 
     return plain if not dialect and _has_stray_quote(plain, quoted) else quoted
 
 
-def _line_by_line(lines: list[str], text: bytes, separator: str, first_line: int) -> Records:
-    """`text` has a byte for each character of the lines, so that numpy can count in all at once."""
-    characters = np.frombuffer(text, np.uint8)
-    starts = np.cumsum([0, *map(len, lines)])
-    if separator == BLANKS:
-        widths = np.array([len(line.encode().split()) for line in lines], np.int64)
-    else:
-        separators = np.flatnonzero(characters == ord(separator))
-        widths = 1 + np.diff(np.searchsorted(separators, starts))
-    records = Records(lines, np.arange(len(lines)) + first_line, widths, Dialect(separator))
-
+def _line_by_line(lines: list[str], separator: str, first_line: int) -> tuple[Records, set[str]]:
+    """Each line that is not blank as a row, and which quotation marks the lines hold."""
     blank = separator + " \t\r\n"
-    is_blank = np.isin(characters[starts[:-1]], list(blank.encode()))
+    widths = np.empty(len(lines), np.int64)
+    first_characters = np.empty(len(lines), np.uint8)
+    quotes = set()
+    for part in _parts(lines):
+        text = "".join(lines[part])
+        if "\0" in text:
+            raise InputError(
+                "this is not UTF-8 text; name its encoding with --encoding, such as utf-16"
+            )
+        quotes |= {quote for quote in "\"'" if quote in text}
+        characters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)  # A byte for each.
+        starts = np.cumsum([0, *map(len, lines[part])])
+        if separator == BLANKS:
+            widths[part] = [len(line.encode().split()) for line in lines[part]]
+        else:
+            separators = np.flatnonzero(characters == ord(separator))
+            widths[part] = 1 + np.diff(np.searchsorted(separators, starts))
+        first_characters[part] = characters[starts[:-1]]
+    is_blank = np.isin(first_characters, list(blank.encode()))
     is_blank[is_blank] = [not lines[line].lstrip(blank) for line in np.flatnonzero(is_blank)]
-    return records.take(np.flatnonzero(~is_blank).tolist()) if is_blank.any() else records
+    records = Records(lines, np.arange(len(lines)) + first_line, widths, Dialect(separator))
+    return records.take(np.flatnonzero(~is_blank).tolist()) if is_blank.any() else records, quotes
+
+
+def _parts(lines: list[str]) -> Iterator[slice]:
+    """Runs of lines that stay in the cache. A copy of a whole text would cost more than its parsing."""
+    step = 1 + _CHARACTERS_AT_ONCE // len(lines[len(lines) // 2]) if lines else 1
+    return (slice(start, start + step) for start in range(0, len(lines), step))
+
+
+class _Joined(io.TextIOBase):
+    """A header and lines as a stream for pandas, which takes text in pieces of any size."""
+
+    def __init__(self, header: str, lines: list[str]) -> None:
+        self._pieces = chain([header], ("".join(lines[part]) for part in _parts(lines)))
+
+    def read(self, size: int | None = -1) -> str:
+        return next(self._pieces, "")
 
 
 def _with_quotes(lines: list[str], dialect: Dialect, first_line: int) -> Records:

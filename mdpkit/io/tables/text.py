@@ -8,7 +8,6 @@ from unicodedata import normalize
 
 import numpy as np
 
-from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
 from mdpkit.columns import kinds
 from mdpkit.columns.numbers import floats
@@ -20,7 +19,8 @@ from mdpkit.io.tables.dialects import Dialect, find_decimal_marks, find_separato
 from mdpkit.io.tables.headers import Layout, find_layout
 from mdpkit.io.tables.records import Records, split_records
 
-_BYTES_PER_CHARACTER = 8  # The text, pandas' copies of it, and the numbers.
+_BYTES_PER_CHARACTER = 4  # The text, and two copies of numbers that have some five digits.
+_BYTES_PER_LINE = 100
 _CHARACTERS_BETWEEN_CHECKS = 1 << 26
 
 
@@ -89,7 +89,8 @@ class TextTable(Table):
         if np.isnan(values.min()):
             row, position = np.argwhere(np.isnan(values))[0]
             raise self.refusal(int(row), columns[position], remedies)
-        return read_only(values)
+        values.flags.writeable = False  # Then a problem need not copy them.
+        return values
 
     def floats(self, columns: Sequence[int], remedies: Remedies) -> np.ndarray:
         marks = self.conventions.decimal or "".join(self.conventions.marks) or "."
@@ -150,7 +151,7 @@ def read_lines(stream: TextIO) -> list[str]:
     while more := stream.readlines(_CHARACTERS_BETWEEN_CHECKS):
         lines += more
         characters += sum(map(len, more))
-        needed = _BYTES_PER_CHARACTER * characters
+        needed = _BYTES_PER_CHARACTER * characters + _BYTES_PER_LINE * len(lines)
         check_memory(needed, "this table, as text,", "save its numbers as .npy or .parquet")
     return lines
 
