@@ -74,8 +74,8 @@ def compared(figures: np.ndarray) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("earlier", type=Path, help="a checkout of version 0.2.0")
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2_500, 10_000])
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[5_000])
     arguments = parser.parse_args()
     checkouts = [ROOT, arguments.earlier.resolve()]
 

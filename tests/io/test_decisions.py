@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import mdpkit
 from mdpkit import InputError
+from mdpkit.io.tables import records
 from tests.io.test_tables import saved
 
 RNG = np.random.default_rng(0)
@@ -227,6 +228,13 @@ def test_a_wide_table_is_parsed_no_more_often_than_a_narrow_one(tmp_path, monkey
         assert mdpkit.read(saved(tmp_path, text), 2).points.shape == (60, width)
         counts.append(len(calls))
     assert counts[0] >= counts[1] > 0
+
+
+def test_a_text_in_many_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "_CHARACTERS_AT_ONCE", 50)
+    text = "name,x\n" + "".join(f"Bø {k},{k}.5\n\n" for k in range(40))
+    problem = mdpkit.read(saved(tmp_path, text), 2)
+    assert (problem.labels[-1], problem.points.sum()) == ("Bø 39", 800)
 
 
 def test_ids_that_were_saved_as_floats(tmp_path):

@@ -17,7 +17,7 @@ from mdpkit.io.tables.dialects import BLANKS, Dialect, find_separator
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 8
-_CHARACTERS_AT_ONCE = 1 << 19
+_CHARACTERS_AT_ONCE = 1 << 18
 
 
 class Row(NamedTuple):
@@ -141,14 +141,21 @@ def _parts(lines: list[str]) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(lines), step))
 
 
-class _Joined(io.TextIOBase):
-    """A header and lines as a stream for pandas, which takes text in pieces of any size."""
+class _Joined(io.RawIOBase):
+    """A header and lines as a stream of bytes, which is made as it is read."""
 
     def __init__(self, header: str, lines: list[str]) -> None:
-        self._pieces = chain([header], ("".join(lines[part]) for part in _parts(lines)))
+        self._pieces = ("".join(lines[part]).encode() for part in _parts(lines))
+        self._piece = io.BytesIO(header.encode())
 
-    def read(self, size: int | None = -1) -> str:
-        return next(self._pieces, "")
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._piece.readinto(buffer)):
+            self._piece = io.BytesIO(next(self._pieces, b""))
+            count = self._piece.readinto(buffer)
+        return count
 
 
 def _with_quotes(lines: list[str], dialect: Dialect, first_line: int) -> Records:
