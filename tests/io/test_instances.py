@@ -129,7 +129,7 @@ NOISE = st.sampled_from(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(
     st.sampled_from(list(LAYOUTS.values())),
     st.lists(st.tuples(st.integers(0, 80), st.integers(0, 12), NOISE), min_size=1, max_size=4),

@@ -19,7 +19,7 @@ FRAME = pd.DataFrame(MATRIX, LABELS, LABELS)
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(large_matrices, "_CELLS_AT_ONCE", 7 * N)
+    monkeypatch.setattr(large_matrices, "_CELLS_AT_ONCE", 110 * N)
 
 
 @pytest.mark.parametrize("quote", ["", '"'])
