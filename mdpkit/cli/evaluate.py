@@ -1,19 +1,24 @@
 """`mdpkit evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mdpkit._support.arguments import one_of
 from mdpkit.cli import options as opt
+from mdpkit.cli.reading import open_labelled, reads_training_set
 from mdpkit.cli.report import Rerun, Scoring, campaign
 from mdpkit.errors import InputError
+
+if TYPE_CHECKING:
+    from mdpkit.io.options import ReadOptions
 
 _CLASSIFIER_HELP = "Once for each: knn (the default), svm, forest, or an estimator's import path."
 _RANDOM_HELP = "Also train on random rows, as many of each class as a method keeps."
 
 
+@reads_training_set
 def command(
     tables: Annotated[list[Path], typer.Argument(help="Files, or names such as iris and moons.")],
     method: Annotated[
@@ -33,15 +38,9 @@ def command(
     random_baseline: Annotated[bool, typer.Option(help=_RANDOM_HELP)] = True,
     scoring: Scoring = None,
     seed: opt.Seed = 0,
-    header: opt.Header = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
+    *,
+    reading: "ReadOptions",
     drop_missing: opt.DropMissing = False,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    decimal: opt.Decimal = None,
-    letter_case: opt.LetterCase = None,
-    na: opt.Na = None,
     as_classes: opt.AsClasses = False,
     timeout: opt.Timeout = None,
     retry_failed: opt.RetryFailed = False,
@@ -56,24 +55,12 @@ def command(
 
     def open_dataset(path: Path) -> Any:
         if not (path.exists() or path.suffix or len(path.parts) > 1):
-            if columns:
+            if reading.columns:
                 raise InputError(f"{path} is a named data set, and takes no --columns")
             return load_dataset(path.name)
         if label is None:
             raise InputError(f"{path}: name its column of classes with --label")
-        data = opt.open_labelled(
-            path,
-            label,
-            drop_missing,
-            header=header,
-            columns=columns,
-            ignore=ignore,
-            encoding=encoding,
-            sheet=sheet,
-            decimal=decimal,
-            letter_case=letter_case,
-            na=na,
-        )
+        data = open_labelled(path, label, reading, drop_missing)
         return data.X, data.labels(as_classes)
 
     datasets = unique("data set", [(path.stem, open_dataset(path)) for path in tables])

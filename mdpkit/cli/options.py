@@ -1,18 +1,14 @@
-"""Options that several commands share. Those that describe a problem are in `reading`."""
+"""Options that several commands share. Those on how to read a file are in `reading`."""
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from mdpkit.cli.output import notice
 from mdpkit.errors import InputError
 from mdpkit.registry import METHODS
-
-if TYPE_CHECKING:
-    from mdpkit.io.tables.labelled import Labelled
 
 INPUT_PANEL = "The input"
 
@@ -34,23 +30,6 @@ Source = Annotated[str, Argument(help="A file, or an MDPLIB name such as MDG-a_2
 M = Annotated[
     int | None, _input("-m", help="How many to choose. Overrides the file's.", metavar="M")
 ]
-Header = Annotated[
-    bool | None, _input("--header/--no-header", help="Whether the first row names the columns.")
-]
-Encoding = Annotated[
-    str | None, _input(help="Of a text file that is not UTF-8, such as cp1252.", metavar="NAME")
-]
-Sheet = Annotated[str | None, _input(help="The sheet of an .xlsx workbook.", metavar="NAME")]
-Decimal = Annotated[
-    str | None, _input(help="A point or a comma. The other marks thousands.", metavar="MARK")
-]
-LetterCase = Annotated[
-    str | None,
-    _input(help="Of names that differ only so: keep them apart, or fold.", metavar="HOW"),
-]
-Na = Annotated[
-    str | None, _input("--na", help="Whether NA is a name, or missing.", metavar="name|missing")
-]
 TimeLimit = Annotated[float | None, _limit(help="Seconds. With no limit given, 10.", metavar="S")]
 MaxIterations = Annotated[
     int | None, _limit(help="In the solver's own unit. Makes a run repeatable.", metavar="N")
@@ -66,13 +45,6 @@ Alpha = Annotated[
     float | None,
     Option(help="The share of rows that maxdiv, mahalanobis and random remove.", metavar="A"),
 ]
-Columns = Annotated[
-    list[str] | None,
-    _input(
-        help="Columns to measure; 3-8 and age:hours are ranges. Default: the rest.", metavar="A,B"
-    ),
-]
-Ignore = Annotated[list[str] | None, _input(help="Columns to leave out.", metavar="A,B")]
 AsClasses = Annotated[
     bool,
     _input("--as-classes", help="Each number in the labels is a class, however many there are."),
@@ -97,13 +69,6 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def column_names(typed: list[str] | None) -> list[str]:
-    """From each use of an option. Where a blank follows a comma, the table's names decide."""
-    from mdpkit.io.options import split_lists
-
-    return split_lists(typed or [], lambda entry: entry in (typed or []) and ", " in entry)
-
-
 def parsed_target(text: str | None) -> float | str | None:
     """What `--target` asks for: a number, or "best-known"."""
     if text is None or text.lower() == "best-known":
@@ -112,20 +77,3 @@ def parsed_target(text: str | None) -> float | str | None:
         return float(text)
     except ValueError:
         raise InputError(f"--target must be a number or best-known, not {text!r}") from None
-
-
-def open_labelled(
-    path: Path, label: str | None, drop_missing: bool, mixed: bool = False, **reading: Any
-) -> "Labelled":
-    """Read a training set with these reading options, and tell the user what was left out."""
-    from mdpkit.io.options import ReadOptions
-    from mdpkit.io.tables.labelled import read_labelled
-
-    lists = {name: column_names(reading[name]) for name in ("columns", "ignore")}
-    options = ReadOptions.of(**reading | lists)
-    data = read_labelled(path, label, options, drop_missing=drop_missing, mixed=mixed)
-    if data.left_out:
-        notice(f"{path}: left out {', '.join(map(repr, data.left_out))} (ids or names)")
-    if data.dropped:
-        notice(f"{path}: left out {data.dropped:,} rows with missing values")
-    return data

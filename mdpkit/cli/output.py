@@ -87,14 +87,20 @@ def _is_figure(cell: str) -> bool:
     return cell == "never" or cell.lstrip("+-<>")[:1] in "0123456789"
 
 
+def left_out_ids(names: Iterable[str]) -> str:
+    """The columns that are not measured, and why."""
+    return f"{', '.join(map(repr, names))} (ids or names)"
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:
     """Refuse, before any work, what could not be written or would overwrite an input."""
+    from mdpkit.io.files import check_not_input
+
     paths = [path for path in outputs if path is not None]
     inputs = list(inputs)
     input_suffixes = {Path(given).suffix.lower().replace("xlsm", "xlsx") for given in inputs}
     for k, path in enumerate(paths):
-        if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
-            raise InputError(f"{path} is the input, and would be overwritten; choose another name")
+        check_not_input(path, inputs)
         if path.resolve() in (other.resolve() for other in paths[:k]):
             raise InputError(f"{path} is given for two outputs")
         if path.suffix.lower() in _TABLE_SUFFIXES - input_suffixes:

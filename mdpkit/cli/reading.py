@@ -1,18 +1,19 @@
-"""The options of every command that reads a problem, and the problem that they describe."""
+"""The options of every command that reads a file, and the problem or training set that they give."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mdpkit.cli import options as opt
-from mdpkit.cli.output import notice
+from mdpkit.cli.output import left_out_ids, notice
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
     from mdpkit.io.contents import Contents
     from mdpkit.io.options import ReadOptions
+    from mdpkit.io.tables.labelled import Labelled
     from mdpkit.model.problem import Problem
 
 
@@ -26,6 +27,10 @@ def _input(metavar: str, help: str, *names: str) -> Any:
 
 def _switch(name: str, help: str) -> Any:
     return _option(bool, opt.INPUT_PANEL, None, help, f"--{name}/--no-{name}")
+
+
+def _column_list(help: str) -> Any:
+    return _option(list[str], opt.INPUT_PANEL, "A,B", help)
 
 
 def _rule(metavar: str, help: str) -> Any:
@@ -54,18 +59,18 @@ _OPTIONS = {
         "orlib, qsc0, qsc1, tsplib or pmed.",
     ),
     "id": _input("COLUMN", "The column that names the rows.", "--id"),
-    "columns": opt.Columns,
-    "ignore": opt.Ignore,
+    "columns": _column_list("Columns to measure; 3-8 and age:hours are ranges. Default: the rest."),
+    "ignore": _column_list("Columns to leave out."),
     "attributes": _input("FILE", "A table of columns for the rules and scores, joined by id."),
     "symmetrise": _input("NAME", "Of distances that differ by direction: mean, min or max."),
     "similarity": _switch("similarity", "The distance is 1 minus each value."),
     "packed_bits": _switch("packed-bits", "Each number is a byte of eight bits."),
-    "header": opt.Header,
-    "decimal": opt.Decimal,
-    "letter_case": opt.LetterCase,
-    "na": opt.Na,
-    "encoding": opt.Encoding,
-    "sheet": opt.Sheet,
+    "header": _switch("header", "Whether the first row names the columns."),
+    "decimal": _input("MARK", "A point or a comma. The other marks thousands."),
+    "letter_case": _input("HOW", "Of names that differ only so: keep them apart, or fold."),
+    "na": _input("name|missing", "Whether NA is a name, or missing.", "--na"),
+    "encoding": _input("NAME", "Of a text file that is not UTF-8, such as cp1252."),
+    "sheet": _input("NAME", "The sheet of an .xlsx workbook."),
     "include": _rule("A,B", "Ids, or positions from 0, that must be chosen."),
     "exclude": _rule("A,B", "Those that must not be chosen."),
     "min_per": _rule("COLUMN[:GROUP]=N", "At least N from each group, or from one."),
@@ -75,24 +80,32 @@ _OPTIONS = {
     "min_distance": _option(float, _CONSTRAINTS, "D", "Chosen items are at least D apart."),
     "distinct": _option(bool, _CONSTRAINTS, None, "No two are at distance 0.", "--distinct"),
 }
+_OF_TABLES = ("columns", "ignore", "header", "decimal", "letter_case", "na", "encoding", "sheet")
 _LISTS = ("columns", "ignore", "include", "exclude")
 _LIMIT_TYPES = {"min_per": int, "max_per": int, "min_total": float, "max_total": float}
 
 
 def reads_problem(command: Callable[..., None]) -> Callable[..., None]:
     """Give `command` the reading options, which it receives as one keyword, `reading`."""
+    return _with_options(command, _OPTIONS)
 
+
+def reads_training_set(command: Callable[..., None]) -> Callable[..., None]:
+    """As `reads_problem`, with only the options on a table's columns and cells."""
+    return _with_options(command, _OF_TABLES)
+
+
+def _with_options(command: Callable[..., None], names: Collection[str]) -> Callable[..., None]:
     @wraps(command)
     def with_options(**arguments: Any) -> None:
         from mdpkit.io.options import ReadOptions
 
-        given = {name: _parsed(name, arguments.pop(name)) for name in _OPTIONS}
+        given = {name: _parsed(name, arguments.pop(name)) for name in names}
         command(**arguments, reading=ReadOptions.of(**given))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     shared = [
-        inspect.Parameter(name, keyword, default=None, annotation=annotation)
-        for name, annotation in _OPTIONS.items()
+        inspect.Parameter(name, keyword, default=None, annotation=_OPTIONS[name]) for name in names
     ]
     parameters = []
     for name, own in inspect.signature(command).parameters.items():
@@ -146,6 +159,20 @@ def open_source(source: str, reading: "ReadOptions") -> "Contents":
         raise error if is_known else InputError(f"there is no such file, and {error}") from None
 
 
+def open_labelled(
+    path: Path, label: str | None, reading: "ReadOptions", drop_missing: bool, mixed: bool = False
+) -> "Labelled":
+    """Read a training set, and tell the user what was left out."""
+    from mdpkit.io.tables.labelled import read_labelled
+
+    data = read_labelled(path, label, reading, drop_missing=drop_missing, mixed=mixed)
+    if data.left_out:
+        notice(f"{path}: left out {left_out_ids(data.left_out)}")
+    if data.dropped:
+        notice(f"{path}: left out {data.dropped:,} rows with missing values")
+    return data
+
+
 def as_flags(reading: "ReadOptions") -> str:
     """The options as they would be typed."""
     import shlex
@@ -177,8 +204,15 @@ def _parsed(name: str, typed: Any) -> Any:
     if typed is None:
         return None
     if name in ("columns", "ignore"):  # Ids may hold commas, so the labels decide where they end.
-        return opt.column_names(typed)
+        return _column_names(typed)
     return _limits(name, typed) if name in _LIMIT_TYPES else typed
+
+
+def _column_names(typed: list[str]) -> list[str]:
+    """From each use of an option. Where a blank follows a comma, the table's names decide."""
+    from mdpkit.io.options import split_lists
+
+    return split_lists(typed, lambda entry: entry in typed and ", " in entry)
 
 
 def _limits(name: str, rules: list[str]) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """`mdpkit select`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,11 +8,13 @@ from typer import Argument, Option
 
 from mdpkit.cli import options as opt
 from mdpkit.cli.output import check_outputs, notice, print_table, progress_bar
+from mdpkit.cli.reading import open_labelled, reads_training_set
 from mdpkit.errors import InputError, located
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from mdpkit.io.options import ReadOptions
     from mdpkit.io.tables.labelled import Labelled
     from mdpkit.model.result import Result
 
@@ -59,6 +62,7 @@ Weights = Annotated[
 ]
 
 
+@reads_training_set
 def command(
     table: TableFile,
     output: Output,
@@ -69,14 +73,8 @@ def command(
     metric: Metric = None,
     packed_bits: PackedBits = None,
     seed: opt.Seed = 0,
-    header: opt.Header = None,
-    columns: opt.Columns = None,
-    ignore: opt.Ignore = None,
-    encoding: opt.Encoding = None,
-    sheet: opt.Sheet = None,
-    decimal: opt.Decimal = None,
-    letter_case: opt.LetterCase = None,
-    na: opt.Na = None,
+    *,
+    reading: "ReadOptions",
     as_classes: opt.AsClasses = False,
     scale: opt.Scale = "none",
     drop_missing: opt.DropMissing = False,
@@ -114,27 +112,13 @@ def command(
             raise InputError(f"{method} gives no weights; --weights is for representatives")
 
     scaling = scaler(scale)
-    is_scaled = scale.strip().lower() != "none"
+    is_scaled = replace(reading, scale=scale).is_scaled
     metric = canonical(getattr(selector, "metric", None))
     if is_scaled and (metric in ("gower", "haversine", "precomputed") or packed_bits):
         raise InputError("--scale would change what these distances mean; leave it out")
     mixed = metric == "gower" or (isinstance(selector, RandomRemoval) and not (is_scaled or plot))
-    data = opt.open_labelled(
-        table,
-        label,
-        drop_missing,
-        mixed,
-        metric=metric,
-        packed_bits=packed_bits,
-        header=header,
-        columns=columns,
-        ignore=ignore,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        letter_case=letter_case,
-        na=na,
-    )
+    reading = replace(reading, metric=metric, packed_bits=packed_bits)
+    data = open_labelled(table, label, reading, drop_missing, mixed)
     data.check_output(output)
     if isinstance(selector, Representatives):
         selector.metric = metric or ("euclidean" if is_scaled else data.metric)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mdpkit.cli.output import left_out_ids
 from mdpkit.io import solutions
 from mdpkit.io.contents import Contents
 from mdpkit.mdplib import Reference
@@ -36,7 +37,7 @@ class Summary:
         left_out = self.contents.left_out
         reading = {
             "distance": self.contents.measure,
-            "left out": f"{', '.join(map(repr, left_out))} (ids or names)" if left_out else "",
+            "left out": left_out_ids(left_out) if left_out else "",
             "attributes": self.contents.joined,
         }
         return fields | {name: words for name, words in reading.items() if words}

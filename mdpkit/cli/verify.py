@@ -81,7 +81,7 @@ def _as_solved(
         return reading, contents, build_problem(source, contents, size, reading)
 
     if given.is_before_format_3 and given.objective is not None and Path(source).is_file():
-        for each in chain([reading], old_readings(reading)):
+        for each in chain([reading], old_readings(Path(source), reading)):
             with suppress(InputError):
                 *_, problem = found = opened(each)
                 problem = counting_all_pairs(problem)

@@ -24,6 +24,10 @@ class Conventions(NamedTuple):
     na: str | None = None
     marks: frozenset[str] = frozenset()
 
+    def fold(self, name: str) -> str:
+        """The form in which two ids are compared."""
+        return name.casefold() if self.letter_case == "fold" else name
+
 
 class Column(NamedTuple):
     """A column's cells. `place` says where a row's cell is, for a message."""

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from mdpkit.columns import headings, ids, kinds
-from mdpkit.columns.base import Column, Conventions, cell_text
-from mdpkit.columns.numbers import WHOLE_NUMBER
+from mdpkit.columns.base import Column, Conventions
+from mdpkit.columns.numbers import WHOLE_NUMBER, unmistakable_text
 from mdpkit.columns.totals import totals_row
 from mdpkit.errors import InputError
 
+BYTE_METRICS = ("hamming", "tanimoto")  # They take numbers too, so bytes may be either.
 BIT_METRICS = ("hamming", "jaccard", "tanimoto")
 _IF_SERIAL = "make it the index with set_index, or measure it by passing .to_numpy()"
 _COLUMNS_TO_ADD_UP = 20
@@ -110,6 +111,5 @@ def _column(series: Any, conventions: Conventions | None = None) -> Column:
     def place(row: int) -> str:
         return f"row {series.index[row]}, column {series.name!r}"
 
-    return Column(
-        str(series.name), list(map(cell_text, values)), place, conventions or Conventions()
-    )
+    cells = list(map(unmistakable_text, values))
+    return Column(str(series.name), cells, place, conventions or Conventions())

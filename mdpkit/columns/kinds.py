@@ -79,6 +79,12 @@ def _is_meant_as_number(cell: str) -> bool:
     return looks_like_number(cell) or bool(FORMATTED_NUMBER.fullmatch(cell))
 
 
+def _unit_name(unit: str) -> str:
+    """One spelling for Days and day. But ms is no plural of m, and MW is not mW."""
+    name = unit if unit.startswith("MW") else unit.lower()
+    return name.removesuffix("s") if len(name) > 2 else name
+
+
 def _share_a_unit(column: Column, filled: list[str]) -> bool:
     """Whether all cells are like "12 kg". Refuses a mixture of units."""
     if not mostly(filled, _QUANTITY.fullmatch) or mostly(filled, looks_like_number):
@@ -86,7 +92,7 @@ def _share_a_unit(column: Column, filled: list[str]) -> bool:
     units = [match["unit"] if (match := _QUANTITY.fullmatch(cell)) else "" for cell in column.cells]
     usual = next(filter(None, units))
     for row, (cell, unit) in enumerate(zip(column.cells, units, strict=True)):
-        if unit.lower().rstrip("s") == usual.lower().rstrip("s") or is_missing(cell):
+        if _unit_name(unit) == _unit_name(usual) or is_missing(cell):
             continue
         if _UNIT.fullmatch(usual.lower()):
             raise column.error(

@@ -1,10 +1,12 @@
 """Numbers as people write them: with either decimal mark, thousands marks and a currency."""
 
 import re
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from mdpkit.columns.base import Column, is_missing, present
+from mdpkit.columns.base import Column, cell_text, is_missing, present
 
 WHOLE_NUMBER = re.compile(r"[-+]?\d+")
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
@@ -45,6 +47,22 @@ def as_ids(cells: list[str]) -> list[str]:
     values = list(map(float, cells))
     are_whole = all(value.is_integer() and value < 2**53 for value in values)
     return [str(int(value)) for value in values] if are_whole else cells
+
+
+def unmistakable_text(value: Any) -> str:
+    """As `cell_text`, but a stored 1.125 is 1.1250, which no text beside it can make 1125."""
+    text = cell_text(value)
+    is_doubtful = not isinstance(value, str) and THOUSANDS_OR_DECIMAL.fullmatch(text)
+    return text + "0" if is_doubtful else text
+
+
+def rough_values(cells: Iterable[str]) -> np.ndarray:
+    """For a look at cells whose decimal mark is not yet known. Gives nan for any but numbers."""
+    import pandas as pd
+
+    plain = np.array([cell.replace(",", ".") for cell in cells], object)
+    values = np.asarray(pd.to_numeric(plain, errors="coerce"), np.float64)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def decimal_marks(cells: list[str]) -> frozenset[str]:

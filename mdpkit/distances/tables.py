@@ -83,7 +83,7 @@ def check_places_alone(columns: Sequence[Any]) -> None:
 
 def check_not_packed(table: Any, metric: Any) -> None:
     """Refuse bytes that may each be eight bits or one number."""
-    if metric in ("hamming", "tanimoto") and look_packed(np.asarray(table)):
+    if metric in frames.BYTE_METRICS and look_packed(np.asarray(table)):
         raise InputError(
             "these bytes may be packed bits or numbers; say --packed-bits or --no-packed-bits "
             "(packed_bits=True or False; where there is no such option, numpy.unpackbits or "

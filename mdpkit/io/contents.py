@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mdpkit.columns.base import cell_text
 from mdpkit.distances.base import Distances
 from mdpkit.errors import InputError
-from mdpkit.io.options import ReadOptions, split_lists
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import Table
 from mdpkit.model.constraints import Distinct, Separation, Total
 from mdpkit.model.problem import Problem, assemble
+
+OWN_LIMITS = ("capacity", "cost")  # The names of a CDP or GDP file's constraints.
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,13 @@ class Contents:
         if self.scores is None and options.score_weight not in (None, 1):
             raise InputError("there are no scores to weigh; name their column with --scores")
         labels = self._labels(options)
+        options = options.with_lists_split(labels)
         return assemble(
             self.distances,
             self.m if m is None else m,
             scores=self.scores,
-            include=_items(options.include, labels),
-            exclude=_items(options.exclude, labels),
+            include=_positions(options.include) if labels is None else options.include,
+            exclude=_positions(options.exclude) if labels is None else options.exclude,
             name=self.name,
             labels=labels,
             points=self.points,
@@ -81,8 +83,7 @@ class Contents:
         return self.m is None and not (self.own_constraints and is_max_min)
 
     def _own_constraints(self, m: int | None, options: ReadOptions) -> Sequence[Total]:
-        ignored = split_lists(map(str.casefold, map(str, options.ignore)), lambda _: False)
-        kept = [each for each in self.own_constraints if each.name not in ignored]
+        kept = [each for each in self.own_constraints if each.name not in options.ignored_names]
         if kept and m is None and self.needs_m(options):
             raise InputError("give --objective max-min to let its limits decide the size, or -m")
         return kept
@@ -97,14 +98,9 @@ def _is_position(item: Any) -> bool:
     return not isinstance(item, str) or bool(re.fullmatch(r"(0|-?[1-9]\d*)(,\s*\d+)*", item))
 
 
-def _items(given: list[Any], labels: Sequence[str] | None) -> list[Any]:
-    """Each item once, as `assemble` takes it."""
-    if not given:
-        return []
-    if labels is not None:  # Ids are text, and the id 7 must not pass for position 7.
-        return list(dict.fromkeys(split_lists(map(cell_text, given), set(labels).__contains__)))
+def _positions(given: list[Any]) -> list[Any]:
+    """Each once, as a number."""
     for item in given:
         if not _is_position(item):
             raise InputError(f"{item!r} is not a position; to name rows by id, add --id COLUMN")
-    positions = split_lists(given, lambda _: False)
-    return list(dict.fromkeys(int(item) if isinstance(item, str) else item for item in positions))
+    return list(dict.fromkeys(int(item) if isinstance(item, str) else item for item in given))

@@ -10,7 +10,7 @@ import shutil
 import stat
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -32,6 +32,17 @@ def problem_name(path: Path) -> str:
     if Path(name).suffix[1:2].isalpha():
         name = name.rpartition(".")[0]
     return name.encode(errors="backslashreplace").decode()
+
+
+def are_same(first: PathLike, second: PathLike) -> bool:
+    """Whether both paths lead to one file that exists."""
+    return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
+
+
+def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse to write over a file that is read."""
+    if any(are_same(output, given) for given in inputs):
+        raise InputError(f"{output} is the input, and would be overwritten; choose another name")
 
 
 @contextmanager

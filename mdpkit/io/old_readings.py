@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
+from mdpkit.io.contents import OWN_LIMITS
 from mdpkit.io.options import ReadOptions
+from mdpkit.io.tables.formats import WORKBOOK_SUFFIXES
 
 
-def old_readings(reading: ReadOptions) -> Iterator[ReadOptions]:
+def old_readings(path: Path, reading: ReadOptions) -> Iterator[ReadOptions]:
     """The ways to spell out what such a solution may have meant. Its size and value tell which."""
     told = ReadOptions(letter_case="keep", packed_bits=False, similarity=False)
     reading = told.overridden_by(reading)
     # An instance's own limits were dropped under -m, and a workbook's first sheet was taken.
-    sources = [reading, replace(reading, ignore=["capacity", "cost"], columns=[])]
-    sources += [replace(reading, sheet=1)] if reading.sheet is None else []
-    for source in sources:
-        for na in ("name", "missing"):
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        other = replace(reading, sheet=reading.sheet or 1)
+    else:
+        other = replace(reading, ignore=list(OWN_LIMITS), columns=[])
+    has_names = reading.column_rules or reading.metric_name == "gower"
+    for source in (reading, other):
+        for na in ("name", "missing") if has_names else ("name",):
             for header in (None, True, False) if source.header is None else (source.header,):
                 today = replace(source, na=na, header=header)
                 yield today

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mdpkit._support.arguments import one_of
-from mdpkit.columns.base import Conventions
+from mdpkit.columns.base import Conventions, cell_text
 from mdpkit.distances.metrics import canonical
 from mdpkit.errors import InputError
 from mdpkit.model.constraints import Constraint
@@ -117,8 +117,13 @@ class ReadOptions:
     def with_lists_split(self, labels: Iterable[Any] | None) -> "ReadOptions":
         """With one entry for each included or excluded item, where several stood between commas."""
         known = set(labels or ()) if self.include or self.exclude else set()
-        include = split_lists(self.include, known.__contains__)
-        return replace(self, include=include, exclude=split_lists(self.exclude, known.__contains__))
+
+        def split(given: list[Any]) -> list[Any]:
+            # Ids are text, and the id 7 must not pass for position 7.
+            entries = given if labels is None else map(cell_text, given)
+            return list(dict.fromkeys(split_lists(entries, known.__contains__)))
+
+        return replace(self, include=split(self.include), exclude=split(self.exclude))
 
     def without_column_rules(self) -> "ReadOptions":
         """Without the scores, quotas and totals, for a file whose attributes hold those."""
@@ -139,6 +144,11 @@ class ReadOptions:
         """Whatever the options use as the name of a column."""
         given = (self.id, self.scores, *self.columns, *self.ignore, *self.column_rules)
         return [str(column) for column in given if column is not None]
+
+    @property
+    def ignored_names(self) -> set[str]:
+        """What `ignore` lists, in lower case, for a file that has no columns to go by."""
+        return set(split_lists((str(name).casefold() for name in self.ignore), lambda _: False))
 
     @property
     def metric_name(self) -> Any:
@@ -165,6 +175,11 @@ class ReadOptions:
     def implies_points(self) -> bool:
         """Whether an option is given that only points can take."""
         return bool(self.metric or self.scale or self.columns or self.packed_bits)
+
+    @property
+    def rules_out_matrix(self) -> bool:
+        """Whether even a square table is to be taken as points."""
+        return self.format == "points" or (self.implies_points and not self.implies_matrix)
 
 
 def split_lists(entries: Iterable[Any], is_known: Callable[[str], bool]) -> list[Any]:

@@ -9,11 +9,11 @@ from typing import Any, TextIO
 from mdpkit._support.arguments import one_of
 from mdpkit.errors import InputError, located
 from mdpkit.io import files
-from mdpkit.io.contents import Contents
+from mdpkit.io.contents import OWN_LIMITS, Contents
 from mdpkit.io.instances import layouts, tsplib
 from mdpkit.io.matrices import pair_lists, phylip, triangles
 from mdpkit.io.matrices.large import read_large_matrix
-from mdpkit.io.options import ReadOptions, split_lists
+from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import formats, text, workbooks
 from mdpkit.io.tables.attributes import with_attributes
 from mdpkit.io.tables.measuring import table_contents
@@ -174,6 +174,7 @@ def _file_contents(path: Path, options: ReadOptions) -> Contents:
         with files.opening(path):
             sheet = workbooks.load_sheet(path, options)
             if triangle := triangles.find_triangle(sheet.records, options):
+                options = replace(options, decimal=sheet.decimal)
                 return triangles.triangle_contents(sheet.records, triangle, options)
             return table_contents(workbooks.Sheet(sheet, options), options)
     table = formats.read_table(path, options)
@@ -221,8 +222,7 @@ def _opening_triangle(opening: list[str], options: ReadOptions) -> triangles.Tri
 
 def _needs_table(options: ReadOptions) -> bool:
     """Whether an option is given that no instance file takes."""
-    ignored = split_lists(map(str, options.ignore), lambda _: False)
-    columns = [name for name in ignored if name.casefold() not in ("capacity", "cost")]
+    columns = list(options.ignored_names.difference(OWN_LIMITS))
     own = replace(options, ignore=columns, id=None if options.attributes else options.id)
     says_how = options.symmetrise or options.similarity or options.header is not None
     return bool(own.implies_points or own.named_columns or says_how)

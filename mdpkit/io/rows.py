@@ -45,9 +45,8 @@ def write_rows(
         raise InputError(f"the source must be a table's file, not a {type(source).__name__}")
     options = ReadOptions.of(id=id, header=header, encoding=encoding, sheet=sheet, **reading)
     attributes = options.attributes and attributes_file(options.attributes)[0]
-    if any(_is_same_file(path, given) for given in (source, attributes) if given):
-        raise InputError(f"{path} is the input, and would be overwritten; choose another name")
-    if are_attributes := bool(attributes and _is_same_file(source, attributes)):
+    files.check_not_input(path, [source, attributes] if attributes else [source])
+    if are_attributes := bool(attributes and files.are_same(source, attributes)):
         options = attribute_options(options)
     table = read_table(Path(source), options)
     rows = listed(selected, "the selection")
@@ -66,15 +65,11 @@ def write_rows(
     table.write(rows, Path(path))
 
 
-def _is_same_file(first: files.PathLike, second: files.PathLike) -> bool:
-    return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
-
-
 def _rows_with_ids(table: Table, selected: list[Any], options: ReadOptions) -> list[int]:
     columns = table.index_columns if options.id is None else [table.column(options.id)]
     if not columns:
         raise InputError("to choose rows by their ids, name that column with id=")
-    fold = str.casefold if options.letter_case == "fold" else str
+    fold = options.conventions.fold
     labels = list(map(fold, as_ids(table.labels(columns))))
     ids = list(map(fold, as_ids(list(map(str, selected)))))
     named(ids, labels, len(labels), "the selection")

@@ -11,8 +11,8 @@ from scipy.spatial.distance import squareform
 
 import mdpkit
 from mdpkit import InputError
-from tests.io.test_formats import workbook
 from tests.io.test_tables import saved
+from tests.io.test_workbooks import workbook
 
 NAMES = ["Ash", "St Ives", "Elm", "Oak"]
 CONDENSED = [0.25, 0.5, 0.875, 0.375, 0.75, 0.125]
@@ -230,6 +230,11 @@ def test_damage_is_named(text, options, message, tmp_path):
 def test_heights_on_a_grid_are_points(header, tmp_path):
     text = header + lines(((i, j, 2.5 + i * j) for i, j in product(range(4), repeat=2)), ",")
     assert mdpkit.read(saved(tmp_path, text), 2).n == 16
+
+
+def test_a_ten_on_the_diagonal_is_no_similarity(tmp_path):
+    text = lines((i, j, 10 if i == j else i + j) for i, j in product(range(4), repeat=2))
+    assert mdpkit.read(saved(tmp_path, "a b c\n" + text), 2).n == 16
 
 
 SITES = "cost,site,region\n4,Oak,south\n1,Ash,north\n3,Elm,south\n2,St Ives,north\n"

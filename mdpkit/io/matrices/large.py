@@ -11,7 +11,13 @@ from mdpkit._support.memory import check_dense
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import matrix_contents
-from mdpkit.io.matrices.squares import REMEDIES, column_order, starts_like_matrix, with_header
+from mdpkit.io.matrices.squares import (
+    REMEDIES,
+    column_order,
+    starts_like_matrix,
+    truncated,
+    with_header,
+)
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.dialects import Dialect
 from mdpkit.io.tables.records import split_records
@@ -40,10 +46,7 @@ def read_large_matrix(stream: TextIO, opening: list[str], options: ReadOptions) 
         if top.index_columns:
             labels += part.labels(top.index_columns)
     if filled < len(matrix):
-        raise InputError(
-            f"this looks like a truncated matrix, with {filled} of {len(matrix)} rows; "
-            "if its rows are points, use --format points"
-        )
+        raise truncated(filled, len(matrix))
     names = top.named(columns) if top.has_header else None
     order = column_order(labels, names) if labels and names else None
     if labels and names and order is None and options.id is None:

@@ -9,7 +9,7 @@ from mdpkit._support.memory import check_dense
 from mdpkit.columns import headings
 from mdpkit.columns.base import Column
 from mdpkit.columns.categories import one_spelling
-from mdpkit.columns.numbers import WHOLE_NUMBER, as_ids, looks_like_number
+from mdpkit.columns.numbers import WHOLE_NUMBER, as_ids, looks_like_number, rough_values
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import matrix_contents
@@ -30,19 +30,17 @@ _REMEDIES = Remedies("a pair's value must be a number", "give it one, or delete 
 
 
 class Pairs(NamedTuple):
-    """Each row's two items, as positions in `labels`, and the column of its value if it has one."""
+    """Each row's two items, as positions in `labels`, and the column of its value if it has one.
+
+    `lacking` says why these are not all pairs with their values. It is empty if they are.
+    """
 
     table: Table
     labels: list[str]
     starts: np.ndarray
     ends: np.ndarray
     value_column: int | None
-
-    def is_complete(self) -> bool:
-        """Whether every two items are listed, in one direction at least."""
-        n = len(self.labels)
-        low, high = np.minimum(self.starts, self.ends), np.maximum(self.starts, self.ends)
-        return len(np.unique((low * n + high)[low != high])) == n * (n - 1) // 2
+    lacking: str
 
     def shown(self, row: int) -> str:
         """A row's pair, for a message."""
@@ -79,9 +77,9 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
             f"its rows look like pairs, with values in {abridged(table.named(columns[2:]))}; "
             "choose one with --columns; if its rows are the items, use --format points"
         )
-    if pairs.value_column is None or not pairs.is_complete():
+    if pairs.lacking:
         raise InputError(
-            f"its rows look like pairs of {len(pairs.labels):,} items, but {_lacking(pairs)}; "
+            f"its rows look like pairs of {len(pairs.labels):,} items, but {pairs.lacking}; "
             "if an absent pair is 0, use --format edges; if its rows are the items, --format points"
         )
     return pairs
@@ -89,9 +87,9 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
 
 def pair_contents(pairs: Pairs, options: ReadOptions) -> Contents:
     """The matrix. A pair that is listed in one direction has that value in both."""
-    table, labels, starts, ends, column = pairs
-    if options.format != "edges" and (column is None or not pairs.is_complete()):
-        raise InputError(f"{_lacking(pairs)}; if an absent pair is 0, use --format edges")
+    table, labels, starts, ends, column, lacking = pairs
+    if lacking and options.format != "edges":
+        raise InputError(f"{lacking}; if an absent pair is 0, use --format edges")
     check_dense(len(labels), 9)
     is_loop = starts == ends
     name = table.names[column] if column is not None and table.has_header else ""
@@ -182,10 +180,9 @@ def _look_like_pairs(pairs: Pairs) -> bool:
     if len(np.unique(pairs.starts * n + pairs.ends)) < len(pairs.starts):
         return False
     loops = np.flatnonzero(pairs.starts == pairs.ends).tolist()
-    if pairs.value_column is not None and pairs.is_complete():
+    if pairs.value_column is not None and not pairs.lacking:
         to_itself = pairs.table.take(loops).text(pairs.value_column) if loops else []
-        values = {cell.replace(",", ".").rstrip("0").rstrip(".") or "0" for cell in to_itself}
-        return values <= {"0"} or values == {"1"}
+        return set(np.nan_to_num(rough_values(to_itself))) in (set(), {0}, {1})
     if loops or len(pairs.starts) < max(n - 1, _FEWEST_UNNAMED_EDGES):
         return False
     if not all(map(WHOLE_NUMBER.fullmatch, pairs.labels)):
@@ -221,20 +218,23 @@ def _pairs(table: Table, columns: list[int]) -> Pairs:
         labels = [spelling[label] for label in labels]
         in_order = list(dict.fromkeys(labels))
     items = pd.Index(in_order).get_indexer(labels)[codes]
-    return Pairs(table, in_order, items[::2], items[1::2], columns[2] if columns[2:] else None)
+    starts, ends = items[::2], items[1::2]
+    if len(columns) == 2:
+        return Pairs(table, in_order, starts, ends, None, "they have no values")
+    return Pairs(table, in_order, starts, ends, columns[2], _absent_pair(in_order, starts, ends))
 
 
-def _lacking(pairs: Pairs) -> str:
-    """Names a pair that has no value."""
-    if pairs.value_column is None:
-        return "they have no values"
-    n = len(pairs.labels)
-    low, high = np.minimum(pairs.starts, pairs.ends), np.maximum(pairs.starts, pairs.ends)
-    listed = set((low * n + high).tolist())
-    first, second = next(
-        (i, j) for i in range(n) for j in range(i + 1, n) if i * n + j not in listed
-    )
-    return f"there is no row for {pairs.labels[first]!r} and {pairs.labels[second]!r}"
+def _absent_pair(labels: list[str], starts: np.ndarray, ends: np.ndarray) -> str:
+    """Names the first pair that is listed in neither direction, if there is one."""
+    n = len(labels)
+    low, high = np.minimum(starts, ends), np.maximum(starts, ends)
+    firsts, seconds = np.divmod(np.unique((low * n + high)[low != high]), n)
+    lacks_partner = np.bincount(firsts, minlength=n) < np.arange(n)[::-1]
+    if not lacks_partner.any():
+        return ""
+    first = int(lacks_partner.argmax())
+    second = np.setdiff1d(np.arange(first + 1, n), seconds[firsts == first])[0]
+    return f"there is no row for {labels[first]!r} and {labels[second]!r}"
 
 
 def _check_no_similarities(name: str, to_itself: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """Telling a square table of distances from a table of points."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,13 +14,13 @@ from mdpkit.io.matrices.directions import matrix_contents
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.arrays import ArrayTable
 from mdpkit.io.tables.base import Remedies, Table
+from mdpkit.io.tables.first_rows import has_zero_diagonal
 from mdpkit.io.tables.text import TextTable
 
 REMEDIES = Remedies("a matrix holds only numbers", "a matrix needs every distance")
 _IF_POINTS = "if its rows are points, use --format points"
 _FEWEST_CONDENSED = 6
 _CORNER_SIZE = 5
-_ZERO = re.compile(r"0*[.,]?0+(e\+0+)?")
 _DISTANCE_NAMES = ("d", "dist", "distance", "distances", "pdist")
 
 
@@ -33,12 +32,11 @@ def has_row_labels(table: Table, options: ReadOptions) -> bool:
     first = table.text(0)
     if table.has_header and column_order(first, table.names[1:]) is not None:
         return True
-    if options.implies_points or options.format == "points" or n < 3:
+    if options.rules_out_matrix or n < 3:
         return False
     size = min(n, _CORNER_SIZE)
     corner = [table.row_text(row)[1 : size + 1] for row in range(size)]
-    is_zero = [[bool(_ZERO.fullmatch(cell)) for cell in cells] for cells in corner]
-    return len(set(first)) == n and is_zero == np.eye(size, dtype=bool).tolist()
+    return len(set(first)) == n and has_zero_diagonal(corner)
 
 
 def column_order(of_rows: Sequence[str], of_columns: Sequence[str]) -> list[int] | None:
@@ -57,7 +55,7 @@ def table_as_matrix(
     table: Table, columns: list[int], labels: list[str] | None, options: ReadOptions
 ) -> Contents | None:
     """The distances in these columns, or None if they hold points."""
-    if options.format == "points" or (options.implies_points and not options.implies_matrix):
+    if options.rules_out_matrix:
         return None
     n = len(table)
     if len(columns) != n:
@@ -93,7 +91,7 @@ def with_header(contents: Contents, names: list[str] | None) -> Contents:
 def array_as_matrix(table: ArrayTable, options: ReadOptions) -> Contents | None:
     """The distances in an array, or None if it holds points."""
     values = table.values
-    if options.format == "points" or (options.implies_points and not options.implies_matrix):
+    if options.rules_out_matrix:
         return None
     if values.shape != (len(table), len(table)):
         return _not_square(values, options)
@@ -117,6 +115,11 @@ def starts_like_matrix(values: np.ndarray) -> bool:
     is_filled = np.count_nonzero(corner) == corner.size - len(corner)
     is_symmetric = bool(corner.any()) and np.allclose(corner, corner.T, rtol=1e-5, atol=0)
     return is_symmetric or (is_filled and len(corner) > 3)
+
+
+def truncated(rows: int, n: int) -> InputError:
+    """The refusal of a matrix that ends early."""
+    return InputError(f"this looks like a truncated matrix, with {rows} of {n} rows; {_IF_POINTS}")
 
 
 def _square(values: np.ndarray, labels: list[str] | None, options: ReadOptions) -> Contents:
@@ -194,10 +197,7 @@ def _not_square(values: np.ndarray, options: ReadOptions) -> Contents | None:
     elif is_dense and len(values) == values.shape[1]:
         return _square(values, None, options)
     elif is_dense and starts_like_matrix(values):
-        raise InputError(
-            f"this looks like a truncated matrix, with {len(values)} of {values.shape[1]} rows; "
-            + _IF_POINTS
-        )
+        raise truncated(*values.shape)
     elif is_dense and len(values) <= 2 * values.shape[1] and starts_like_matrix(values.T):
         raise InputError(
             f"this looks like a matrix with only {values.shape[1]} of {len(values)} columns; "

@@ -110,7 +110,7 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
 
 
 def _rows_for(labels: list[str], ids: list[str], options: ReadOptions) -> list[int]:
-    fold = str.casefold if options.conventions.letter_case == "fold" else str
+    fold = options.conventions.fold
     row_of = {fold(each): row for row, each in enumerate(ids)}
     for side, names in (("here", ids), ("among the items", labels)):
         name, count = Counter(map(fold, names)).most_common(1)[0]

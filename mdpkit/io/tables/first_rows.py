@@ -1,12 +1,10 @@
 """Whether a table's first row is its header. Each test gives None where it may be either."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from mdpkit.columns import headings
 from mdpkit.columns.base import is_missing, mostly, present
-from mdpkit.columns.numbers import WHOLE_NUMBER, looks_like_number
+from mdpkit.columns.numbers import WHOLE_NUMBER, looks_like_number, rough_values
 from mdpkit.errors import InputError
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.records import Row
@@ -46,6 +44,12 @@ def has_numbers(rows: list[Row]) -> bool:
     return any(looks_like_number(cell) for row in rows for cell in row.cells)
 
 
+def has_zero_diagonal(square: list[list[str]]) -> bool:
+    """Whether these cells are 0 on their diagonal, and nowhere else."""
+    values = np.array([rough_values(cells) for cells in square])
+    return bool(((values == 0) == np.eye(len(square), dtype=bool)).all())
+
+
 def _heads_text(cells: list[str], columns: Columns) -> bool | None:
     """Data recurs in its column, and a heading does not."""
     repeating = [column for column in columns if len(set(column)) < len(column)]
@@ -80,12 +84,10 @@ def _is_corner_of_matrix(cells: list[str]) -> bool | None:
 
 
 def _stands_above_matrix(columns: Columns) -> bool:
-    """Whether the rows below have zeros on their diagonal, and nowhere else near it."""
     size = len(columns[0])
     if not 3 <= size <= len(columns) or min(map(len, columns[:size])) < size:
         return False
-    corner = np.array([_values(column) for column in columns[:size]])
-    return bool(((corner == 0) == np.eye(size, dtype=bool)).all())
+    return has_zero_diagonal(columns[:size])
 
 
 def _heads_numbers(cells: list[str], columns: Columns, row_count: int) -> bool | None:
@@ -120,10 +122,12 @@ def _as_headings(
     cells: list[str], columns: Columns, has_corner: bool, is_square: bool
 ) -> tuple[bool, bool]:
     """Whether these numbers are plainly unlike the data below them, and whether they may be."""
-    first = _values(cells)
+    first = rough_values(cells)
     if len(first) < 2 or len(set(first)) < len(first):
         return False, False
-    below = np.array([_values(row) for row in zip(*columns, strict=False)]).reshape(-1, len(first))
+    below = np.array([rough_values(row) for row in zip(*columns, strict=False)]).reshape(
+        -1, len(first)
+    )
     steps = np.diff(first)
     are_whole = all(map(WHOLE_NUMBER.fullmatch, cells))
     are_even = np.allclose(steps, steps[0], rtol=0.02)
@@ -168,12 +172,3 @@ def _is_far(first: np.ndarray, below: np.ndarray) -> bool:
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     width = np.fmax.reduce(high) - np.fmin.reduce(low)
     return bool((np.maximum(low - first, first - high) > width).all())
-
-
-def _values(cells: Iterable[str]) -> np.ndarray:
-    """Roughly: the decimal mark is not yet known."""
-    import pandas as pd
-
-    plain = np.array([cell.replace(",", ".") for cell in cells], object)
-    values = np.asarray(pd.to_numeric(plain, errors="coerce"), np.float64)
-    return np.where(np.isfinite(values), values, np.nan)

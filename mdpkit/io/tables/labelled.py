@@ -119,8 +119,7 @@ def read_labelled(
 def _feature_columns(
     table: Table, target: int | None, options: ReadOptions, has_labels: bool
 ) -> features.Features:
-    used = [target, None if options.id is None else table.column(options.id)]
-    columns, ids = features.find_features(table, options, used)
+    columns, ids = features.find_features(table, options, [target])
     if target in columns:
         raise InputError("the classes cannot be a feature too; leave them out of --columns")
     names = table.named(columns)

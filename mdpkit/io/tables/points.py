@@ -8,6 +8,7 @@ import numpy as np
 from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
 from mdpkit._support.scaling import scaler
+from mdpkit.columns.frames import BYTE_METRICS
 from mdpkit.distances import tables
 from mdpkit.distances.mixed import Gower
 from mdpkit.errors import InputError
@@ -70,7 +71,7 @@ def as_bytes(values: Any, options: ReadOptions) -> Any:
         return values
     may_be_packed = (
         options.packed_bits is None
-        and options.metric_name in ("hamming", "tanimoto")
+        and options.metric_name in BYTE_METRICS
         and values[:1].size >= _FEWEST_PACKED_COLUMNS
     )
     if not (options.packed_bits or may_be_packed):

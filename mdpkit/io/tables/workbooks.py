@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -11,22 +12,33 @@ import numpy as np
 
 from mdpkit._support.arguments import one_of
 from mdpkit.columns.base import cell_text
+from mdpkit.columns.numbers import unmistakable_text
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import require
-from mdpkit.io.tables.dialects import Dialect
+from mdpkit.io.tables.dialects import Dialect, find_decimal_marks
 from mdpkit.io.tables.headers import find_layout
 from mdpkit.io.tables.records import Records
 from mdpkit.io.tables.text import TextTable
 
+_MARKED_NUMBER = re.compile(r"[^\w.,]*[\d\s']*[.,]\d")
+
 
 class StoredSheet(NamedTuple):
-    """For each row, each cell's value and number format; and the filled rows as text."""
+    """A sheet's content.
+
+    Attributes
+    ----------
+    cells : for each row, each cell's value and number format.
+    records : the filled rows, as text.
+    decimal : their decimal mark. None where numbers that were typed as text leave it open.
+    """
 
     title: str
     cells: list[list[tuple[Any, str]]]
     records: Records
+    decimal: str | None
 
 
 class Sheet(TextTable):
@@ -39,8 +51,16 @@ class Sheet(TextTable):
         super().__init__(layout, options)
         self._stored = stored
         self._header_lines = [] if layout.header is None else layout.header.lines.tolist()
-        # Stored numbers are given a decimal point. Only those typed as text can have a comma.
-        self.conventions = self.conventions._replace(marks=frozenset("."))
+        # A stored number has no decimal mark, so it says nothing about those typed as text.
+        typed = [
+            [
+                value.strip() if isinstance(value, str) else ""
+                for value, _ in stored.cells[row.line - 1]
+            ]
+            for row in self.rows.spread()
+        ]
+        marks = find_decimal_marks(typed, self.names, "\t", options.metric_name == "haversine")
+        self.conventions = self.conventions._replace(decimal=stored.decimal, marks=marks)
 
     def save(self, path: Path) -> None:
         from openpyxl import Workbook
@@ -72,7 +92,9 @@ def load_sheet(path: Path, options: ReadOptions) -> StoredSheet:
                 cells[row][merged.min_col - 1] = corner
     filled = {k for row in cells for k, (value, _) in enumerate(row) if cell_text(value)}
     cells = [row[min(filled, default=0) : max(filled, default=0) + 1] for row in cells]
-    return StoredSheet(sheet.title, cells, _as_records(cells, options.conventions.decimal or "."))
+    texts = (value for row in cells for value, _ in row if isinstance(value, str))
+    decimal = options.decimal or (None if any(map(_MARKED_NUMBER.match, texts)) else ".")
+    return StoredSheet(sheet.title, cells, _as_records(cells, decimal), decimal)
 
 
 def _load(path: Path, **options: bool) -> Any:
@@ -107,8 +129,10 @@ def _check_formulas(path: Path, sheet: Any) -> None:
             )
 
 
-def _as_records(cells: list[list[tuple[Any, str]]], decimal: str) -> Records:
+def _as_records(cells: list[list[tuple[Any, str]]], decimal: str | None) -> Records:
     def as_text(value: Any) -> str:
+        if decimal is None:
+            return unmistakable_text(value)
         text = cell_text(value)
         return text.replace(".", decimal) if isinstance(value, float) else text
 
