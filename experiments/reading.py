@@ -1,4 +1,4 @@
-"""Reading tables and matrices from text: this version beside an earlier one, taking turns.
+"""Reading tables and matrices from files: this version beside an earlier one, taking turns.
 
 git worktree add ../mdpkit-0.2.0 91c0845
 python -m experiments.reading ../mdpkit-0.2.0
@@ -28,6 +28,7 @@ assert mdpkit.read({path!r}, 2, **{options!r}).n == {n}
 print(loaded - start, time.perf_counter() - loaded, int(before) * 1024 / 1e9)
 """
 TABLE_ROWS = (100_000, 1_000_000)
+WORKBOOK_ROWS = 20_000
 
 
 def write_table(path: Path, rows: int, style: str) -> dict[str, str]:
@@ -95,12 +96,16 @@ def main() -> None:
             write_matrix(path, n)
             figures = measured(checkouts, 1, path=str(path), options={}, n=n)
             matrices.append([f"{n:,}", path.stat().st_size / 1e9, *compared(figures)])
+        path = path.with_suffix(".xlsx")
+        numbers = np.random.default_rng(0).normal(size=(WORKBOOK_ROWS, 10)).round(4)
+        pd.DataFrame(numbers, columns=list("abcdefghij")).to_excel(path, index=False)
+        workbook = measured(checkouts, 3, path=str(path), options={}, n=WORKBOOK_ROWS)
 
     new_loading, old_loading = np.median(loading, axis=0)
     headings = ["s", "0.2.0, s", "times as fast", "GB added", "0.2.0, GB"]
     write_page(
         RESULTS / "reading.md",
-        "Reading text",
+        "Reading files",
         "reading",
         "`mdpkit.read` on a CSV file, beside version 0.2.0 (commit 91c0845). The two take turns, each "
         f"in a fresh process that has read a small file first. This version uses pandas {pd.__version__}; "
@@ -114,6 +119,9 @@ def main() -> None:
         "A command pays this once, on top of the times above. Instance files do not load pandas.",
         "## Matrices\n\nOne run each, with six decimals.",
         table(matrices, ["items", "file, GB", *headings]),
+        "## A workbook\n\nTen columns, and the median of 3 runs. This version loads the whole "
+        "workbook, to see its merged cells.",
+        table([[f"{WORKBOOK_ROWS:,}", *compared(workbook)]], ["rows", *headings]),
     )
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from mdpkit.errors import InputError
 
-_SMALL_LETTER = r"[^\W\dA-Z_]"
-_WORD = re.compile(rf"[A-Z]+(?!{_SMALL_LETTER})|[A-Z]?{_SMALL_LETTER}+")
+_WORD = re.compile("A+(?!a)|A?a+")  # A stands for a capital, and a for any other letter.
 _ID_WORDS = {
     *("id", "uid", "uuid", "guid", "identifier", "fid", "gid", "oid", "cid", "objectid", "geoid"),
     *("geonameid", "osmid", "userid", "itemid", "rowid"),
@@ -38,7 +37,10 @@ _CLASS_NAMES = ("class", "label", "target", "classlabel")
 
 def words(name: Any) -> list[str]:
     """The words of a name such as centerLon or customer_id, in lower case."""
-    return [word.lower() for word in _WORD.findall(name)] if isinstance(name, str) else []
+    if not isinstance(name, str):
+        return []
+    cases = "".join("A" if each.isupper() else "a" if each.isalpha() else " " for each in name)
+    return [name[word.start() : word.end()].lower() for word in _WORD.finditer(cases)]
 
 
 def is_unnamed(name: str) -> bool:

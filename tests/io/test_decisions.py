@@ -274,6 +274,7 @@ def test_frames_and_files_get_the_same_refusals(frame, message, tmp_path):
     [
         (["lon", "lat"], None),
         (["Längengrad", "Breitengrad"], None),
+        (["LÄNGENGRAD", "BREITENGRAD"], None),
         (["centerLon", "centerLat"], None),
         (["x", "y"], "haversine"),
     ],

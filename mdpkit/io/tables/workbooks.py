@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,14 +84,16 @@ def load_sheet(path: Path, options: ReadOptions) -> StoredSheet:
     book = _load(path, data_only=True)
     sheets = book.worksheets
     sheet = _only_table(sheets, options) if options.sheet is None else _named(sheets, options.sheet)
-    _check_formulas(path, sheet)
-    cells = [[(cell.value, cell.number_format) for cell in row] for row in sheet.rows]
+    rows = list(sheet.rows)
+    _check_formulas(path, sheet.title, rows)
+    cells = [[(cell.value, cell.number_format) for cell in row] for row in rows]
     for merged in sheet.merged_cells.ranges:
         corner = cells[merged.min_row - 1][merged.min_col - 1]
         if merged.min_col == merged.max_col:  # Across columns, it is a title or a remark.
             for row in range(merged.min_row, merged.max_row):
                 cells[row][merged.min_col - 1] = corner
-    filled = {k for row in cells for k, (value, _) in enumerate(row) if cell_text(value)}
+    columns = enumerate(zip(*cells, strict=True))
+    filled = [k for k, column in columns if any(cell_text(value) for value, _ in column)]
     cells = [row[min(filled, default=0) : max(filled, default=0) + 1] for row in cells]
     texts = (value for row in cells for value, _ in row if isinstance(value, str))
     decimal = options.decimal or (None if any(map(_MARKED_NUMBER.match, texts)) else ".")
@@ -112,14 +115,14 @@ def _load(path: Path, **options: bool) -> Any:
             raise InputError(f"this is not an .xlsx workbook, or is damaged ({error})") from None
 
 
-def _check_formulas(path: Path, sheet: Any) -> None:
+def _check_formulas(path: Path, title: str, rows: list[Any]) -> None:
     """A program that writes formulas seldom works them out. Such a cell would pass for a gap."""
     # A formula whose saved value is empty text has that type.
-    cells = (cell for row in sheet.rows for cell in row)
+    cells = (cell for row in rows for cell in row)
     gaps = {cell.coordinate for cell in cells if cell.value is None and cell.data_type == "n"}
     if not gaps:
         return
-    with_formulas = _load(path, read_only=True)[sheet.title]
+    with_formulas = _load(path, read_only=True)[title]
     with_formulas.reset_dimensions()  # Some programs record a wrong size.
     for cell in (cell for row in with_formulas.rows for cell in row):
         if cell.data_type == "f" and cell.coordinate in gaps:
@@ -162,7 +165,8 @@ def _only_table(sheets: list[Any], options: ReadOptions) -> Any:
         return any(any(map(cell_text, row)) for row in sheet.values)
 
     def has_numbers(sheet: Any) -> bool:
-        return sum(any(isinstance(cell, int | float) for cell in row) for row in sheet.values) > 1
+        rows = (row for row in sheet.values if any(isinstance(cell, int | float) for cell in row))
+        return len(list(islice(rows, 2))) == 2
 
     def has_columns(sheet: Any) -> bool:
         return any(wanted <= {cell_text(cell).casefold() for cell in row} for row in sheet.values)
