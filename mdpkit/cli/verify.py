@@ -47,6 +47,8 @@ def command(
     problem = counting_all_pairs(problem) if is_old_meaning else problem
     claims = [given, *given.others]
     with located(solution):
+        if not given.is_before_format_3:  # Ids were spelled otherwise then.
+            _check_labels(problem, given)
         sets = [_checked_set(problem, claim, one_based) for claim in claims]
         _check_has_limits(problem, given, sets[0])
     objectives = [problem.objective(selected) for selected in sets]
@@ -114,6 +116,19 @@ def _check_has_limits(problem: "Problem", given: "Solution", selected: "np.ndarr
             f"it was solved under a limit on {abridged(unchecked)}, which cannot be checked with "
             "these options; give the option for that limit too"
         )
+
+
+def _check_labels(problem: "Problem", given: "Solution") -> None:
+    if problem.labels is None or not isinstance(given.labels, list) or given.n != problem.n:
+        return
+    for position, label in zip(given.selected, given.labels, strict=False):
+        if position in range(problem.n) and str(found := problem.labels[int(position)]) != str(
+            label
+        ):
+            raise InputError(
+                f"it has {label!r} at position {position}, where the instance has {found!r}; "
+                "the items' order or the solution has changed since it was solved"
+            )
 
 
 def _checked_set(problem: "Problem", given: "Solution", one_based: bool) -> "np.ndarray":

@@ -136,15 +136,11 @@ def _decimal_mark(column: Column) -> str:
     mark, row = min(row_with.items())
     other = _OTHER_MARK[mark]
     if len(row_with) == 1:
-        # Beside 950, 1.200 looks like thousands. Among three decimals throughout, it does not.
-        looks_grouped = any(map(WHOLE_NUMBER.fullmatch, column.cells))
         of_table = column.conventions.marks
-        if of_table == {mark}:
+        if of_table == {mark} or (mark == "." and not of_table):
             return mark
-        if of_table == {other} and looks_grouped:
-            return other
-        if mark == "." and (not of_table or (mark in of_table and not looks_grouped)):
-            return mark
+        if of_table == {other} and any(map(WHOLE_NUMBER.fullmatch, column.cells)):
+            return other  # As 1.200 is thousands beside 950.
     raise column.error(
         row,
         f"in {column.cells[row]!r} the {_MARK_NAMES[mark]} may mark decimals or thousands; "

@@ -125,6 +125,12 @@ class ReadOptions:
 
         return replace(self, include=split(self.include), exclude=split(self.exclude))
 
+    def conventions_for(self, marks: frozenset[str]) -> Conventions:
+        """For a table that shows these decimal marks. `decimal` may be for its attributes alone."""
+        knows_better = self.attributes is not None and len(marks) == 1
+        decimal = None if knows_better and self.decimal not in marks else self.decimal
+        return self.conventions._replace(decimal=decimal, marks=marks)
+
     def without_column_rules(self) -> "ReadOptions":
         """Without the scores, quotas and totals, for a file whose attributes hold those."""
         return replace(self, scores=None, min_per={}, max_per={}, min_total={}, max_total={})

@@ -35,6 +35,7 @@ class Solution:
     has_free_size : whether that problem left the size to its constraints.
     reading : how its instance was read, or None where the file is too old to say.
     constraints : the names of the limits that the set was under.
+    labels : the ids of the selected items, if they had any.
     others : the next best sets.
     is_before_format_3 : if so, pairs of two included items count, and reading had other defaults.
     """
@@ -46,6 +47,7 @@ class Solution:
     has_free_size: bool = False
     reading: ReadOptions | None = None
     constraints: list[str] = field(default_factory=list)
+    labels: Any = None
     others: list["Solution"] = field(default_factory=list)
     is_before_format_3: bool = False
 
@@ -126,6 +128,7 @@ def _solution(record: dict[str, Any]) -> Solution:
         has_free_size="m" in record and record["m"] is None,
         reading=None if reading is None else ReadOptions.of(**reading),
         constraints=[str(use.get("name")) for use in _objects(record, "constraints")],
+        labels=record.get("labels"),
         others=[_solution(other) for other in _objects(record, "top")[1:]],
     )
 

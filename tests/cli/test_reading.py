@@ -48,6 +48,12 @@ def test_lists_add_up_and_an_id_keeps_its_comma(solve, cli, words, labels):
     assert cli("verify towns.csv set.json")[0] == 0
 
 
+def test_verify_notices_that_the_items_changed_places(solve, cli):
+    solve("towns.csv -m 2 --output set.json")
+    Path("towns.csv").write_text(TOWNS.replace("D,7,3\nE,10,9", "E,10,9\nD,7,3"))
+    assert "'E' at position 4, where the instance has 'D'" in cli("verify towns.csv set.json")[2]
+
+
 def test_the_summary_names_what_is_left_out(solve):
     shown = fields(solve("towns.csv -m 2")[1])
     assert (shown["left out"], shown["selected"]) == (

@@ -90,7 +90,7 @@ def test_verify_remembers_how_the_instance_was_read(solve, cli):
     assert (code, "cost is 0.2 (at most 0.1)" in err) == (2, True)
 
     record = json.loads(Path("best.json").read_text())
-    Path("edited.json").write_text(json.dumps(record | {"selected": [0, 2, 5]}))
+    Path("edited.json").write_text(json.dumps(record | {"selected": [0, 2, 5], "labels": None}))
     assert "breaks a constraint" in cli("verify rules.csv edited.json")[2]
     Path("edited.json").write_text(json.dumps(record | {"reading": {"colour": "red"}}))
     assert "no reading option 'colour'" in cli("verify rules.csv edited.json")[2]

@@ -140,7 +140,6 @@ def costs(folder, x, cells, separator=";", **options):
         ("0.5", ["1,200", "950", "2,400"], [1200, 950, 2400]),
         ("0,5", ["1,200", "950", "2,400"], [1.2, 950, 2.4]),
         ("0.5", ["1.200", "950", "2.400"], [1.2, 950, 2.4]),
-        ("1", ["1.200", "3.125", "2.400"], [1.2, 3.125, 2.4]),
         ("1", ["1.200,50 €", "950 €", "2.400 €"], [1200.5, 950, 2400]),
         ("1", ["$1,200", "-$3", "$1,000,000"], [1200, -3, 1e6]),
         ("1", ["1 200,5", "1'300", "2"], [1200.5, 1300, 2]),
@@ -153,7 +152,12 @@ def test_marks_that_the_table_settles(x, cells, expected, tmp_path):
 
 @pytest.mark.parametrize(
     ("x", "cell", "other"),
-    [("1", "1.200", "950"), ("1", "1,200", "950"), ("0,5", "1.200", "3.000")],
+    [
+        ("1", "1.200", "950"),
+        ("1", "1,200", "950"),
+        ("0,5", "1.200", "3.000"),
+        ("1", "1.200", "3.125"),
+    ],
 )
 def test_marks_in_doubt_are_refused_until_told(x, cell, other, tmp_path):
     cells = [cell, other, other]
@@ -161,6 +165,21 @@ def test_marks_in_doubt_are_refused_until_told(x, cell, other, tmp_path):
         costs(tmp_path, x, cells)
     assert costs(tmp_path, "1", cells, decimal=cell[1])[0] == 1.2
     assert costs(tmp_path, "1", cells, decimal={".": ",", ",": "."}[cell[1]])[0] == 1200
+
+
+def test_between_tabs_three_decimals_throughout_are_decimals(tmp_path):
+    assert costs(tmp_path, "1", ["1.200", "3.125", "2.400"], "\t") == [1.2, 3.125, 2.4]
+    for cells in (["1.200", "3.100"], ["1.205", "950"], ["1.205 €", "3.125 €"]):
+        with pytest.raises(InputError, match="--decimal"):
+            costs(tmp_path, "1", cells, "\t")
+
+
+def test_beside_chosen_columns_an_id_does_not_pass_for_a_position(tmp_path):
+    path = saved(tmp_path, "id,x,y\n1,0,0\n2,9,9\n3,1,2\n4,3,1\n")
+    with pytest.raises(InputError, match="2 may be an id or a position"):
+        mdpkit.read(path, 2, columns=["x", "y"], exclude=[2])
+    assert mdpkit.read(path, 2, columns=["x", "y"], id="id", exclude=[2]).exclude.tolist() == [1]
+    assert mdpkit.read(path, 2, ignore=["id"], exclude=[2]).exclude.tolist() == [2]
 
 
 def test_a_named_decimal_comma_separates_nothing(tmp_path):
@@ -303,20 +322,30 @@ def test_gower_reads_a_frames_text_as_a_files(cells, distances, tmp_path):
         assert 2 * build().distances[0] == pytest.approx(distances)
 
 
+ITEMS = "name,a,b\nA,10,4\nB,20,9\nC,60,2\nD,30,5\n"
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         ("Total,120,20\nAverage,30,5\n", "line 6 holds totals"),
         ("Mean,30,5\n", "line 6 holds totals"),
         ("Subtotal South,90,7\nGrand Total,120,20\n", "line 6 holds totals"),
+        ("Median,25,4.5\n", "line 6 holds totals"),
+        ("Min,10,2\nMax,60,9\n", "line 6 holds totals"),
+        ("Subtotal,90,7\nE,1,1\nF,2,3\nG,5,2\nH,7,7\n", "line 6 holds totals"),
+        ("South total,90,7\nE,1,1\nF,2,3\nG,5,2\nH,7,7\n", "line 6 holds totals"),
         ("Source: a survey,,\n", "line 6 holds only 'Source"),
     ],
 )
 def test_rows_below_the_items(rows, message, tmp_path):
-    items = "name,a,b\nA,10,4\nB,20,9\nC,60,2\nD,30,5\n"
     with pytest.raises(InputError, match=message):
-        mdpkit.read(saved(tmp_path, items + rows), 2)
-    assert mdpkit.read(saved(tmp_path, items + "Total,45,6\n"), 2, scale="none").n == 5
+        mdpkit.read(saved(tmp_path, ITEMS + rows), 2)
+
+
+@pytest.mark.parametrize("row", ["Total,45,6", "Max,60,6", "Total Energies,90,3"])
+def test_an_item_may_be_named_like_a_summary(row, tmp_path):
+    assert mdpkit.read(saved(tmp_path, ITEMS + row), 2, scale="none").n == 5
 
 
 def test_a_missing_duration_is_missing():

@@ -51,6 +51,7 @@ LABELLED = {
     "an upper triangle": FRAME.where(LOWER.T).to_csv(sep=";", decimal=","),
     "no diagonal": FRAME.mask(LOWER).to_csv(na_rep="NA"),
     "as R prints it": FRAME.mask(LOWER.T).iloc[1:, :-1].to_csv(sep="\t"),
+    "a road atlas": lines(([*MATRIX[k, :k], NAMES[k]] for k in range(4)), ","),
     "zeros below": FRAME.mask(LOWER, 0).to_csv(),
     "phylip": phylip(lambda k: MATRIX[k]),
     "phylip, lower": phylip(lambda k: MATRIX[k, :k], "{}\t"),
@@ -134,6 +135,28 @@ def test_attributes_are_not_joined_on_a_rank(tmp_path):
         mdpkit.read(path, 2, attributes=sites)
 
 
+def test_attributes_are_not_joined_on_a_count_of_their_rows(tmp_path):
+    (sites := tmp_path / "sites.csv").write_text("No,zone,cost\n1,4,40\n2,2,20\n3,1,10\n4,3,30\n")
+    path = saved(tmp_path, pairs(combinations(range(4), 2), ids=[1, 2, 3, 4]))
+    with pytest.raises(InputError, match="the ids may be in No or zone"):
+        mdpkit.read(path, 2, attributes=sites)
+    sites.write_text(",id,cost\n0,4,40\n1,2,20\n2,1,10\n3,3,30\n")
+    problem = mdpkit.read(saved(tmp_path, lines(MATRIX)), 2, attributes=sites, scores="cost")
+    assert problem.scores.tolist() == [10, 20, 30, 40]
+
+
+@pytest.mark.parametrize("form", ["pairs in both directions", "a lower triangle", "zeros below"])
+def test_a_decimal_comma_may_be_for_the_attributes_alone(form, tmp_path):
+    costs = "site;cost\nAsh;2.400\nSt Ives;1.100\nElm;1.500\nOak;2.900\n"
+    (sites := tmp_path / "sites.csv").write_text(costs)
+    path = saved(tmp_path, LABELLED[form])
+    with pytest.raises(InputError, match="--decimal , for thousands"):
+        mdpkit.read(path, 2, attributes=sites, scores="cost")
+    problem = mdpkit.read(path, 2, attributes=sites, scores="cost", decimal=",")
+    assert problem.distances.tolist() == MATRIX.tolist()
+    assert problem.scores.tolist() == [2400, 1100, 1500, 2900]
+
+
 def test_pairs_as_numpy_saves_them(tmp_path):
     np.savetxt(tmp_path / "a.txt", [(i, j, MATRIX[i, j]) for i, j in combinations(range(4), 2)])
     problem = mdpkit.read(tmp_path / "a.txt", 2)
@@ -154,6 +177,9 @@ def test_whole_number_ids_are_sorted_and_are_not_positions(tmp_path):
 
 UPHILL = MATRIX + np.triu(np.ones((4, 4)), 1)
 GAPPED = np.where(MATRIX == 0.875, 0, MATRIX)
+NUMBERED = "pickup,dropoff,fare,km\n" + lines(
+    ((i + 1, j + 1, 9, MATRIX[i, j]) for i, j in permutations(range(4), 2)), ","
+)
 TWO_VALUES = "from,to,fare,km\n" + ALL_PAIRS.partition("\n")[2].replace(",0.", ",9,0.")
 
 
@@ -191,6 +217,7 @@ TWO_VALUES = "from,to,fare,km\n" + ALL_PAIRS.partition("\n")[2].replace(",0.", "
         ),
         (TWO_VALUES, "values in fare, km", {"columns": ["km"]}, MATRIX),
         (TWO_VALUES, "choose one with --columns", {"columns": ["from", "to", "km"]}, MATRIX),
+        (NUMBERED, "values in fare, km", {"columns": ["pickup", "dropoff", "km"]}, MATRIX),
         (lines(zip(CONDENSED)), "pdist.*--format matrix", {"format": "matrix"}, MATRIX),
     ],
 )
@@ -217,6 +244,7 @@ def test_a_refusal_names_the_option_that_works(text, message, options, expected,
         ("4\n1\n2 12\n3 25 47\n4 31 58 66\n", {}, "--format phylip"),
         (LABELLED["phylip"].rpartition("Oak")[0], {}, "truncated"),
         (LABELLED["phylip"].replace(" 0.75 0.125", " 0.75"), {}, "line 5 has 3 distances"),
+        (",A,B,C,All\nA,0,1,2,3\nB,1,0,4,5\nC,2,4,0,6\nAll,3,5,6,14\n", {}, "line 5 holds totals"),
         (FRAME.iloc[:, :3].to_csv(), {}, "only 3 of 4 columns"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n3 1 1\n", {}, "Matrix Market"),
     ],

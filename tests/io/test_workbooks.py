@@ -102,3 +102,13 @@ def test_a_stored_triangle_has_no_thousands(tmp_path):
     rows = [[0], [1.125, 0], [2.375, 950, 0], [3, 4, 5, 0]]
     problem = mdpkit.read(workbook(tmp_path / "in.xlsx", A=rows), 2)
     assert problem.distances[0].tolist() == [0, 1.125, 2.375, 3]
+
+
+def test_a_code_keeps_the_zeros_that_its_format_shows(tmp_path):
+    rows = [["zip", "x"], *([2042 + 911 * k, k % 5] for k in range(12))]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "in.xlsx", Sites=rows))
+    for cell in book.active["A"]:
+        cell.number_format = "00000"
+    book.save(path)
+    problem = mdpkit.read(path, 2)
+    assert (problem.labels[0], problem.points.shape) == ("02042", (12, 1))

@@ -26,7 +26,9 @@ _SIMILARITIES = {
 }
 _OPENING_ROWS = 50
 _FEWEST_UNNAMED_EDGES = 5
-_REMEDIES = Remedies("a pair's value must be a number", "give it one, or delete the row")
+_REMEDIES = Remedies(
+    "a pair's value must be a number", "give it one, which may be large if there is no route"
+)
 
 
 class Pairs(NamedTuple):
@@ -66,11 +68,21 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
     if len(columns) < 2 or any(map(table.holds_vectors, columns)):
         return None
     opening = table.take(range(min(len(table), _OPENING_ROWS)))
-    if not _may_be_ends(opening, columns, is_named, options):
+    if not _may_be_ends(opening, columns, is_named):
+        return None
+    # Among more columns, or in chosen ones, whole numbers are mostly measurements.
+    is_unlikely = (
+        not is_named
+        and (bool(options.columns) or len(columns) > 3)
+        and any(map(looks_like_number, opening.text(columns[0])))
+    )
+    if is_unlikely and not _opens_like_all_pairs(opening, columns):
         return None
     columns = columns[:2] + _value_columns(opening, columns[2:])
     pairs = _pairs(table, columns[:3])
     if not _share_ids(pairs) or not (is_named or _look_like_pairs(pairs)):
+        return None
+    if is_unlikely and pairs.lacking:
         return None
     if len(columns) > 3:
         raise InputError(
@@ -156,17 +168,22 @@ def _named_ends(names: list[str]) -> tuple[int, int] | None:
     return (0, 1) if names_items and stems[0] == stems[1] else None
 
 
-def _may_be_ends(opening: Table, columns: list[int], is_named: bool, options: ReadOptions) -> bool:
+def _may_be_ends(opening: Table, columns: list[int], is_named: bool) -> bool:
     """Whether the first two columns open with ids: text, or whole numbers."""
     names = opening.named(columns[:2])
     are_coordinates = all(map(headings.axis, names)) or headings.latitude_and_longitude(names)
     if are_coordinates:
         return False
     first, second = map(as_ids, opening.texts(columns[:2]))
-    numbers = list(filter(looks_like_number, first + second))
-    are_measurements = bool(numbers) and (bool(options.columns) or len(columns) > 3)
-    is_plausible = is_named or (all(first + second) and not are_measurements)
-    return is_plausible and all(map(WHOLE_NUMBER.fullmatch, numbers))
+    numbers = filter(looks_like_number, first + second)
+    return (is_named or all(first + second)) and all(map(WHOLE_NUMBER.fullmatch, numbers))
+
+
+def _opens_like_all_pairs(opening: Table, columns: list[int]) -> bool:
+    """Items recur in such a list, and pairs do not."""
+    ends = opening.texts(columns[:2])
+    items_recur = 2 * min(len(set(cells)) for cells in ends) <= len(opening)
+    return items_recur and len(set(zip(*ends, strict=True))) == len(opening)
 
 
 def _share_ids(pairs: Pairs) -> bool:

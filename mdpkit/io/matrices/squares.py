@@ -75,6 +75,8 @@ def table_as_matrix(
     is_free = order is None and table.has_header and not options.implies_matrix
     if is_free and _is_unlike_matrix(values):
         return None
+    if np.ptp(values.diagonal()) > 0:  # As a pivot table's margins make it.
+        table.check_no_totals(values)
     return with_header(_square(values, labels, options), names if table.has_header else None)
 
 

@@ -78,12 +78,12 @@ def triangle_contents(records: Records, triangle: Triangle, options: ReadOptions
     check_dense(len(records), 12)
     sample = [row.cells for row in records.spread()]
     marks = find_decimal_marks(sample, (), records.dialect.separator, are_degrees=False)
-    conventions = options.conventions._replace(marks=marks)
+    conventions = options.conventions_for(marks)
     row_labels, rows = [], []
     for row in records:
         cells = _filled(row)
         if triangle.has_row_labels and cells:
-            row_labels.append(cell_text(row.cells[0] or cells[0]))
+            row_labels.append(cell_text(cells[0]))
             cells = cells[1:]
         rows.append(row_numbers(cells, row.line, conventions))
     matrix = square_of(rows, records.lines.tolist(), options)
@@ -136,10 +136,13 @@ def square_of(rows: list[np.ndarray], lines: list[int], options: ReadOptions) ->
 
 
 def _filled(row: Row) -> list[str]:
-    """The first cell may be a label such as NA."""
+    """With any label first. It may be one such as NA, or stand on the diagonal, as in an atlas."""
     first = [cell for cell in row.cells[:1] if cell and cell != "-"]
     rest = [cell for cell in row.cells[1:] if not is_missing(cell) and cell != "-"]
-    return rest if first and is_missing(first[0]) and not rest else first + rest
+    cells = rest if first and is_missing(first[0]) and not rest else first + rest
+    if cells and cells[-1][0].isalpha() and all(map(looks_like_number, cells[:-1])):
+        return [cells[-1], *cells[:-1]]
+    return cells
 
 
 def _labels(of_rows: list[str], header: list[str], n: int, is_lower: bool) -> list[str] | None:

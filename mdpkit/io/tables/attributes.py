@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from mdpkit.columns import headings
@@ -29,6 +30,7 @@ def attribute_options(options: ReadOptions) -> ReadOptions:
     _, sheet = attributes_file(options.attributes)
     return replace(
         options,
+        attributes=None,
         sheet=sheet,
         format="points",
         header=None,
@@ -97,16 +99,19 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
         example = abridged([repr(label) for label in labels[:3]])
         raise InputError(f"no column holds the items' ids, such as {example}")
     best = [column for column in columns if shared[column] == max(shared)]
-    if all(map(str.isdecimal, wanted)):  # A rank or a count may hold the same numbers.
-        names = table.named(best)
-        best = [column for column in best if column == 0 or _names_rows(table.names[column])]
-        if not best:
-            raise InputError(f"only {names[0]!r} holds the items' ids; if they are ids, give --id")
-    if len(best) > 1:
-        best = [column for column in best if headings.says_id(table.names[column])] or best
-    if len({tuple(cells) for cells in table.texts(best)}) > 1:
-        raise InputError(f"the ids may be in {' or '.join(table.named(best))}; choose with --id")
-    return best[0]
+    is_unlike_ids = len(best) == 1 and best != [0] and not _names_rows(name := table.names[best[0]])
+    if is_unlike_ids and all(map(str.isdecimal, wanted)):  # A rank may hold the same numbers.
+        raise InputError(f"only {name!r} holds the items' ids; if they are ids, give --id")
+    return _one_column(table, best)
+
+
+def _one_column(table: Table, columns: list[int]) -> int:
+    """Of those that hold the ids. One may merely count the rows, so only a name such as id decides."""
+    columns = [column for column in columns if headings.says_id(table.names[column])] or columns
+    if len({tuple(cells) for cells in table.texts(columns)}) > 1:
+        names = " or ".join(table.names[column] or f"column {column + 1}" for column in columns)
+        raise InputError(f"the ids may be in {names}; choose with --id")
+    return columns[0]
 
 
 def _rows_for(labels: list[str], ids: list[str], options: ReadOptions) -> list[int]:
@@ -139,12 +144,15 @@ def _by_number_or_order(
         raise InputError(f"it has {len(table):,} rows, for {n:,} items that have no ids to match")
     named = [column for column, name in enumerate(table.names) if _names_rows(name)]
     columns = named if options.id is None else [table.column(options.id)]
-    for column in columns:
-        ids = as_ids(table.text(column))
-        for first in (0, 1):
-            numbers = [str(first + k) for k in range(n)]
-            if set(ids) == set(numbers):
-                how = f"by {table.names[column] or 'its first column'}"
-                return numbers, _rows_for(numbers, ids, options), how
+    counts = [[str(first + k) for k in range(n)] for first in (0, 1)]
+    numbering = {
+        column: numbers
+        for column, numbers in product(columns, counts)
+        if set(as_ids(table.text(column))) == set(numbers)
+    }
+    if numbering:
+        column = _one_column(table, list(numbering))
+        rows = _rows_for(numbering[column], as_ids(table.text(column)), options)
+        return numbering[column], rows, f"by {table.names[column] or 'its first column'}"
     distinct = (ids for ids in map(table.text, columns) if len(set(ids) - {""}) == n)
     return next(distinct, None), list(range(n)), "row by row"

@@ -104,5 +104,14 @@ def find_decimal_marks(
         for mark in ".,":
             if doubtful.count({mark}) >= 2:
                 return frozenset(mark)
-    # Spreadsheets with decimal commas save with these separators.
+    # Spreadsheets with decimal commas save with these separators. Other programs use tabs too.
+    pointed = [cells for cells, found in zip(numeric, doubtful, strict=True) if "." in found]
+    if separator == "\t" and pointed and all(map(_has_three_decimals, pointed)):
+        return frozenset()
     return frozenset(".,") if separator in ";\t" else frozenset()
+
+
+def _has_three_decimals(cells: list[str]) -> bool:
+    """Unlike thousands, which stand beside 950, or are round as 2.400 is."""
+    are_round = all(cell.endswith("0") for cell in cells)
+    return all(map(THOUSANDS_OR_DECIMAL.fullmatch, cells)) and not are_round

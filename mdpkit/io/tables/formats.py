@@ -21,7 +21,10 @@ BINARY_SUFFIXES = (*_COLUMNAR_READERS, *WORKBOOK_SUFFIXES)
 def is_text(path: Path, options: ReadOptions) -> bool:
     """Whether `path` is read as text. Refuses a sheet for what is not a workbook."""
     if options.sheet is not None and path.suffix.lower() not in WORKBOOK_SUFFIXES:
-        raise InputError(f"{path}: only an .xlsx workbook has sheets; leave --sheet out")
+        remedy = "leave --sheet out"
+        if options.attributes:
+            remedy += f", and say --attributes {options.attributes}:{options.sheet}"
+        raise InputError(f"{path}: only an .xlsx workbook has sheets; {remedy}")
     if path.suffix.lower() in (".xls", ".ods", ".feather") and _is_binary(path):
         raise InputError(f"{path}: this format is not read; save it as .xlsx, .parquet or .csv")
     return path.suffix.lower() not in BINARY_SUFFIXES

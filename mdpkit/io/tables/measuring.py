@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mdpkit.columns import headings
 from mdpkit.columns.ids import are_distinct
 from mdpkit.columns.numbers import as_ids
 from mdpkit.errors import InputError
@@ -43,6 +44,8 @@ def table_contents(table: Table, options: ReadOptions) -> Contents:
         id_columns = [0]
     columns, left_out = find_features(table, options, [*id_columns, score_column, *rule_columns])
     labels = table.labels(id_columns) if id_columns else _best_labels(table, left_out)
+    if labels is None and options.columns and options.heeds_names and not options.attributes:
+        _check_positions_are_no_ids(table, columns, options)
 
     contents = squares.table_as_matrix(table, columns, labels, options)
     if contents is None:
@@ -67,6 +70,22 @@ def _best_labels(table: Table, columns: list[int]) -> list[str] | None:
     texts = table.texts(columns) if columns else []
     usable = [cells for cells in texts if all(cells) and are_distinct(cells, 0.6)]
     return as_ids(max(usable, key=lambda cells: len(set(cells)))) if usable else None
+
+
+def _check_positions_are_no_ids(table: Table, measured: list[int], options: ReadOptions) -> None:
+    """Beside `columns`, a column of ids labels nothing, and so an id would pass for a position."""
+    lists = options.with_lists_split(None)
+    given = set(map(str, [*lists.include, *lists.exclude]))
+    for column, name in enumerate(table.names):
+        if not given or column in measured or not headings.says_id(name):
+            continue
+        ids = as_ids(table.text(column))
+        doubtful = [each for row, each in enumerate(ids) if each in given and each != str(row)]
+        if doubtful and are_distinct(ids):
+            raise InputError(
+                f"{doubtful[0]} may be an id or a position; for ids, add --id {name}; for positions "
+                f"from 0, leave {name} and other columns out with --ignore in place of --columns"
+            )
 
 
 def _point_contents(table: Table, columns: list[int], options: ReadOptions) -> Contents:

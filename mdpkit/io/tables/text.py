@@ -10,7 +10,8 @@ import numpy as np
 
 from mdpkit._support.memory import check_memory
 from mdpkit.columns import kinds
-from mdpkit.columns.numbers import floats
+from mdpkit.columns.base import mostly
+from mdpkit.columns.numbers import floats, looks_like_number
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import ReadOptions
@@ -46,7 +47,7 @@ class TextTable(Table):
         marks = find_decimal_marks(
             sample, self.names, separator, options.metric_name == "haversine"
         )
-        self.conventions = options.conventions._replace(marks=marks)
+        self.conventions = options.conventions_for(marks)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -157,9 +158,12 @@ def read_lines(stream: TextIO) -> list[str]:
 
 
 def delimited_records(lines: list[str], options: ReadOptions) -> Records:
-    """The rows of a delimited text. A decimal mark that was named separates nothing."""
-    has_bare_commas = options.decimal == "," and not any('"' in line for line in lines)
-    is_one_column = has_bare_commas and find_separator(lines) == ","
+    """The rows of a delimited text. In a lone number, a comma that was named is no separator."""
+    is_one_column = (
+        options.decimal == ","
+        and find_separator(lines) == ","
+        and mostly([line.strip() for line in lines if line.strip()], looks_like_number)
+    )
     return split_records(lines, Dialect(";") if is_one_column else None)
 
 

@@ -60,7 +60,7 @@ class Sheet(TextTable):
             ]
             for row in self.rows.spread()
         ]
-        marks = find_decimal_marks(typed, self.names, "\t", options.metric_name == "haversine")
+        marks = find_decimal_marks(typed, self.names, ";", options.metric_name == "haversine")
         self.conventions = self.conventions._replace(decimal=stored.decimal, marks=marks)
 
     def save(self, path: Path) -> None:
@@ -133,7 +133,9 @@ def _check_formulas(path: Path, title: str, rows: list[Any]) -> None:
 
 
 def _as_records(cells: list[list[tuple[Any, str]]], decimal: str | None) -> Records:
-    def as_text(value: Any) -> str:
+    def as_text(value: Any, number_format: str) -> str:
+        if isinstance(value, int) and set(number_format) == {"0"}:  # A code, such as 02042.
+            return cell_text(value).zfill(len(number_format))
         if decimal is None:
             return unmistakable_text(value)
         text = cell_text(value)
@@ -141,7 +143,7 @@ def _as_records(cells: list[list[tuple[Any, str]]], decimal: str | None) -> Reco
 
     texts = {}
     for line, row in enumerate(cells, 1):
-        if any(words := [as_text(value) for value, _ in row]):
+        if any(words := [as_text(*cell) for cell in row]):
             text = io.StringIO()
             csv.writer(text, delimiter="\t").writerow(words)
             texts[line] = text.getvalue()
