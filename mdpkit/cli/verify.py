@@ -119,14 +119,13 @@ def _check_has_limits(problem: "Problem", given: "Solution", selected: "np.ndarr
 
 
 def _check_labels(problem: "Problem", given: "Solution") -> None:
-    if problem.labels is None or not isinstance(given.labels, list) or given.n != problem.n:
+    position_of = {label: position for position, label in enumerate(problem.labels or ())}
+    if len(position_of) < problem.n:  # There are no ids, or some repeat.
         return
     for position, label in zip(given.selected, given.labels, strict=False):
-        if position in range(problem.n) and str(found := problem.labels[int(position)]) != str(
-            label
-        ):
+        if position_of.get(label, position) != position:
             raise InputError(
-                f"it has {label!r} at position {position}, where the instance has {found!r}; "
+                f"it has {label!r} at position {position}, and the instance at {position_of[label]}; "
                 "the items' order or the solution has changed since it was solved"
             )
 

@@ -11,7 +11,7 @@ from mdpkit.columns.numbers import WHOLE_NUMBER, unmistakable_text
 from mdpkit.columns.totals import totals_row
 from mdpkit.errors import InputError
 
-BYTE_METRICS = ("hamming", "tanimoto")  # They take numbers too, so bytes may be either.
+BYTE_METRICS = ("hamming", "tanimoto")  # Under these, a byte may be eight bits or one number.
 BIT_METRICS = ("hamming", "jaccard", "tanimoto")
 _IF_SERIAL = "make it the index with set_index, or measure it by passing .to_numpy()"
 _COLUMNS_TO_ADD_UP = 20
@@ -93,7 +93,7 @@ def _check_no_totals(measured: Any, frame: Any) -> None:
         values, lambda row: map(str, [frame.index[row], *frame.iloc[row]]), must_be_named=True
     )
     if row is not None:
-        raise InputError(f"row {frame.index[row]} holds totals, not an item; drop that row")
+        raise InputError(f"row {frame.index[row]} holds totals or statistics, not an item; drop it")
 
 
 def _is_text(series: Any) -> bool:

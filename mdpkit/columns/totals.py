@@ -20,7 +20,7 @@ _ROUNDING_IF_UNNAMED = 1e-3
 def totals_row(
     values: np.ndarray, cells_of: Callable[[int], Iterable[str]], must_be_named: bool = False
 ) -> int | None:
-    """A row at either end that sums up the others, or a subtotal. `cells_of` gives all of a row's text."""
+    """A subtotal, or a row at either end that sums up the others. `cells_of` gives a row's text."""
     n = len(values)
     if n < 3 or not values.size:
         return None

@@ -19,7 +19,8 @@ def old_readings(path: Path, reading: ReadOptions) -> Iterator[ReadOptions]:
     else:
         other = replace(reading, ignore=list(OWN_LIMITS), columns=[])
     has_names = reading.column_rules or reading.metric_name == "gower"
-    for source in (reading, other):
+    with_point = replace(reading, decimal=reading.decimal or ".")  # A doubtful 1.200 was 1.2.
+    for source in (reading, other, with_point):
         for na in ("name", "missing") if has_names else ("name",):
             for header in (None, True, False) if source.header is None else (source.header,):
                 today = replace(source, na=na, header=header)

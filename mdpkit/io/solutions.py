@@ -35,7 +35,7 @@ class Solution:
     has_free_size : whether that problem left the size to its constraints.
     reading : how its instance was read, or None where the file is too old to say.
     constraints : the names of the limits that the set was under.
-    labels : the ids of the selected items, if they had any.
+    labels : the ids of the selected items, if those are text, as a file's are.
     others : the next best sets.
     is_before_format_3 : if so, pairs of two included items count, and reading had other defaults.
     """
@@ -47,7 +47,7 @@ class Solution:
     has_free_size: bool = False
     reading: ReadOptions | None = None
     constraints: list[str] = field(default_factory=list)
-    labels: Any = None
+    labels: list[str] = field(default_factory=list)
     others: list["Solution"] = field(default_factory=list)
     is_before_format_3: bool = False
 
@@ -120,6 +120,8 @@ def _solution(record: dict[str, Any]) -> Solution:
     if not isinstance(reading, dict | None):
         raise InputError('its "reading" must map options to their values')
     claim = record.get("objective")
+    labels = record.get("labels")
+    are_text = isinstance(labels, list) and all(isinstance(label, str) for label in labels)
     return Solution(
         selected=record["selected"],
         objective=None if claim is None else number("the objective", claim),
@@ -128,7 +130,7 @@ def _solution(record: dict[str, Any]) -> Solution:
         has_free_size="m" in record and record["m"] is None,
         reading=None if reading is None else ReadOptions.of(**reading),
         constraints=[str(use.get("name")) for use in _objects(record, "constraints")],
-        labels=record.get("labels"),
+        labels=record["labels"] if are_text else [],
         others=[_solution(other) for other in _objects(record, "top")[1:]],
     )
 

@@ -51,7 +51,7 @@ def test_lists_add_up_and_an_id_keeps_its_comma(solve, cli, words, labels):
 def test_verify_notices_that_the_items_changed_places(solve, cli):
     solve("towns.csv -m 2 --output set.json")
     Path("towns.csv").write_text(TOWNS.replace("D,7,3\nE,10,9", "E,10,9\nD,7,3"))
-    assert "'E' at position 4, where the instance has 'D'" in cli("verify towns.csv set.json")[2]
+    assert "'E' at position 4, and the instance at 3" in cli("verify towns.csv set.json")[2]
 
 
 def test_the_summary_names_what_is_left_out(solve):
@@ -107,6 +107,14 @@ def test_a_solution_of_format_2_is_read_with_the_defaults_of_its_release(cli, na
     assert (code, float(fields(out)["objective"])) == (0, pytest.approx(stored["objective"]))
     Path("edited.json").write_text(json.dumps(stored | {"objective": 1.0}))
     assert cli(f"verify {source} edited.json")[0] != 0
+
+
+def test_an_old_solution_keeps_the_decimal_point_that_its_release_took(cli):
+    Path("in.csv").write_text("x;y\n1.125;2.500\n4.125;6.500\n2.375;3.250\n")
+    old = {"version": 2, "n": 3, "m": 2, "selected": [0, 1], "objective": 5.0, "reading": {}}
+    Path("old.json").write_text(json.dumps(old))
+    code, out, _ = cli("verify in.csv old.json")
+    assert (code, fields(out)["objective"]) == (0, "5")
 
 
 def test_select_leaves_out_ids_and_heeds_places(cli):

@@ -145,7 +145,7 @@ def test_attributes_are_not_joined_on_a_count_of_their_rows(tmp_path):
     assert problem.scores.tolist() == [10, 20, 30, 40]
 
 
-@pytest.mark.parametrize("form", ["pairs in both directions", "a lower triangle", "zeros below"])
+@pytest.mark.parametrize("form", ["pairs in both directions", "a lower triangle", "phylip"])
 def test_a_decimal_comma_may_be_for_the_attributes_alone(form, tmp_path):
     costs = "site;cost\nAsh;2.400\nSt Ives;1.100\nElm;1.500\nOak;2.900\n"
     (sites := tmp_path / "sites.csv").write_text(costs)

@@ -47,11 +47,12 @@ def phylip_contents(text: list[str], options: ReadOptions) -> Contents:
 
     splits = (_at_blank, _at_tab, _at_fixed_width)  # Where a name may end.
     split = min(splits, key=lambda each: _irregularity(each(entry)[1] for _, entry in entries))
+    conventions = options.conventions_for(frozenset("."))
     labels, rows = [], []
     for line, entry in entries:
         name, numbers = split(entry)
         labels.append(name.strip())
-        rows.append(row_numbers(numbers.split(), line, options.conventions))
+        rows.append(row_numbers(numbers.split(), line, conventions))
     if len(rows[0]) != len(rows[1]):
         matrix = square_of(rows, [line for line, _ in entries], options)
         if len(matrix) == n:

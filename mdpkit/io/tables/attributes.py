@@ -99,14 +99,15 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
         example = abridged([repr(label) for label in labels[:3]])
         raise InputError(f"no column holds the items' ids, such as {example}")
     best = [column for column in columns if shared[column] == max(shared)]
-    is_unlike_ids = len(best) == 1 and best != [0] and not _names_rows(name := table.names[best[0]])
+    name = table.names[best[0]]
+    is_unlike_ids = len(best) == 1 and best != [0] and not _names_rows(name)
     if is_unlike_ids and all(map(str.isdecimal, wanted)):  # A rank may hold the same numbers.
         raise InputError(f"only {name!r} holds the items' ids; if they are ids, give --id")
     return _one_column(table, best)
 
 
 def _one_column(table: Table, columns: list[int]) -> int:
-    """Of those that hold the ids. One may merely count the rows, so only a name such as id decides."""
+    """Of several with the ids, one may merely count the rows. Only a name such as id decides."""
     columns = [column for column in columns if headings.says_id(table.names[column])] or columns
     if len({tuple(cells) for cells in table.texts(columns)}) > 1:
         names = " or ".join(table.names[column] or f"column {column + 1}" for column in columns)

@@ -142,7 +142,8 @@ class Table(ABC):
     def check_no_totals(self, values: Any) -> None:
         """Refuse a row in which `values`, some of the table's numbers, add up the others."""
         if (row := totals_row(values, self.row_text)) is not None:
-            raise InputError(f"{self.row_place(row)} holds totals, not an item; delete that row")
+            place = self.row_place(row)
+            raise InputError(f"{place} holds totals or statistics, not an item; delete that row")
 
     def write(self, rows: Iterable[int], path: Path) -> None:
         """Write the header and `rows` in the table's format, or as text where `path` asks for it."""

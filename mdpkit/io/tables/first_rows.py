@@ -125,9 +125,8 @@ def _as_headings(
     first = rough_values(cells)
     if len(first) < 2 or len(set(first)) < len(first):
         return False, False
-    below = np.array([rough_values(row) for row in zip(*columns, strict=False)]).reshape(
-        -1, len(first)
-    )
+    rows = zip(*columns, strict=False)
+    below = np.array(list(map(rough_values, rows))).reshape(-1, len(first))
     steps = np.diff(first)
     are_whole = all(map(WHOLE_NUMBER.fullmatch, cells))
     are_even = np.allclose(steps, steps[0], rtol=0.02)

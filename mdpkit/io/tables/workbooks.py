@@ -53,13 +53,8 @@ class Sheet(TextTable):
         self._stored = stored
         self._header_lines = [] if layout.header is None else layout.header.lines.tolist()
         # A stored number has no decimal mark, so it says nothing about those typed as text.
-        typed = [
-            [
-                value.strip() if isinstance(value, str) else ""
-                for value, _ in stored.cells[row.line - 1]
-            ]
-            for row in self.rows.spread()
-        ]
+        sample = (stored.cells[row.line - 1] for row in self.rows.spread())
+        typed = [[_typed_text(value) for value, _ in row] for row in sample]
         marks = find_decimal_marks(typed, self.names, ";", options.metric_name == "haversine")
         self.conventions = self.conventions._replace(decimal=stored.decimal, marks=marks)
 
@@ -95,7 +90,7 @@ def load_sheet(path: Path, options: ReadOptions) -> StoredSheet:
     columns = enumerate(zip(*cells, strict=True))
     filled = [k for k, column in columns if any(cell_text(value) for value, _ in column)]
     cells = [row[min(filled, default=0) : max(filled, default=0) + 1] for row in cells]
-    texts = (value for row in cells for value, _ in row if isinstance(value, str))
+    texts = (_typed_text(value) for row in cells for value, _ in row)
     decimal = options.decimal or (None if any(map(_MARKED_NUMBER.match, texts)) else ".")
     return StoredSheet(sheet.title, cells, _as_records(cells, decimal), decimal)
 
@@ -130,6 +125,10 @@ def _check_formulas(path: Path, title: str, rows: list[Any]) -> None:
                 f"cell {cell.coordinate} has a formula but no saved value; "
                 "open the workbook in a spreadsheet program, and save it"
             )
+
+
+def _typed_text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""
 
 
 def _as_records(cells: list[list[tuple[Any, str]]], decimal: str | None) -> Records:
