@@ -11,7 +11,7 @@ from mdpkit.columns.numbers import floats, looks_like_number
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import matrix_contents
-from mdpkit.io.matrices.squares import REMEDIES
+from mdpkit.io.matrices.squares import REMEDIES, column_order
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.dialects import find_decimal_marks
 from mdpkit.io.tables.records import Records, Row
@@ -147,6 +147,9 @@ def _filled(row: Row) -> list[str]:
 
 def _labels(of_rows: list[str], header: list[str], n: int, is_lower: bool) -> list[str] | None:
     """Without the diagonal, each edge may lack the label at one end."""
+    order = column_order(of_rows, header[-len(of_rows) :])
+    if order and order != sorted(order):
+        raise InputError("a triangle's columns must be in the order of its rows")
     if len(of_rows) == n:
         return of_rows
     if len(header) >= n and set(of_rows) <= set(header[-n:]):
