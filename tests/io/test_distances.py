@@ -128,8 +128,11 @@ def test_attributes_rows_are_written_by_id_and_never_overwritten(tmp_path):
         mdpkit.write_rows(tmp_path / "rows.csv", [0], sites, attributes=sites)
 
 
-def test_attributes_are_not_joined_on_a_rank(tmp_path):
-    (sites := tmp_path / "sites.csv").write_text("name,rank\nA,3\nB,1\nC,4\nD,2\n")
+@pytest.mark.parametrize(
+    "text", ["name,rank\nA,3\nB,1\nC,4\nD,2\n", "name,rank,order\nA,3,3\nB,1,1\nC,4,4\nD,2,2\n"]
+)
+def test_attributes_are_not_joined_on_a_rank(text, tmp_path):
+    (sites := tmp_path / "sites.csv").write_text(text)
     path = saved(tmp_path, pairs(combinations(range(4), 2), ids=[1, 2, 3, 4]))
     with pytest.raises(InputError, match="only 'rank' holds the items' ids"):
         mdpkit.read(path, 2, attributes=sites)

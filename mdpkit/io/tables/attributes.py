@@ -99,10 +99,10 @@ def _id_column(table: Table, labels: Sequence, contents: Contents, options: Read
         example = abridged([repr(label) for label in labels[:3]])
         raise InputError(f"no column holds the items' ids, such as {example}")
     best = [column for column in columns if shared[column] == max(shared)]
-    name = table.names[best[0]]
-    is_unlike_ids = len(best) == 1 and best != [0] and not _names_rows(name)
+    names = table.named(best)
+    is_unlike_ids = 0 not in best and not any(map(_names_rows, names))
     if is_unlike_ids and all(map(str.isdecimal, wanted)):  # A rank may hold the same numbers.
-        raise InputError(f"only {name!r} holds the items' ids; if they are ids, give --id")
+        raise InputError(f"only {names[0]!r} holds the items' ids; if they are ids, give --id")
     return _one_column(table, best)
 
 
