@@ -67,7 +67,7 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
     is_named = _named_ends(table.named(columns)) == (0, 1)
     if len(columns) < 2 or any(map(table.holds_vectors, columns)):
         return None
-    opening = table.take(range(min(len(table), _OPENING_ROWS)))
+    opening = table.opening(_OPENING_ROWS)
     if not _may_be_ends(opening, columns, is_named):
         return None
     # Among more columns, or in chosen ones, whole numbers are mostly measurements.

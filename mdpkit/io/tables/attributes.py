@@ -145,15 +145,16 @@ def _by_number_or_order(
         raise InputError(f"it has {len(table):,} rows, for {n:,} items that have no ids to match")
     named = [column for column, name in enumerate(table.names) if _names_rows(name)]
     columns = named if options.id is None else [table.column(options.id)]
+    texts = {column: table.text(column) for column in columns}
     counts = [[str(first + k) for k in range(n)] for first in (0, 1)]
     numbering = {
         column: numbers
         for column, numbers in product(columns, counts)
-        if set(as_ids(table.text(column))) == set(numbers)
+        if set(as_ids(texts[column])) == set(numbers)
     }
     if numbering:
         column = _one_column(table, list(numbering))
-        rows = _rows_for(numbering[column], as_ids(table.text(column)), options)
+        rows = _rows_for(numbering[column], as_ids(texts[column]), options)
         return numbering[column], rows, f"by {table.names[column] or 'its first column'}"
-    distinct = (ids for ids in map(table.text, columns) if len(set(ids) - {""}) == n)
+    distinct = (ids for ids in texts.values() if len(set(ids) - {""}) == n)
     return next(distinct, None), list(range(n)), "row by row"

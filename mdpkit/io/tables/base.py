@@ -87,9 +87,13 @@ class Table(ABC):
         """One column's cells as text."""
         return self.texts([column])[0]
 
+    def opening(self, count: int) -> "Table":
+        """A table of the first rows, at most so many."""
+        return self.take(range(min(len(self), count)))
+
     def first_cells(self, columns: list[int], count: int) -> list[list[str]]:
         """So many of each column's cells."""
-        return self.take(range(min(len(self), count))).texts(columns)
+        return self.opening(count).texts(columns)
 
     def row_text(self, row: int) -> list[str]:
         """One row's cells as text."""
