@@ -32,7 +32,7 @@ processors: .venv/installed-dev
 
 lowest:
 	$(PYTHON) -m venv --clear build/lowest
-	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+"' pyproject.toml \
+	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' pyproject.toml \
 		| sed -E 's/"|\[.*\]//g; s/>=/==/' > build/lowest/versions.txt
 	build/lowest/bin/pip install --quiet --constraint build/lowest/versions.txt --editable '.[dev]'
 	NUMBA_CACHE_DIR=$(CURDIR)/build/lowest/kernels build/lowest/bin/pytest -q -n 2

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 from numba.core import caching
 from numba.core.runtime import rtsys
 
@@ -35,9 +36,10 @@ class _KernelCache(caching.FunctionCache):
         super().__init__(function)
         # numba looks only at the kernel's own file, and so would miss a change in what it calls.
         stamp = _source_digest(Path(function.__code__.co_filename))
-        self._cache_file = caching.IndexDataCacheFile(
-            self.cache_path, self._impl.filename_base, stamp
-        )
+        # It writes the index before the code. With the digest in their names, a write that fails
+        # cannot leave a new index on old code.
+        self._stem = f"{self._impl.filename_base}.{stamp[:12]}"
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, self._stem, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first load all that its compiler needs, which is most of a small solve's
@@ -55,6 +57,9 @@ class _KernelCache(caching.FunctionCache):
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
+            for path in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):
+                if not path.name.startswith(self._stem):
+                    path.unlink(missing_ok=True)
             super().save_overload(signature, compiled)
         except Exception:  # A full disk, or a damaged file that cannot be replaced.
             _LOG.info(_EVERY_TIME)
@@ -67,14 +72,15 @@ class _NoCache(caching.NullCache):
 
 @cache
 def _source_digest(path: Path) -> str:
-    """Of a module, and of every module of ours that it imports, however indirectly."""
+    """Of a module, and of every module of ours that it imports, however indirectly, and of numba."""
     found = {path}
     unread = [path]
     while unread:
         new = _imports(unread.pop()) - found
         found |= new
         unread += new
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sorted(found))).hexdigest()
+    sources = b"".join(source.read_bytes() for source in sorted(found))
+    return hashlib.sha256(numba.__version__.encode() + sources).hexdigest()
 
 
 @cache

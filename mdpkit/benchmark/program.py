@@ -41,6 +41,7 @@ _FIELD_FOR_FEATURE = {
     Feature.INCLUDE: "scores",  # `solve` turns their distances into scores.
     Feature.SCORES: "scores",
     Feature.MAX_MIN: "objective",
+    Feature.OTHER_OBJECTIVE: "objective",
 }
 _PREFIXES = ("command:", "command1:")
 _NO_LIMIT = 10**6
@@ -95,7 +96,7 @@ class Command:
         -------
         bool
         """
-        if Feature.MAX_MIN in problem.features and Feature.INCLUDE in problem.features:
+        if problem.criterion != "max-sum" and Feature.INCLUDE in problem.features:
             return False  # Included items cap a minimum, which no file here can say.
         needed = {_FIELD_FOR_FEATURE.get(feature, "constraints") for feature in problem.features}
         return needed - {None} <= self._fields

@@ -37,7 +37,7 @@ def command(
     from mdpkit.cli.summary import Summary
     from mdpkit.io.solutions import read_solution
     from mdpkit.mdplib import reference
-    from mdpkit.model.problem import counting_all_pairs, exempts_pairs
+    from mdpkit.model.exemptions import counting_all_pairs, exempts_pairs
 
     given = read_solution(solution)
     if given.reading is not None:
@@ -75,7 +75,7 @@ def _as_solved(
 ) -> tuple["ReadOptions", "Contents", "Problem"]:
     """The problem. For an old solution, under the first of its readings that gives its value."""
     from mdpkit.io.old_readings import old_readings
-    from mdpkit.model.problem import counting_all_pairs
+    from mdpkit.model.exemptions import counting_all_pairs
 
     def opened(reading: "ReadOptions") -> tuple["ReadOptions", "Contents", "Problem"]:
         contents = open_source(source, reading)

@@ -194,6 +194,15 @@ class Distances(ABC):
         self._fill_upper_triangle(matrix, control)
         return mirror_upper(matrix)
 
+    def exact_matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
+        """`matrix`, with the values of `block` to the last digit. Conflicts turn on that digit."""
+        if self.is_stored:
+            return self.matrix(control)
+        check_dense(len(self))
+        matrix = np.empty((len(self), len(self)))
+        self._fill_from_blocks(matrix, control)
+        return mirror_upper(matrix)
+
     def _weighted_sums(
         self, sources: np.ndarray, weights: np.ndarray, control: WorkControl
     ) -> np.ndarray:
@@ -209,6 +218,9 @@ class Distances(ABC):
         return np.arange(*index.indices(len(self))) if isinstance(index, slice) else index
 
     def _fill_upper_triangle(self, matrix: np.ndarray, control: WorkControl) -> None:
+        self._fill_from_blocks(matrix, control)
+
+    def _fill_from_blocks(self, matrix: np.ndarray, control: WorkControl) -> None:
         def fill(rows: slice) -> None:
             matrix[rows, rows.start :] = self.block(rows, slice(rows.start, None))
 

@@ -143,6 +143,8 @@ class Euclidean(_EuclideanFamily):
     """The straight-line distance."""
 
     form = "euclidean"
+    is_negative_type = True
+    is_metric = True
 
     def geometry(self) -> Geometry | None:
         return self._geometry(norm=2)
@@ -159,7 +161,7 @@ class SquaredEuclidean(_EuclideanFamily):
     """The square of the straight-line distance."""
 
     form = "sqeuclidean"
-    is_metric = False
+    is_negative_type = True
 
     def largest_through(self, first: Any, second: Any) -> Any:
         return (np.sqrt(first) + np.sqrt(second)) ** 2

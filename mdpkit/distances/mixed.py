@@ -22,6 +22,8 @@ class Gower(Points):
     """
 
     form = "gower"
+    is_negative_type = True
+    is_metric = True
 
     @classmethod
     def from_table(cls, table: Any) -> "Gower":

@@ -29,8 +29,6 @@ class Points(Distances):
 
     coordinates: widened.Coordinates
     form: ClassVar[str]  # As scipy's `cdist` and `point_kernels.FORMS` name it.
-    is_negative_type = True
-    is_metric = True
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -140,6 +138,8 @@ class Manhattan(Points):
     """The sum of the coordinates' absolute differences."""
 
     form = "cityblock"
+    is_negative_type = True
+    is_metric = True
 
     def geometry(self) -> Geometry | None:
         return self._geometry(norm=1)
@@ -155,6 +155,8 @@ class Hamming(Points):
     """The share of the coordinates that differ. They must be whole numbers."""
 
     form = "hamming"
+    is_negative_type = True
+    is_metric = True
 
     @property
     def largest_possible(self) -> float:
@@ -171,6 +173,8 @@ class Tanimoto(Points):
     """For counts: 1 less the sum of the smaller counts over the sum of the larger ones."""
 
     form = "tanimoto"
+    is_negative_type = True
+    is_metric = True
 
     @property
     def largest_possible(self) -> float:

@@ -16,6 +16,8 @@ class Haversine(Points):
     """Kilometres along the surface, between unit vectors."""
 
     form = "haversine"
+    is_negative_type = True
+    is_metric = True
 
     @classmethod
     def from_degrees(cls, places: np.ndarray) -> "Haversine":

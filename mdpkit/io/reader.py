@@ -17,7 +17,8 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import formats, text, workbooks
 from mdpkit.io.tables.attributes import with_attributes
 from mdpkit.io.tables.measuring import table_contents
-from mdpkit.model.problem import Items, Problem
+from mdpkit.model.checking import Items
+from mdpkit.model.problem import Problem
 
 FORMATS = (*layouts.FORMATS, "matrix", "phylip", *pair_lists.FORMATS, "points")
 # The endings by which a file in a folder is taken for a problem.

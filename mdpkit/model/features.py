@@ -10,6 +10,7 @@ class Feature(StrEnum):
     INCLUDE = "included items"
     EXCLUDE = "excluded items"
     MAX_MIN = "the max-min objective"
+    OTHER_OBJECTIVE = "another objective"
     FREE_SIZE = "a free size"
     QUOTA = "quotas"
     TOTAL = "a limit on a total"

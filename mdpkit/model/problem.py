@@ -1,28 +1,25 @@
 """The problem: distances, an objective, constraints and scores, and how many items to choose."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mdpkit._support.arguments import number, one_of, whole_number
-from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, read_only
+from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_dense
 from mdpkit.distances import Distances, graphs, tables, validation
 from mdpkit.distances.base import mirror_upper
 from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.model import items
+from mdpkit.model.checking import Constraints, Items, checked_fields
 from mdpkit.model.constraints import Constraint, Rules, Usage
 from mdpkit.model.constraints.counting import possible_sizes
 from mdpkit.model.features import Feature
 from mdpkit.model.given import GivenItems
-from mdpkit.model.objectives import OBJECTIVES, Objective
+from mdpkit.model.objectives import Objective
 from mdpkit.model.pairs import ALL_PAIRS, CountedPairs
-
-Items = Iterable[Any] | None
-Constraints = Iterable[Constraint] | Constraint | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -384,81 +381,9 @@ class Problem:
         return f"Problem({shown})"
 
 
-def assemble(
-    distances: Distances,
-    m: int | None,
-    scores: Any = None,
-    include: Items = None,
-    exclude: Items = None,
-    name: str = "",
-    labels: Sequence[Hashable] | None = None,
-    points: Any = None,
-    *,
-    objective: str = "max-sum",
-    constraints: Constraints = None,
-    score_weight: float = 1.0,
-) -> Problem:
-    """A Problem on distances that are already checked."""
-    n = len(distances)
-    function = OBJECTIVES[one_of("objective", objective, OBJECTIVES)]
-    is_matrix = points is None and distances.is_stored
-    data = distances.matrix() if is_matrix else points
-    aligned = tuple(
-        constraint.aligned(labels, n).on_data(data, is_matrix)
-        for constraint in _listed(constraints)
-    )
-    m = _checked_size(m, n, function, aligned)
-
-    included = items.named(include, labels, n, "include")
-    excluded = items.named(exclude, labels, n, "exclude")
-    if (both := np.intersect1d(included, excluded)).size:
-        raise InputError(f"item {items.shown(both[0], labels)} is both included and excluded")
-    if m is not None and len(included) > m:
-        raise InputError(f"{len(included)} items are included, but m is {m}")
-    if m is not None and n - len(excluded) < m:
-        raise InputError(f"m is {m}, but only {n - len(excluded)} items are not excluded")
-
-    score_weight = number("the score weight", score_weight)
-    if scores is None:
-        weighted = np.zeros(n)
-    elif function.takes_scores:
-        weighted = items.numbers(scores, labels, n, "scores") * score_weight
-        check_finite(weighted, "weighted score", MAX_MAGNITUDE)
-    else:
-        raise InputError(
-            f"{function.name} takes no scores; to ask for enough score, put a lower limit on "
-            "their total with --min-total (or Total(scores, at_least=...))"
-        )
-    pairs = CountedPairs(read_only(included))
-    return Problem(
-        oracle=distances,
-        objective_function=function if len(included) == m else function.counting(pairs),
-        m=m,
-        scores=read_only(weighted),
-        include=read_only(included),
-        exclude=read_only(excluded),
-        name=str(name),
-        constraints=aligned,
-        score_weight=score_weight,
-        given=GivenItems(None if labels is None else tuple(labels), points),
-        pairs=pairs,
-    )
-
-
-def exempts_pairs(problem: Problem) -> bool:
-    """Whether any set would fare otherwise if the pairs of two included items counted."""
-    if not problem.pairs.has_exempt_pair:
-        return False
-    if Feature.MAX_MIN in problem.features and len(problem.include) != problem.m:
-        return True
-    rules = replace(problem.rules, pairs=ALL_PAIRS)
-    return rules.conflicting_pair(problem.oracle, problem.include) is not None
-
-
-def counting_all_pairs(problem: Problem) -> Problem:
-    """`problem` as solution and campaign formats 1 and 2 mean it: included pairs count too."""
-    objective = problem.objective_function.counting(ALL_PAIRS)
-    return replace(problem, objective_function=objective, pairs=ALL_PAIRS)
+def assemble(distances: Distances, m: int | None, *arguments: Any, **options: Any) -> Problem:
+    """A Problem on distances that are already checked. The rest is as for `checked_fields`."""
+    return Problem(**checked_fields(distances, m, *arguments, **options))
 
 
 def feasible(problem: Problem, selected: Iterable[int], what: str) -> np.ndarray:
@@ -487,35 +412,3 @@ def _wrong_items(problem: Problem, chosen: np.ndarray) -> str | None:
     if problem.exclude.size and (barred := np.intersect1d(problem.exclude, chosen)).size:
         return f"holds item {barred[0]}, which is excluded"
     return None
-
-
-def _listed(constraints: Constraints) -> list[Constraint]:
-    if isinstance(constraints, Constraint):
-        return [constraints]
-    listed = [] if constraints is None else items.listed(constraints, "constraints")
-    for constraint in listed:
-        if not isinstance(constraint, Constraint):
-            raise InputError(
-                "a constraint is a Quota(...), Total(...), Separation(...) or Distinct(), "
-                f"not {constraint!r}"
-            )
-    return listed
-
-
-def _checked_size(
-    m: int | None, n: int, objective: Objective, constraints: Sequence[Constraint]
-) -> int | None:
-    if m is None:
-        missing = "m, the number of items to choose, is missing; give it with -m (or m=)"
-        if not objective.takes_free_size:
-            only_max_min = "; only max-min can leave the size free" if constraints else ""
-            raise InputError(missing + only_max_min)
-        rules = [constraint.rules for constraint in constraints]
-        if not any((each.is_quota | np.isfinite(each.lower)).any() for each in rules):
-            raise InputError(f"{missing}, or let a quota or a least total decide the size")
-        return None
-    if (m := whole_number("m", m)) > n:
-        raise InputError(f"m is {m}, but there are only {n} items")
-    if m < objective.smallest_size:
-        raise InputError(f"m is {m}, but {objective.name} needs two items to have a distance")
-    return m

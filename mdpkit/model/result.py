@@ -91,6 +91,8 @@ class Result:
         The seconds at which the bound met the objective.
     bound_source : str or None
         "solver" for a bound from the solver's own method. Anything else names what stood in.
+    tolerance : float or None
+        The most by which a set could beat an "optimal" one: 0 where the proof is exact.
     """
 
     selected: np.ndarray
@@ -109,6 +111,7 @@ class Result:
     nodes: int | None = None
     time_to_proof: float | None = None
     bound_source: str | None = None
+    tolerance: float | None = None
 
     @property
     def gap(self) -> float | None:

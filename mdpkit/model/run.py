@@ -1,24 +1,21 @@
 """The contract between a solver and `solve`: the budget going in, and sets and bounds coming out."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
-from mdpkit._support.threads import apply_blas_limit
 from mdpkit.errors import InputError, SolverError
-from mdpkit.model.budget import VALUE_TOLERANCE, Budget, BudgetSpent, reaches
-from mdpkit.model.objectives.base import LARGEST_WHOLE
+from mdpkit.model import proof
+from mdpkit.model.budget import Budget, BudgetSpent, reaches
+from mdpkit.model.limits import Limits
 from mdpkit.model.problem import Problem, feasible, improvement
 from mdpkit.model.result import Progress, Start, StopReason, TracePoint
 
 _CALLBACK_SECONDS = 0.2
-_SUM_ROUNDING = 5e-15  # Relative. Two orders of adding the same terms differ by about this much.
-_BOUND_ERROR = 1e-6  # Relative. An outside solver's bound may be too low by this much.
 _CANCELLATION = 1e-3  # A running sum that falls to this share of its peak has too few digits left.
 
 
@@ -46,7 +43,7 @@ class Solver(Protocol):
         """
 
 
-class Run:
+class Run(Limits):
     """A solver's link to one call of `solve`, which creates it. Use it from one thread.
 
     Attributes
@@ -79,7 +76,7 @@ class Run:
         The seconds at which `best` was submitted.
     trace : list
         Each improvement so far, in the values of the user's whole problem.
-    start, root_bound, nodes, time_to_proof, bound_source
+    start, root_bound, nodes, time_to_proof, bound_source, tolerance
         As in `Result`, whose values they hold.
     """
 
@@ -96,48 +93,26 @@ class Run:
         constant: float = 0.0,
         clock: Clock | None = None,
     ) -> None:
+        super().__init__(budget, seed=seed, threads=threads, clock=clock)
         self.problem = problem
         self.whole_problem = whole_problem or problem
         self.constant = constant
-        self.budget = budget
-        self.rng = np.random.default_rng(seed)
-        self.seed = seed
-        self.threads = threads
         self.initial = initial
         self.best: np.ndarray | None = None
         self.objective = -math.inf
         self.bound = math.inf
-        self.iterations = 0
         self.time_to_best = 0.0
         self.trace: list[TracePoint] = []
         self.start: Start | None = None
         self.root_bound: float | None = None
-        self.nodes: int | None = None
         self.time_to_proof: float | None = None
         self.bound_source: str | None = None
+        self.tolerance: float | None = None
 
         self._callback = callback
         self._next_callback = 0.0
-        self._clock = clock or Clock()
-        self._reported_limit: StopReason | None = None
         self._largest_objective = 0.0  # In absolute value, as is the next.
         self._largest_since_scoring = 0.0
-
-    @property
-    def seconds(self) -> float:
-        """The time since the solve began, without one-off work such as compilation."""
-        return self._clock()
-
-    @property
-    def seconds_left(self) -> float:
-        """The time until the limit, or infinity."""
-        return max(0.0, self.budget.seconds - self.seconds)
-
-    @property
-    def iterations_left(self) -> float:
-        """The iterations until the limit, or infinity."""
-        limit = self.budget.max_iterations
-        return math.inf if limit is None else max(0, limit - self.iterations)
 
     @property
     def proved(self) -> bool:
@@ -152,9 +127,7 @@ class Run:
             return "proof"
         if target is not None and reaches(self.objective + self.constant, target):
             return "target"
-        if self.seconds_left == 0:
-            return "time"
-        return "iterations" if self.iterations_left == 0 else self._reported_limit
+        return super().stop_reason
 
     def submit(self, selected: Iterable[int]) -> bool:
         """Score a set, and keep it if it is the best so far.
@@ -201,6 +174,29 @@ class Run:
             self.bound_source = source
             self._record()
 
+    def offer(self, selected: np.ndarray | None) -> bool:
+        """Submit a set that may be missing or break a rule. Says whether it was feasible.
+
+        :meta private:
+        """
+        if selected is None or not self.problem.is_feasible(selected):
+            return False
+        self.submit(selected)
+        return True
+
+    def submit_excess(self, excess: float, precision: proof.Precision) -> None:
+        """`submit_bound`, for a bound that is measured from `best` and so loses no digits.
+
+        :meta private:
+        """
+        tolerance = proof.proved_tolerance(excess, precision)
+        if tolerance is None:
+            room = excess + precision.error
+            self.submit_bound(proof.bound_above(self.objective, room, precision.step))
+        elif not self.proved:
+            self.submit_bound(self.objective)
+            self.tolerance = tolerance if self.proved else None
+
     def submit_root_bound(self, bound: float) -> None:
         """Record the bound before any branching. To make it count, also call `submit_bound`.
 
@@ -221,25 +217,6 @@ class Run:
         """
         if self.best is not None:
             self.start = Start(method, self.objective + self.constant, self.seconds)
-
-    def count_nodes(self, nodes: int = 1) -> None:
-        """Add to the nodes explored.
-
-        Parameters
-        ----------
-        nodes : int
-        """
-        self.nodes = (self.nodes or 0) + int(nodes)
-
-    def count(self, iterations: int = 1) -> None:
-        """Add to the iterations done.
-
-        Parameters
-        ----------
-        iterations : int
-            In whatever unit the solver documents.
-        """
-        self.iterations += int(iterations)
 
     def should_stop(self) -> bool:
         """Ask often: this also reports progress.
@@ -262,27 +239,6 @@ class Run:
         may_end = self.best is not None or self.problem.rules
         if self.should_stop() and may_end and self.stop_reason != "iterations":
             raise BudgetSpent
-
-    @contextmanager
-    def off_the_clock(self) -> Iterator[None]:
-        """Stop the clock for one-off work, such as importing a library.
-
-        Returns
-        -------
-        context manager
-        """
-        with self._clock.paused():
-            yield
-            apply_blas_limit()
-
-    def report_limit(self, reason: StopReason) -> None:
-        """Say that an outside solver stopped at a limit, though the run's own is not yet reached.
-
-        Parameters
-        ----------
-        reason : {"time", "iterations"}
-        """
-        self._reported_limit = reason
 
     def report_progress(self, compiling: bool = False) -> None:
         """Call the user's callback now.
@@ -320,38 +276,17 @@ class Run:
     def _record(self) -> None:
         if self.best is None:
             return
-        if self.bound < self.objective - VALUE_TOLERANCE * self._largest_objective:
+        if proof.is_contradicted(self.bound, self.objective, self._largest_objective, self.problem):
             raise SolverError(
                 f"the solver's bound {self.bound!r} is below its objective {self.objective!r}"
             )
-        if not self.proved and proves(
-            self.bound, self.objective, self.best, self.problem, self.whole_problem
-        ):
-            self.time_to_proof = self.seconds
+        if not self.proved:
+            self.tolerance = proof.tolerance_of_bound(
+                self.bound, self.objective, self.problem, self.whole_problem
+            )
+            self.time_to_proof = None if self.tolerance is None else self.seconds
         point = TracePoint(self.seconds, self.objective + self.constant, self._whole_bound())
         self.trace.append(point)
 
     def _whole_bound(self) -> float | None:
         return None if self.bound == math.inf else self.bound + self.constant
-
-
-def proves(
-    bound: float, objective: float, best: np.ndarray, problem: Problem, whole_problem: Problem
-) -> bool:
-    """The rule for "optimal": whether `bound` leaves no room above the `objective` of `best`.
-
-    These refer to `problem`, which is `whole_problem` or a restriction of it.
-    """
-    excess = bound - objective
-    if excess <= 0:
-        return True
-    if excess <= _SUM_ROUNDING * abs(objective) and problem.objective_function.is_only_rounding(
-        excess, problem.oracle, problem.scores, best
-    ):
-        return True
-    # A bound just under the next whole number may be that number, rounded down.
-    room = 1 - min(0.5, _BOUND_ERROR * max(1, abs(bound)))
-    if not (excess < room and float(objective).is_integer() and abs(objective) < LARGEST_WHOLE):
-        return False
-    whole = whole_problem  # In a restriction's scores, rounding may have hidden a fraction.
-    return whole.objective_function.has_whole_values(whole.oracle, whole.scores, whole.m)

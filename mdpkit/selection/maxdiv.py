@@ -20,7 +20,7 @@ from mdpkit.selection.base import Selector, class_rows, take_rows
 from mdpkit.selection.parallel import map_in_threads
 from mdpkit.selection.validation import as_generator, checked_features
 from mdpkit.solvers.choosing import as_solver
-from mdpkit.solvers.maxsum.greedy import farthest_pair
+from mdpkit.solvers.maxsum.constructions import farthest_pair
 from mdpkit.solvers.solve import solve
 
 _LEAST_BUDGETED_ROWS = 100  # A smaller class gets the budget of this many rows.

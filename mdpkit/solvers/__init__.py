@@ -1,8 +1,7 @@
 """The solvers. Pass one to `solve` by name, or as a configured object.
 
-The modules here hold `solve`, its variants, and a small class for each solver's settings. The
-algorithms are in `maxsum` and `maxmin`, by objective, and in `mip`, which drives outside solvers.
-The package may import `formulations`, `model` and the layers below them.
+The modules here hold `solve`, its variants, and a small class for each solver's settings. `dispatch`
+leads from those to each objective's algorithms. docs/contributing.md shows the layers below it.
 """
 
 from typing import TYPE_CHECKING

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import number, whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.anneal.search import breed
-from mdpkit.solvers.scheduling import SearchPool, first_set
+from mdpkit.solvers.engine.population import submit_random_set
+from mdpkit.solvers.engine.threads import SearchPool
+from mdpkit.solvers.engine.work import finish
+from mdpkit.solvers.maxsum.annealing.search import anneal
 
 
 @dataclass(frozen=True)
 class Anneal:
-    """Cool a population from random sets, and breed from it. This is `auto`'s search for the sum.
+    """Anneal a population from random sets, and breed from it. This is `auto`'s search for the sum.
 
-    A founder is cooled by simulated bifurcation or annealing, and improved by tabu search. A child is
-    a tabu search from one member or a blend of two, or an annealing of the few items in doubt. Once
-    children stop improving the population, a new one starts, with longer searches. Temperatures come
-    from the problem's own statistics. An iteration is one sweep over the items, or one tabu swap.
+    A search is a simulated annealing followed by a tabu search, or a tabu search from a blend of two
+    members. Once they stop improving the population, a new one starts, with longer searches.
+    Temperatures come from the problem's own statistics. An iteration is one sweep over the items, or
+    one tabu swap.
 
     Parameters
     ----------
@@ -40,13 +42,7 @@ class Anneal:
         number("growth", self.growth, 1, 10)
 
     def solve(self, problem: Problem, run: Run) -> None:
-        first_set(problem, run)
+        submit_random_set(run)
         with SearchPool(run) as pool:
-            breed(
-                problem,
-                run.initial,
-                pool,
-                population=self.population,
-                sweeps=self.sweeps,
-                growth=self.growth,
-            )
+            search = anneal(problem, run.initial, pool, self.population, self.sweeps, self.growth)
+            finish(search, run)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers import dispatch
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,7 @@ class Auto:
     drops_copies = True
 
     def supports(self, problem: Problem) -> bool:
-        return True
+        return dispatch.supports("auto", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
-        with run.off_the_clock():
-            if problem.criterion == "max-min":
-                from mdpkit.solvers.maxmin.auto import solve
-            else:
-                from mdpkit.solvers.maxsum.auto import solve
-        solve(problem, run)
+        dispatch.solve("auto", problem, run)

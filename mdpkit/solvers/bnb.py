@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers import dispatch
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,7 @@ class BranchAndBound:
     drops_copies = True
 
     def supports(self, problem: Problem) -> bool:
-        return True
+        return dispatch.supports("bnb", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
-        with run.off_the_clock():
-            if problem.criterion == "max-min":
-                from mdpkit.solvers.maxmin.exact.proving import solve
-            else:
-                from mdpkit.solvers.maxsum.exact.proving import solve
-        solve(problem, run, self.warm_start)
+        dispatch.solve("bnb", problem, run, warm_start=self.warm_start)

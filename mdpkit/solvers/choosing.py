@@ -43,4 +43,5 @@ def check_supported(solver: str | Solver, problem: Problem) -> None:
     able = [other for other in registry.SOLVERS if supports(as_solver(other), problem)]
     unusual = " and ".join(sorted(problem.features - BASIC_FEATURES))
     described = f"a problem with {unusual}" if unusual else "this problem"
-    raise InputError(f"the solver {name} cannot take {described}; use {', '.join(able)}")
+    remedy = f"use {', '.join(able)}" if able else "no other can either"
+    raise InputError(f"the solver {name} cannot take {described}; {remedy}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import one_of
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers import dispatch
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,7 @@ class Greedy:
         object.__setattr__(self, "form", one_of("greedy form", self.form, ["add", "drop"]))
 
     def supports(self, problem: Problem) -> bool:
-        return True
+        return dispatch.supports("greedy", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
-        with run.off_the_clock():
-            if problem.criterion == "max-min":
-                from mdpkit.solvers.maxmin.greedy import solve
-            else:
-                from mdpkit.solvers.maxsum.baseline import solve
-        solve(problem, run, self.form, self.swaps)
+        dispatch.solve("greedy", problem, run, form=self.form, swaps=self.swaps)

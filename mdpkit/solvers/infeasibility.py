@@ -8,7 +8,8 @@ from mdpkit._support.blocks import UNLIMITED
 from mdpkit._support.clock import Clock
 from mdpkit.errors import InfeasibleError
 from mdpkit.model.constraints.base import no_set_keeps
-from mdpkit.model.problem import Problem, counting_all_pairs
+from mdpkit.model.exemptions import counting_all_pairs
+from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.solvers.preparing import given_items, left_to_decide
 

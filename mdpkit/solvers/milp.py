@@ -7,7 +7,7 @@ from mdpkit._support.arguments import one_of
 from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.mip.extendable import Extend, Extendable
+from mdpkit.solvers.backends.extendable import Extend, Extendable
 
 _MODELS = ("glover", "star", "pairwise", "kuo", "threshold")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.mip.extendable import Extend, Extendable
+from mdpkit.solvers.backends.extendable import Extend, Extendable
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from mdpkit.model.run import Run
 
 
 @dataclass
-class Deadline:
+class SetUpLimit:
     """The time limit, for work that precedes the Run.
 
     The first few blocks of work always pass, so that a small problem reaches its solver whatever
@@ -109,7 +109,7 @@ def any_set(problem: Problem) -> np.ndarray | None:
 def solve_if_trivial(problem: Problem, run: Run) -> bool:
     """Settle a problem in which no pair is left to choose, and say whether this was one."""
     if problem.m is None and 0 in problem.sizes and problem.is_feasible(NO_ITEMS):
-        best = NO_ITEMS  # Under max-min, no further item can help.
+        best = NO_ITEMS  # Where the size may be free, no further item can help.
     elif problem.m == 0 or not problem.sizes:
         best = NO_ITEMS
     elif problem.m == problem.n or problem.n <= 1:
@@ -121,7 +121,6 @@ def solve_if_trivial(problem: Problem, run: Run) -> bool:
         best = allowed[[values.argmax()]] if allowed.size else NO_ITEMS
     else:
         return False
-    if problem.is_feasible(best):
-        run.submit(best)
+    run.offer(best)
     run.submit_bound(-math.inf if run.best is None else run.objective)
     return True

@@ -20,8 +20,9 @@ from mdpkit.errors import InfeasibleError, NoSolutionError
 from mdpkit.model.budget import Budget
 from mdpkit.model.constraints import Quota
 from mdpkit.model.problem import Problem
+from mdpkit.model.proof import tolerance_of_bound
 from mdpkit.model.result import Progress, Result, StopReason, TracePoint
-from mdpkit.model.run import Solver, proves
+from mdpkit.model.run import Solver
 from mdpkit.solvers.choosing import adds_constraints, as_solver
 from mdpkit.solvers.solve import Solving, warn_of_repeats
 
@@ -124,6 +125,7 @@ class _Ranking:
         self._split_up: list[_Region] = []
         self._open: list[_Region] = []
         self._last_place = -math.inf  # What a set must beat to get on the list.
+        self._widest_tolerance = 0.0  # Of the regions' own proofs.
         self._swaps = 0
         self._swapping_seconds = 0.0
         self.first: Result | None = None
@@ -215,6 +217,7 @@ class _Ranking:
         )
         with solving.naming_conflicts() if region.problem is self._problem else nullcontext():
             result = solving.result()
+        self._widest_tolerance = max(self._widest_tolerance, result.tolerance or 0.0)
         region.result = result
         region.stop_reason = result.stop_reason
         region.best = result.selected
@@ -258,7 +261,9 @@ class _Ranking:
         assert first is not None and best is not None
         bound: float | None = objective
         reason: StopReason = "proof"
-        if unlisted and not proves(unlisted.bound, objective, best, problem, problem):
+        rival = objective if unlisted is None else max(unlisted.bound, objective)
+        tolerance = tolerance_of_bound(rival, objective, problem, problem)
+        if unlisted and tolerance is None:
             bound = None if unlisted.bound == math.inf else unlisted.bound
             # A region that is proved stands in the way only for lack of time to split it.
             reason = "time" if unlisted.stop_reason == "proof" else unlisted.stop_reason
@@ -279,6 +284,7 @@ class _Ranking:
             trace=first.trace if is_first else (TracePoint(region.found_at, objective, bound),),
             root_bound=first.root_bound,
             time_to_proof=proved_at if reason == "proof" else None,
+            tolerance=None if tolerance is None else tolerance + self._widest_tolerance,
         )
 
 

@@ -174,7 +174,7 @@ class Solving:
         self._run.report_progress(compiling=True)
 
     def _search(self) -> None:
-        deadline = preparing.Deadline(self._clock, self._budget.seconds, self._threads)
+        deadline = preparing.SetUpLimit(self._clock, self._budget.seconds, self._threads)
         part = preparing.left_to_decide(self._problem, deadline)
         if adds_constraints(self._solver):
             self._solver.solve(self._problem, self._run)
@@ -243,6 +243,7 @@ class Solving:
             nodes=run.nodes,
             time_to_proof=run.time_to_proof,
             bound_source=run.bound_source,
+            tolerance=run.tolerance,
         )
 
     def _submit_any_set(self, reason: StopReason) -> None:
@@ -291,13 +292,11 @@ class _AnySet:
 
     def solve(self, problem: Problem, run: Run) -> None:
         with run.off_the_clock():
-            from mdpkit.solvers.maxmin.greedy.construction import spread_set
-            from mdpkit.solvers.mip.feasibility import find_feasible_set
+            from mdpkit.solvers.farthest.construction import spread_set
+            from mdpkit.solvers.rules.feasibility import find_feasible_set
 
-        spread = spread_set(problem, run)
-        selected = spread if problem.is_feasible(spread) else find_feasible_set(problem, run)
-        if selected is not None:
-            run.submit(selected)
+        if not run.offer(spread_set(problem, run)):
+            run.offer(find_feasible_set(problem, run))
 
 
 def _refutes(problem: Problem, seconds: float) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers import dispatch
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,7 @@ class Tabu:
         whole_number("moves", self.moves, 1)
 
     def supports(self, problem: Problem) -> bool:
-        return True
+        return dispatch.supports("tabu", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
-        with run.off_the_clock():
-            if problem.criterion == "max-min":
-                from mdpkit.solvers.maxmin.tabu.search import solve
-            elif problem.rules:
-                from mdpkit.solvers.maxsum.constrained.search import solve
-            else:
-                from mdpkit.solvers.maxsum.tabu.search import solve
-        solve(problem, run, self.moves)
+        dispatch.solve("tabu", problem, run, moves=self.moves)

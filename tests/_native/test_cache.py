@@ -43,6 +43,20 @@ def test_a_change_in_a_helpers_file_is_compiled(tmp_path, monkeypatch):
     assert output(22) == ["Compiling", "Compiling", "22"]
 
 
+def test_an_upgrade_on_a_full_disk_does_not_run_the_old_kernel(folder, monkeypatch):
+    def refuse(*_):
+        raise OSError
+
+    kernel(three)()
+    monkeypatch.setattr(cache, "_source_digest", lambda path: "of the upgraded source")
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr("numba.core.caching.IndexDataCacheFile._save_data", refuse)
+        kernel(three)()
+    upgraded = kernel(three)
+    assert (upgraded(), len(upgraded.stats.cache_hits)) == (3, 0)
+    assert len(list(folder.rglob("*.nbc"))) == 1
+
+
 def three():
     return 3
 

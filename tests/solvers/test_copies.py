@@ -35,9 +35,9 @@ def test_native_proofs_agree_with_brute_force(objective, thorough, monkeypatch):
 
 
 def test_the_semidefinite_search_agrees_with_brute_force(thorough, monkeypatch):
-    monkeypatch.setattr(race, "Branching", best_first.BestFirst)
-    monkeypatch.setattr(race.PARAMETERS, "least_head_start_seconds", np.inf)
-    monkeypatch.setattr(incumbents, "improve_rounded", lambda *_: None)
+    monkeypatch.setattr(race, "Passes", best_first.BestFirst)
+    monkeypatch.setattr(race.PARAMETERS, "least_head_start", np.inf)
+    monkeypatch.setattr(incumbents, "submit_rounded", lambda *_: None)
     monkeypatch.setattr(best_first.PARAMETERS, "few_sets", 1)
     seeds = range(3000 if thorough else 2 * len(KINDS))
     assert (

@@ -117,7 +117,7 @@ def test_what_a_solver_records_is_in_the_users_values():
 def test_applying_include_obeys_the_limit_and_ctrl_c(interrupted, monkeypatch):
     problem = Problem.from_points(np.random.default_rng(0).random((9000, 2)), 12, include=range(9))
     checks = []
-    real_check = preparing.Deadline.check
+    real_check = preparing.SetUpLimit.check
 
     def check(deadline):
         checks.append(deadline)
@@ -126,7 +126,7 @@ def test_applying_include_obeys_the_limit_and_ctrl_c(interrupted, monkeypatch):
         real_check(deadline)
 
     monkeypatch.setattr("mdpkit.distances.points.STEPS_PER_BLOCK", 4000)  # Hundreds of blocks.
-    monkeypatch.setattr(preparing.Deadline, "check", check)
+    monkeypatch.setattr(preparing.SetUpLimit, "check", check)
     try:
         result = mdpkit.solve(problem, time_limit=0)
     except KeyboardInterrupt as interrupt:

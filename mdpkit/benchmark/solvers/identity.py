@@ -9,8 +9,9 @@ from scipy import sparse
 from mdpkit.benchmark.campaign.identities import Digest, canonical_rows, digest
 from mdpkit.mdplib import catalogue
 from mdpkit.model.constraints import Constraint, Separation, Total
+from mdpkit.model.exemptions import exempts_pairs
 from mdpkit.model.features import BASIC_FEATURES
-from mdpkit.model.problem import Problem, exempts_pairs
+from mdpkit.model.problem import Problem
 
 _TOTAL_WIDENING = 1e-9  # Part of the format. What solvers allow for rounding may differ.
 

@@ -13,7 +13,8 @@ from mdpkit.benchmark.campaign.store import Record
 from mdpkit.benchmark.solvers.identity import problem_identity
 from mdpkit.benchmark.solvers.sources import Loader
 from mdpkit.mdplib import catalogue
-from mdpkit.model.problem import Problem, counting_all_pairs, exempts_pairs
+from mdpkit.model.exemptions import counting_all_pairs, exempts_pairs
+from mdpkit.model.problem import Problem
 
 _MOST_KEPT_ITEMS = 500  # Larger instances are read again when their turn comes.
 _OLD_MEANING = (

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpkit._support.blocks import WorkControl
 from mdpkit.distances import Distances
+from mdpkit.errors import InputError
 from mdpkit.model.features import Feature
 from mdpkit.model.pairs import CountedPairs
 
@@ -30,15 +31,16 @@ class Objective(ABC):
     name : str
         As users write it.
     features : frozenset of Feature
-        What it adds to a problem's features.
+        What it adds to a problem's features. Whatever knows only the sum then refuses it.
     is_exact : bool
         A set's value is one of the distances, so it carries no rounding.
     takes_scores, takes_free_size : bool
-        Whether a problem may have scores, and whether it may leave m open.
+        Whether a problem may have scores, and whether it may leave m open. The second is only for
+        an objective under which no set is worth more than its subsets.
     """
 
     name: ClassVar[str]
-    features: ClassVar[frozenset[Feature]] = frozenset()
+    features: ClassVar[frozenset[Feature]] = frozenset({Feature.OTHER_OBJECTIVE})
     is_exact: ClassVar[bool] = False
     takes_scores: ClassVar[bool] = True
     takes_free_size: ClassVar[bool] = False
@@ -62,17 +64,13 @@ class Objective(ABC):
         """The objective of `new` less that of `old`."""
         return self.value(distances, scores, new) - self.value(distances, scores, old)
 
-    @abstractmethod
     def insertion_values(
         self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray
     ) -> np.ndarray:
         """A number for each of `items`, highest for the one that is best to add to `selected`."""
-
-    def is_only_rounding(
-        self, excess: float, distances: Distances, scores: np.ndarray, selected: np.ndarray
-    ) -> bool:
-        """Whether a bound in the last digits of the set's value, `excess` above it, proves it."""
-        return False
+        return np.array(
+            [self.value(distances, scores, np.append(selected, each)) for each in items]
+        )
 
     def has_whole_values(self, distances: Distances, scores: np.ndarray, m: int) -> bool:
         """Whether it is certain that sets of m have whole values, to which rounding does nothing.
@@ -81,7 +79,6 @@ class Objective(ABC):
         """
         return False
 
-    @abstractmethod
     def restricted(
         self,
         distances: Distances,
@@ -91,3 +88,6 @@ class Objective(ABC):
         control: WorkControl,
     ) -> RestrictedObjective:
         """The objective and the scores of the `free` items, once the `chosen` ones are taken."""
+        if len(chosen):
+            raise InputError(f"{self.name} takes no included items")
+        return RestrictedObjective(self, scores[free])

@@ -50,6 +50,10 @@ class MaxMin(Objective):
             return 2
         return 1 if self.ceiling == math.inf else 0
 
+    def all_ceilings(self, n: int) -> np.ndarray:
+        """For each of the n items, a value that no set with it exceeds. It may be infinite."""
+        return np.full(n, self.ceiling) if self.item_ceilings is None else self.item_ceilings
+
     def counting(self, pairs: CountedPairs) -> "MaxMin":
         return replace(self, pairs=pairs)
 

@@ -10,15 +10,13 @@ from mdpkit._support.blocks import WorkControl, blocks
 from mdpkit.distances import Distances
 from mdpkit.model.objectives.base import LARGEST_WHOLE, Objective, RestrictedObjective
 
-_SAMPLED_ITEMS = 48
-_NEGLIGIBLE_SHARE = 1e-7  # Of the spread of ordinary values.
-
 
 @dataclass(frozen=True)
 class MaxSum(Objective):
     """Each pair counts once."""
 
     name = "max-sum"
+    features = frozenset()
 
     def value(self, distances: Distances, scores: np.ndarray, selected: np.ndarray) -> float:
         return distances.pair_sum(selected) + math.fsum(scores[selected])
@@ -38,15 +36,6 @@ class MaxSum(Objective):
         if 2 * len(items) > len(distances):
             return (scores + distances.weighted_sums(selected))[items]
         return scores[items] + distances.block(items, selected).sum(axis=1)
-
-    def is_only_rounding(
-        self, excess: float, distances: Distances, scores: np.ndarray, selected: np.ndarray
-    ) -> bool:
-        # Beside an offset or a huge reward, the last digits are the ones that decide.
-        sample = np.union1d(selected[:_SAMPLED_ITEMS], np.arange(len(distances))[:_SAMPLED_ITEMS])
-        pairs = distances.block(sample, sample)[np.triu_indices(len(sample), 1)]
-        spread = min(_ordinary_spread(pairs), _ordinary_spread(scores[sample]))
-        return excess <= _NEGLIGIBLE_SHARE * spread
 
     def has_whole_values(self, distances: Distances, scores: np.ndarray, m: int) -> bool:
         if not (all_integers(scores[:, None]) and distances.is_whole):
@@ -84,9 +73,3 @@ class MaxSum(Objective):
 def _closest_to_zero(values: np.ndarray) -> np.ndarray:
     """Of the range of each row. Subtracting it makes no value larger."""
     return np.clip(0, values.min(axis=-1), values.max(axis=-1))
-
-
-def _ordinary_spread(values: np.ndarray) -> float:
-    """About the range of the values without outliers. Infinite if they are all equal."""
-    steps = np.sort(np.diff(np.unique(values)))
-    return float(steps[(len(steps) - 1) // 2] * len(steps)) if len(steps) else math.inf

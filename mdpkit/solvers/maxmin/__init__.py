@@ -1,1 +1,1 @@
-"""Solvers for the max-min objective."""
+"""The smallest distance. The solvers enter at `greedy` and `solving`."""

@@ -1,1 +1,1 @@
-"""The algorithms for the sum of distances. They may import `model`, `distances` and `scheduling`."""
+"""The sum of distances. The solvers enter at `auto`, `bnb`, `greedy`, `searches` and `obma`."""

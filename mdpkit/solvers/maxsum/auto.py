@@ -1,28 +1,55 @@
-"""The best construction first, then search with a proof taking turns, and float64 swaps at the end."""
+"""`auto` for the sum: the constructions, a first bound, and then search and proof share the time."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
+from mdpkit._support.memory import fits_in_memory
+from mdpkit._support.threads import blas_threads
+from mdpkit.distances.curvature import concave_shift
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.anneal import search as annealing
-from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bound
-from mdpkit.solvers.maxsum.constrained import search as constrained
-from mdpkit.solvers.maxsum.constrained.start import first_set
-from mdpkit.solvers.maxsum.exact.screening import screen_points
-from mdpkit.solvers.maxsum.exact.steps import record_root, run_until_finished
-from mdpkit.solvers.maxsum.exact.turns import Prover
-from mdpkit.solvers.maxsum.finishing import Finisher
+from mdpkit.model.spread import sample_positions
+from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.work import Step, Work, finish, operations_left, with_steps
+from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bound, submit_row_bound
+from mdpkit.solvers.maxsum.exact.core import CORE_PASSES
+from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof, record_root
+from mdpkit.solvers.maxsum.exact.screening import Survivors, screen_points
+from mdpkit.solvers.maxsum.finishing import CLOSING_STRETCH, Finisher
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_by_parts
-from mdpkit.solvers.maxsum.start import submit_constructions
-from mdpkit.solvers.scheduling import SearchPool
+from mdpkit.solvers.maxsum.searches import population_search
+from mdpkit.solvers.maxsum.start import first_set, submit_constructions
 
-_MOST_PROVABLE_POINTS = 10_000
+
+@dataclass(frozen=True)
+class SharingParameters:
+    """How the work is shared. A proof is *promising* on a few items, or on geometric distances.
+
+    Attributes
+    ----------
+    proof_head_start, search_head_start : float
+        The operations for which a promising proof goes alone, and otherwise the search.
+    late : float
+        After this share of the run, any proof gets its turn.
+    least_share : float
+        The proof's share against the search's 1, while it can only improve the bound.
+    out_of_reach : float
+        That is so once it is estimated to take so many times the whole run.
+    few_items : int
+    """
+
+    proof_head_start: float = 5e7
+    search_head_start: float = 1e9
+    late: float = 0.4
+    least_share: float = 0.1
+    out_of_reach: float = 100
+    few_items: int = 200
+
+
+PARAMETERS = SharingParameters()
 
 
 def solve(problem: Problem, run: Run) -> None:
@@ -37,38 +64,94 @@ def solve(problem: Problem, run: Run) -> None:
         return
     finisher = Finisher(run)
     with suppress(BudgetSpent):
-        _search(problem, run, finisher.take_turn)
+        survivors = finish(screen_points(problem, run, search=True), run)
+        tasks = [Task(finisher.steps(), finisher.share), *_search_and_proof(survivors, run)]
+        clock = (lambda: run.seconds) if run.budget.max_iterations is None else None
+        finish(_watching_the_ceiling(take_turns(*tasks, clock=clock), run), run)
     record_root(run)
-    finisher.finish()
+    if run.stop_reason == "iterations":
+        for _ in finisher.steps():
+            run.check()
 
 
-def _search(problem: Problem, run: Run, finishing_turn: Callable[[], None]) -> None:
-    survivors = run_until_finished(screen_points(problem, run, search=True), run)
-    try_ceiling = partial(submit_ceiling, problem, run)
+def _search_and_proof(survivors: Survivors, run: Run) -> list[Task]:
+    problem = run.problem
     points_left = 0 if problem.oracle.is_stored else len(survivors.free)
-    if points_left > _MOST_PROVABLE_POINTS:
-        return search_by_parts(problem, run, finishing_turn, try_ceiling)
-
+    if points_left > MOST_CORE_ITEMS:
+        return [Task(search_by_parts(problem, run))]
     part = survivors.restriction(problem)
-    prover = Prover(part, run)
-
-    def take_turns() -> None:
-        finishing_turn()
-        prover.take_turn()
-
-    prover.take_turn()
-    if points_left > MOST_MATRIX_POINTS:
-        search_by_parts(problem, run, take_turns, try_ceiling)
-    elif 0 < part.problem.m < part.problem.n:
-        with SearchPool(run, part.lift, take_turns) as pool:
-            if problem.rules:
-                constrained.breed(part.problem, _within(part, run.best), pool)
-            else:
-                annealing.breed(part.problem, _within(part, run.best), pool)
+    by_parts = points_left > MOST_MATRIX_POINTS
+    search = Task(search_by_parts(problem, run) if by_parts else _search(part, run))
+    is_promising = part.problem.n <= PARAMETERS.few_items or _looks_geometric(part.problem)
+    proof = Proof(part, run, search=is_promising)
+    proving = Task(_bounds(part, proof, run))
+    proving.share = partial(_proof_share, proof, is_promising, [search, proving], run)
+    if is_promising:
+        proving.head_start = PARAMETERS.proof_head_start
+    else:
+        search.head_start = min(
+            PARAMETERS.search_head_start, PARAMETERS.late * operations_left(run)
+        )
+    return [search, proving]
 
 
-def _within(part: Restriction, selected: np.ndarray | None) -> np.ndarray | None:
-    """`selected` as a set of the part, if it is one."""
-    if selected is None or len(projected := part.project(selected)) != part.problem.m:
-        return None
-    return projected
+def _proof_share(proof: Proof, is_promising: bool, tasks: list[Task], run: Run) -> float:
+    """All for a proof in reach, about half for one that may be, and a little for any other."""
+    left = operations_left(run)
+    whole = left + sum(task.spent for task in tasks)
+    to_go = proof.work_to_go
+    if to_go < left / 2:
+        return ALL
+    if left < CLOSING_STRETCH * whole:  # One of its steps could outlast the limit.
+        return 0.0
+    # Whoever limits the iterations wants the search's moves, and no long wait beside them.
+    if PARAMETERS.out_of_reach * whole < to_go < ALL or run.budget.max_iterations is not None:
+        return PARAMETERS.least_share
+    if is_promising:
+        return 1.0
+    return ALL if left < (1 - PARAMETERS.late) * whole else PARAMETERS.least_share
+
+
+def _search(part: Restriction, run: Run) -> Work[None]:
+    problem = part.problem
+    if 0 < problem.m < problem.n:
+        assert run.best is not None
+        start = part.project(run.best)
+        is_within = len(start) == problem.m
+        yield from population_search(problem, start if is_within else None, run, part.lift)
+
+
+def _bounds(part: Restriction, proof: Proof, run: Run) -> Work[None]:
+    n = part.problem.n
+    if run.problem.oracle.is_stored and n > PARAMETERS.few_items:
+        yield from submit_row_bound(run.problem, run)
+    has_time = CORE_PASSES * n**2 < operations_left(run)  # Building a core cannot be paused.
+    if has_time and n <= MOST_CORE_ITEMS and fits_in_memory(32 * n**2):
+        root = yield from proof.root()
+        record_root(run)
+        yield from proof.branch(root)
+
+
+def _watching_the_ceiling(work: Work[None], run: Run) -> Work[None]:
+    """Among points, a new best set may have every pair at the largest possible distance."""
+    checked = None
+
+    def check(step: Step) -> Step:
+        nonlocal checked
+        if run.best is not checked:
+            checked = run.best
+            submit_ceiling(run.problem, run)
+        return step
+
+    return work if run.problem.oracle.is_stored else with_steps(check, work)
+
+
+def _looks_geometric(problem: Problem) -> bool:
+    """Whether a sample is nearly of negative type, as distances between points are."""
+    if problem.oracle.is_negative_type:
+        return True
+    sample = sample_positions(problem.n)
+    block = problem.oracle.block(sample, sample)
+    scale = abs(block).max()
+    with blas_threads(1):  # Once woken, BLAS's threads spin for 0.1 s, on the search's cores.
+        return bool(scale == 0 or concave_shift(block / scale) > -0.02)

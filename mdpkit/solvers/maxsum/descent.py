@@ -1,16 +1,16 @@
 """Swaps in float64 on the problem's own distances, until none improves. They need no matrix."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from mdpkit._support.blocks import WorkControl, blocks
 from mdpkit.model.problem import Problem
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.rules.admission import can_join
 from mdpkit.solvers.rules.requirements import Requirements
 
-_ROUNDING = 4e-15  # Of the terms of a sum.
+_TERM_ROUNDING = 4e-15  # Of the terms of a sum.
 
 
 class Descent:
@@ -23,42 +23,41 @@ class Descent:
         self._least = problem.oracle.smallest_possible
         self._gains = np.empty(0)
 
-    def steepest(self, most_pairs: float = math.inf) -> Iterator[bool]:
-        """Make the best swap again and again, and yield True after each. It heeds no constraint.
+    def steepest(self, most_pairs: float = math.inf) -> Work[None]:
+        """Make the best swap again and again. It heeds no constraint.
 
         It ends early once it has looked at `most_pairs` pairs.
         """
         self._refresh()
         is_fresh = True
         while most_pairs > 0:
-            places, entering = self._hopeful()
+            places, entering = self._candidates()
             most_pairs -= len(places) * len(entering)
             swap = self._best_swap(places, entering)
             if swap is not None and self._swap(*swap):
                 is_fresh = False
-                yield True
+                yield self._step(True)
             elif is_fresh or not self._may_drift:
                 return
             else:
                 self._refresh()
                 is_fresh = True
 
-    def item_by_item(self) -> Iterator[bool]:
+    def item_by_item(self) -> Work[None]:
         """Give each chosen item in turn its best feasible replacement, until none has a better.
 
-        Yields after each item whether it was replaced. One pass makes many swaps, and costs no
-        more than one of `steepest`'s can.
+        One pass makes many swaps, and costs no more than one of `steepest`'s can.
         """
         requirements = Requirements.of(self._problem)
         self._refresh()
         while True:
-            places, entering = self._hopeful()
+            places, entering = self._candidates()
             has_swapped = False
             for place in places[np.argsort(self._gains[self.selected[places]], kind="stable")]:
                 if swapped := self._replace(place, entering, requirements):
                     has_swapped = True
-                    entering = self._hopeful()[1]
-                yield swapped
+                    entering = self._candidates()[1]
+                yield self._step(swapped)
             if not has_swapped:
                 return
             if self._may_drift:
@@ -69,16 +68,19 @@ class Descent:
         """A large negative distance wipes out the digits of each gain that it passes through."""
         return self._least < 0
 
+    def _step(self, has_swapped: bool) -> Step:
+        return Step(self._problem.n, int(has_swapped), self.selected if has_swapped else None)
+
     def _refresh(self) -> None:
         sums = self._problem.oracle.weighted_sums(self.selected, None, self._control)
         self._gains = self._problem.scores + sums
 
-    def _hopeful(self) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """The places in `selected`, and the items outside it, that could be in a good swap."""
         costs = self._gains[self.selected] + self._least
-        is_hopeful = self._gains > costs.min()
-        is_hopeful[self.selected] = False
-        entering = np.flatnonzero(is_hopeful)
+        is_candidate = self._gains > costs.min()
+        is_candidate[self.selected] = False
+        entering = np.flatnonzero(is_candidate)
         return np.flatnonzero(costs < self._gains[entering].max(initial=-np.inf)), entering
 
     def _best_swap(self, places: np.ndarray, entering: np.ndarray) -> tuple[int, int] | None:
@@ -125,7 +127,7 @@ class Descent:
         before, after = problem.oracle.block(pair, swapped)
         terms = after - before
         terms[place] = problem.scores[entering] - problem.scores[pair[0]]
-        if terms.sum() <= _ROUNDING * np.abs(terms).sum():
+        if terms.sum() <= _TERM_ROUNDING * np.abs(terms).sum():
             return False
         if (
             problem.rules

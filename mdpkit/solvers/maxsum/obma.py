@@ -4,8 +4,10 @@ import numpy as np
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
-from mdpkit.solvers.scheduling import SearchPool, first_set, random_set
+from mdpkit.solvers.engine.population import random_set, submit_random_set
+from mdpkit.solvers.engine.threads import SearchPool
+from mdpkit.solvers.engine.work import finish
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, space_of
 
 _MOST_ALTERATIONS = 10  # A tiny problem may have fewer sets than the population has members.
 
@@ -15,18 +17,17 @@ def solve(
 ) -> None:
     """Breed until the run stops. `mdpkit.solvers.OBMA` describes the parameters."""
     rng = run.rng
-    start = first_set(problem, run)
-    space = swap_space(problem.oracle.matrix(run), problem.scores, problem.m, run.check)
+    start = submit_random_set(run)
+    space = space_of(problem, run)
     children_at_once = (run.threads + 1) // 2  # Each child keeps two threads busy.
     with SearchPool(run) as pool:
 
         def improve_with_opposites(sets: list[np.ndarray]) -> list[np.ndarray]:
-            pairs = [(selected, opposite(selected, space.n, rng)) for selected in sets]
-            return pool.run_all(
-                space.tabu_search(selected, pool.allot(moves), pool.seed(), eager=True)
-                for pair in pairs
-                for selected in pair
-            )
+            for selected in sets:
+                for each in (selected, opposite(selected, space.n, rng)):
+                    search = space.tabu_search(each, pool.allot(moves), run.next_seed(), eager=True)
+                    pool.start(search)
+            return finish(pool.all(), run)
 
         starts = [random_set(rng, space.n, space.m) for _ in range(population - 1)]
         improved = improve_with_opposites([start, *starts])

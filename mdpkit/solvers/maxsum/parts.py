@@ -1,23 +1,23 @@
-"""Search among more points than a matrix can hold, one promising part at a time."""
+"""Search among more items than a working matrix should hold, one promising part at a time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
+from mdpkit._support.blocks import UNLIMITED, WorkControl
 from mdpkit.model.problem import Problem, improvement
 from mdpkit.model.restriction import NO_ITEMS, lifted
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxmin.greedy.samples import best_of_each
-from mdpkit.solvers.maxsum import greedy
+from mdpkit.solvers.engine.threads import SearchPool
+from mdpkit.solvers.engine.work import Step, Work, with_steps
+from mdpkit.solvers.farthest.samples import best_of_each
+from mdpkit.solvers.maxsum import constructions
 from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
 from mdpkit.solvers.maxsum.tabu.limits import UpperRows
-from mdpkit.solvers.maxsum.tabu.search import last_found
-from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, last_found, swap_space
 from mdpkit.solvers.rules.requirements import Requirements
-from mdpkit.solvers.scheduling import SearchPool, Task
 
 MOST_MATRIX_POINTS = 5000  # Searches build a matrix of at most so many points by choice.
 
@@ -32,6 +32,8 @@ class PartParameters:
         How many items from inside the set, and from outside it, a part has at most.
     moves, moves_with_rules : int
         The length of the tabu search on a part.
+    edge : int
+        A part for the search that follows an annealing has so many items on each side.
     rebuilt : int
         How many of the best set's items are chosen afresh when no part improves it.
     """
@@ -41,6 +43,7 @@ class PartParameters:
     moves: int = 40_000
     moves_with_rules: int = 5000
     rebuilt: int = 100
+    edge: int = 300
 
 
 _PARTS = PartParameters()
@@ -53,26 +56,63 @@ class _Part(NamedTuple):
     items: np.ndarray
     space: SwapSpace
 
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        gains: np.ndarray,
+        kept: np.ndarray,
+        items: np.ndarray,
+        control: WorkControl,
+        rows: UpperRows | None = None,
+    ) -> "_Part":
+        """`gains` are those against the whole set, and `rows` the problem's, if it has rules."""
+        matrix = constructions.search_matrix(problem.oracle.take(items), problem.rules, control)
+        m = problem.m - len(kept)
+        linear = gains[items] - matrix[:m].sum(axis=0) if len(kept) else problem.scores[items]
+        if rows is None:
+            return cls(kept, items, swap_space(matrix, linear, m, control.check))
+        space = FloatSpace(
+            matrix,
+            linear,
+            m,
+            limits=rows.limits(items, kept),
+            check=control.check,
+            is_feasible=lambda selected: problem.is_feasible(lifted(kept, items, selected)),
+        )
+        return cls(kept, items, space)
+
     def lift(self, selected: np.ndarray) -> np.ndarray:
         return lifted(self.kept, self.items, selected)
 
 
-def search_by_parts(
-    problem: Problem,
-    run: Run,
-    between: Callable[[], None] = lambda: None,
-    after_improvement: Callable[[], None] = lambda: None,
-) -> None:
+def search_edge(
+    problem: Problem, start: np.ndarray, moves: int, seed: int, tenure_scale: float
+) -> Work[np.ndarray | None]:
+    """One tabu search on a set's weakest items and the strongest outside it, without rules."""
+    gains = problem.scores + problem.oracle.weighted_sums(start)
+    outside = np.delete(np.arange(problem.n), start)
+    leaving = start[highest(-gains[start], _PARTS.edge)]
+    items = np.concatenate([leaving, outside[highest(gains[outside], _PARTS.edge)]])
+    part = _Part.of(problem, gains, np.setdiff1d(start, leaving), items, UNLIMITED)
+
+    def lift(step: Step) -> Step:
+        return step if step.found is None else step._replace(found=part.lift(step.found))
+
+    search = part.space.tabu_search(np.arange(len(leaving)), moves, seed, tenure_scale=tenure_scale)
+    found = yield from with_steps(lift, search)
+    return None if found is None else part.lift(found)
+
+
+def search_by_parts(problem: Problem, run: Run) -> Work[None]:
     """Run tabu search on a set's weakest items and the strongest outside it, until that fails.
 
-    Then rebuild some of the best set, and go on from there. `between` is called after each step.
+    Then rebuild some of the best set, and go on from there. It never ends.
     """
     assert run.best is not None
     walk = PartWalk(problem, run.best, run)
-    while not run.should_stop():
-        if walk.improve(between):
-            after_improvement()
-        else:
+    while True:
+        if not (yield from walk.improve()):
             walk.rebuild(run.best)
 
 
@@ -84,23 +124,21 @@ class PartWalk:
         self._run = run
         self._selected = NO_ITEMS
         self._gains = problem.scores.copy()
-        if problem.rules:
+        self._rows = UpperRows(problem.rules) if problem.rules else None
+        if self._rows is not None:
             self._groups = Requirements.of(problem).groups
-            self._rows = UpperRows(problem.rules)
             self._prices = np.zeros(len(self._rows) + 1)
         self._move_to(start)
 
-    def improve(self, between: Callable[[], None]) -> bool:
+    def improve(self) -> Work[bool]:
         """Search one part on every thread, and move to the best set if that is better."""
         problem = self._problem
         part = self._part()
         moves = _PARTS.moves_with_rules if problem.rules else _PARTS.moves
-        with SearchPool(self._run, part.lift, between) as pool:
-            found = pool.run_all(
-                self._search(part, pool.allot(moves), pool.seed(), learns=thread == 0)
-                for thread in range(self._run.threads)
-            )
-        found = [selected for selected in found if len(selected)]
+        with SearchPool(self._run, part.lift) as pool:
+            for thread in range(self._run.threads):
+                pool.start(self._search(part, pool.allot(moves), learns=thread == 0))
+            found = [selected for selected in (yield from pool.all()) if selected is not None]
         if not found:
             return False
         best = part.lift(max(found, key=part.space.value))
@@ -112,9 +150,7 @@ class PartWalk:
     def repaired(self, moves: int) -> np.ndarray | None:
         """A feasible set from a search of one part, or None. It counts no iterations."""
         part = self._part()
-        seed = int(self._run.rng.integers(1 << 63))
-        search = self._search(part, moves, seed, learns=True)
-        found = last_found(search, self._run, first_only=True)
+        found = last_found(self._search(part, moves, learns=True), self._run, first_only=True)
         return None if found is None else part.lift(found)
 
     def rebuild(self, selected: np.ndarray) -> None:
@@ -126,7 +162,7 @@ class PartWalk:
         run = self._run
         self._move_to(run.rng.permutation(selected)[min(_PARTS.rebuilt, len(selected) - 1) :])
         self._move_to(
-            greedy.completed(self._problem, self._selected, self._gains, run, lambda: True)
+            constructions.completed(self._problem, self._selected, self._gains, run, lambda: True)
         )
 
     def _is_feasible(self, selected: np.ndarray) -> bool:
@@ -138,7 +174,8 @@ class PartWalk:
         self._gains += self._problem.oracle.weighted_sums(changed, signs, self._run)
         self._selected = np.sort(selected)
 
-    def _search(self, part: _Part, moves: int, seed: int, learns: bool) -> Task:
+    def _search(self, part: _Part, moves: int, learns: bool) -> Work[np.ndarray | None]:
+        seed = self._run.next_seed()
         start = np.arange(part.space.m)
         if not self._problem.rules:
             return part.space.tabu_search(start, moves, seed)
@@ -149,7 +186,7 @@ class PartWalk:
     def _part(self) -> _Part:
         problem = self._problem
         rules = problem.rules
-        keys = self._gains - self._rows.charges(self._prices) if rules else self._gains.copy()
+        keys = self._gains - (0 if self._rows is None else self._rows.charges(self._prices))
         leaving = self._leaving(keys)
         kept = np.setdiff1d(self._selected, leaving)
         keys[self._selected] = -np.inf
@@ -159,20 +196,7 @@ class PartWalk:
             [leaving, rules.compatible(problem.oracle, entering, kept, self._run)]
         )
 
-        matrix = greedy.search_matrix(problem.oracle.take(items), rules, self._run)
-        m = len(leaving)
-        linear = self._gains[items] - matrix[:m].sum(axis=0) if len(kept) else problem.scores[items]
-        if not rules:
-            return _Part(kept, items, swap_space(matrix, linear, m, self._run.check))
-        space = FloatSpace(
-            matrix,
-            linear,
-            m,
-            limits=self._rows.limits(items, kept),
-            check=self._run.check,
-            is_feasible=lambda selected: self._is_feasible(lifted(kept, items, selected)),
-        )
-        return _Part(kept, items, space)
+        return _Part.of(problem, self._gains, kept, items, self._run, self._rows)
 
     def _leaving(self, keys: np.ndarray) -> np.ndarray:
         """The weakest items. A set that breaks a rule may need any to leave, so it takes a sample."""

@@ -102,11 +102,6 @@ def keeps_apart(values: np.ndarray, span: float, levels: float) -> bool:
     return int(merged) <= _MOST_MERGED_SHARE * len(distinct)
 
 
-def score_leads(scores: np.ndarray, m: int) -> np.ndarray:
-    """Each score less the m-th highest. Huge ones can then be capped without harm to the rest."""
-    return scores - np.partition(scores, len(scores) - m)[len(scores) - m]
-
-
 @kernel
 def _column_ranges(distances: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> None:
     """One pass over the lower triangle. Ranges by column vectorise, and a single one does not."""

@@ -14,8 +14,10 @@ from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, restrict
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum import greedy
+from mdpkit.solvers.farthest.construction import spread_set
+from mdpkit.solvers.maxsum import constructions
 from mdpkit.solvers.maxsum.descent import Descent
+from mdpkit.solvers.maxsum.parts import PartWalk
 from mdpkit.solvers.rules.growing import Pace
 
 _MOST_DISTANCES = 1 << 22  # That adding computes among points without constraints.
@@ -24,28 +26,54 @@ _LEAST_SHORTLIST = 4  # In multiples of m.
 _OUTLYING_SHARE = 0.25  # Of a shortlist. The rest is a random sample.
 _SWAP_PAIRS = 4  # That the first swaps may look at, in multiples of n * m.
 _FEWEST_SWAP_PAIRS = 1 << 17
+_MOST_REPAIR_MOVES = 5000
 
 Construction = Callable[[Problem, Run], np.ndarray]
 
 
+def first_set(problem: Problem, run: Run) -> np.ndarray:
+    """Submit the constructions' sets or, failing those, any feasible set. Returns the run's best.
+
+    Raises InfeasibleError if there is none, and BudgetSpent if the limit comes first.
+    """
+    submit_first_set(problem, run)
+    return submit_any_set(problem, run)
+
+
+def submit_first_set(problem: Problem, run: Run) -> None:
+    """As `first_set`, with only a short repair, so it may find nothing. It counts no iterations."""
+    attempt = submit_constructions(problem, run)
+    if run.best is None and problem.rules:
+        moves = min(problem.n * problem.m, _MOST_REPAIR_MOVES)
+        run.offer(PartWalk(problem, attempt, run).repaired(moves))
+
+
+def submit_any_set(problem: Problem, run: Run) -> np.ndarray:
+    """Unless the run has a set, find one or show that there is none. Returns the run's best."""
+    if run.best is None:
+        from mdpkit.solvers.rules.feasibility import find_feasible_set
+
+        if not run.offer(find_feasible_set(problem, run)):
+            raise BudgetSpent
+    assert run.best is not None
+    return run.best
+
+
 def submit_constructions(problem: Problem, run: Run) -> np.ndarray:
     """Submit each construction's set that keeps the rules. Returns adding's, kept or not."""
-    problem = greedy.tabulated(problem)
+    problem = constructions.tabulated(problem)
     if not problem.rules:
         return _submit_unconstrained(problem, run)
     built = {}
     for construction in _constructions_under_rules(problem):
         built[construction] = selected = construction(problem, run)
-        if problem.is_feasible(selected):
-            run.submit(selected)
+        run.offer(selected)
         run.check()
     return built[_added]
 
 
 def _constructions_under_rules(problem: Problem) -> list[Construction]:
     """The best bet comes first, in case the time runs out."""
-    from mdpkit.solvers.maxmin.greedy.construction import spread_set
-
     constructions: list[Construction] = [_added]
     if 2 * problem.m >= problem.n:
         constructions.insert(0, _peeled)
@@ -73,25 +101,25 @@ def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:
 
 def _added(problem: Problem, run: Run) -> np.ndarray:
     if problem.oracle.is_stored and not problem.rules:
-        pair = greedy.farthest_pair(problem, lambda: run.seconds_left == 0)
+        pair = constructions.farthest_pair(problem, lambda: run.seconds_left == 0)
     else:
-        pair = greedy.far_pair(problem, UNLIMITED)
-    return greedy.by_adding(problem, pair, UNLIMITED, _pace(problem, problem.m, run))
+        pair = constructions.far_pair(problem, UNLIMITED)
+    return constructions.by_adding(problem, pair, UNLIMITED, _pace(problem, problem.m, run))
 
 
 def _peeled(problem: Problem, run: Run) -> np.ndarray:
     pace = _pace(problem, problem.n, run)
-    return greedy.by_dropping(problem, UNLIMITED, pace, lambda: not pace())
+    return constructions.by_dropping(problem, UNLIMITED, pace, lambda: not pace())
 
 
 def _added_from_shortlist(problem: Problem, run: Run) -> np.ndarray:
     """Without constraints only: a shortlist knows nothing of them."""
     size = _shortlist_size(problem)
-    hopes = problem.scores + problem.oracle.diversity_shares(problem.m)
-    outlying = highest(hopes, int(_OUTLYING_SHARE * size))
+    best_cases = problem.scores + problem.oracle.diversity_shares(problem.m)
+    outlying = highest(best_cases, int(_OUTLYING_SHARE * size))
     sample = run.rng.choice(problem.n, size - len(outlying), replace=False)
     part = restrict(problem, NO_ITEMS, np.union1d(outlying, sample))
-    return part.lift(_added(greedy.tabulated(part.problem), run))
+    return part.lift(_added(constructions.tabulated(part.problem), run))
 
 
 def _submit_first_swaps(problem: Problem, run: Run) -> None:

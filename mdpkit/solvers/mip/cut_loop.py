@@ -10,17 +10,17 @@ from mdpkit.formulations.catalogue import FORMULATIONS, check_model
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import without_decided_items
 from mdpkit.model.run import Run
+from mdpkit.solvers.backends.allowed import AllowedSets
+from mdpkit.solvers.backends.extendable import Extend
+from mdpkit.solvers.backends.jobs import SCALE
+from mdpkit.solvers.backends.messages import Outcome, Relaxation, Status
+from mdpkit.solvers.backends.program import Program, indicator
+from mdpkit.solvers.backends.running import follow
 from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.tangents import tangent_points
 from mdpkit.solvers.mip import maxsum, proving
-from mdpkit.solvers.mip.allowed import AllowedSets
 from mdpkit.solvers.mip.cut_models import RelaxCuts, SolveCuts
-from mdpkit.solvers.mip.extendable import Extend
-from mdpkit.solvers.mip.jobs import SCALE
-from mdpkit.solvers.mip.maxsum import ScaledCore, model_tolerance
-from mdpkit.solvers.mip.messages import Outcome, Relaxation, Status
-from mdpkit.solvers.mip.program import Program, indicator
-from mdpkit.solvers.mip.running import follow
+from mdpkit.solvers.mip.maxsum import ScaledCore, model_precision
+from mdpkit.solvers.mip.tangents import tangent_points
 
 _SAME_BOUND = 1e-6  # Of the spread. The native root reaches the relaxation's bound too.
 _WORTHWHILE_SHRINKING = 0.9  # Of a core's items. With more left, it is not relaxed again.
@@ -77,7 +77,7 @@ def _submit_relaxed_bound(core: Core, outcome: Outcome) -> None:
     if outcome.bound == math.inf:
         return
     if run.root_bound is None:
-        excess = outcome.bound / SCALE + core.margin(model_tolerance(core)) - core.incumbent()
+        excess = outcome.bound / SCALE + model_precision(core).error - core.incumbent()
         run.submit_root_bound(run.objective + max(excess, 0) * core.unit)
         assert run.root_bound is not None
         if run.root_bound <= run.bound + run.constant + _SAME_BOUND * core.spread * core.unit:
@@ -109,7 +109,7 @@ def _solve_from_relaxation(part: ScaledCore, allowed: AllowedSets) -> None:
         core = smaller
     if core.k in (0, core.n):
         proving.submit_if_allowed(core.lift(np.arange(core.k)), allowed, run)
-    core.submit_bound(-math.inf, model_tolerance(core))
+    ScaledCore(core).submit_bound(-math.inf)
 
 
 def _fixed(core: Core, bound: float, relaxation: Relaxation) -> Core:

@@ -9,12 +9,12 @@ from mdpkit._support.workers import Emit
 from mdpkit.distances.curvature import concave_shift
 from mdpkit.formulations.coefficients import Coefficients
 from mdpkit.formulations.tangents import tangent_planes
-from mdpkit.solvers.mip import highs
-from mdpkit.solvers.mip.messages import Bound, Limits, Outcome, Relaxation, Status
-from mdpkit.solvers.mip.program import Program
+from mdpkit.solvers.backends import highs
+from mdpkit.solvers.backends.messages import Bound, JobLimits, Outcome, Relaxation, Status
+from mdpkit.solvers.backends.program import Program
 
 # The model is small and dense, and seldom has a solution: plain branching proves that fastest.
-_PROOF_ONLY = {
+_PROOF_ONLY = highs.WITHOUT_PRESOLVE | {
     "mip_heuristic_effort": 0.0,
     "mip_heuristic_run_feasibility_jump": False,
     "mip_heuristic_run_rens": False,
@@ -37,7 +37,7 @@ class SolveCuts:
     points: np.ndarray
     least: float
 
-    def __call__(self, emit: Emit, limits: Limits) -> Outcome:
+    def __call__(self, emit: Emit, limits: JobLimits) -> Outcome:
         program = _with_objective(self.allowed, self.coefficients)
         tangents = _Tangents(self.coefficients, program.column_count)
         rows, heights = tangents.rows(self.points)
@@ -64,7 +64,7 @@ class RelaxCuts:
     allowed: Program
     points: np.ndarray | None = None
 
-    def __call__(self, emit: Emit, limits: Limits) -> Outcome:
+    def __call__(self, emit: Emit, limits: JobLimits) -> Outcome:
         n = self.coefficients.n
         m = self.coefficients.m
         program = _with_objective(self.allowed, self.coefficients)
@@ -78,8 +78,7 @@ class RelaxCuts:
         while True:
             (row,), (height,) = tangents.rows(points[-1][None])
             solver.addRow(-math.inf, height, len(columns), columns, row)
-            solver.run()
-            status = highs.status_of(solver)
+            status = highs.run(solver)
             if status is not Status.OPTIMAL:
                 return Outcome(status, -math.inf if status is Status.INFEASIBLE else math.inf)
             bound = solver.getObjectiveValue()

@@ -1,6 +1,7 @@
 """The max-min models. They see only the ranks of the distances, so their proofs are exact."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +10,21 @@ from mdpkit._support.arrays import off_diagonal
 from mdpkit.formulations.catalogue import check_model
 from mdpkit.formulations.cliques import cover_by_cliques
 from mdpkit.formulations.coefficients import Coefficients
+from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, Restriction, without_decided_items
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxmin.tabu.climbing import improve
+from mdpkit.solvers.backends.allowed import AllowedSets
+from mdpkit.solvers.backends.extendable import Extend
+from mdpkit.solvers.backends.highs import WITHOUT_PRESOLVE
+from mdpkit.solvers.backends.jobs import SolveModel, SolveProgram
+from mdpkit.solvers.backends.messages import Status
+from mdpkit.solvers.backends.program import Program
+from mdpkit.solvers.backends.running import follow
+from mdpkit.solvers.engine.work import Step, Work, finish
+from mdpkit.solvers.maxmin.bisection import lower_the_bound
+from mdpkit.solvers.maxmin.climbing import improve
 from mdpkit.solvers.mip import proving
-from mdpkit.solvers.mip.allowed import AllowedSets
-from mdpkit.solvers.mip.extendable import Extend
-from mdpkit.solvers.mip.jobs import SolveModel, SolveProgram
-from mdpkit.solvers.mip.messages import Status
-from mdpkit.solvers.mip.program import Program
-from mdpkit.solvers.mip.running import follow
 
 _RANK_TOLERANCE = 0.25  # By how much a solver's bound on the ranks may be too low.
 _WARM_MOVES_PER_ITEM = 200
@@ -124,22 +129,28 @@ def _submit_warm_start(part: Restriction, allowed: AllowedSets, run: Run) -> Non
 
 def _search_thresholds(program: Program, ranks: Ranks, allowed: AllowedSets, run: Run) -> None:
     """Bisect between the incumbent and the bound, with one packing model for each rank tried."""
-    highest = len(ranks.levels) - 1
+    levels = ranks.levels
     refuted_in_a_row = 0
-    while highest > ranks.incumbent() and not run.should_stop():
-        lowest = ranks.incumbent() + 1
-        rank = lowest if refuted_in_a_row >= _HALVINGS else (lowest + highest) // 2
+
+    def choose(low: float, high: float) -> float | None:
+        first, end = np.searchsorted(levels, [low, min(high, levels[-1])])
+        middle = first if refuted_in_a_row >= _HALVINGS else (first + end - 1) // 2
+        return float(levels[middle]) if first < end else None
+
+    def refute(threshold: float) -> Work[bool]:
+        nonlocal refuted_in_a_row
+        yield Step(0)  # The model is solved in another process, which stops at the run's limits.
+        rank = int(np.searchsorted(levels, threshold)) + 1
         status = _solve_packing(rank, program, ranks, allowed, run)
-        if status is Status.INFEASIBLE:
-            highest = rank - 1
-            refuted_in_a_row += 1
-            ranks.submit_bound(highest)
-        elif ranks.incumbent() >= rank:
-            refuted_in_a_row = 0
-        else:
-            return
-    if highest <= ranks.incumbent():
-        ranks.submit_bound(highest)
+        if status is not Status.INFEASIBLE and run.objective <= threshold:
+            raise BudgetSpent
+        refuted_in_a_row = refuted_in_a_row + 1 if status is Status.INFEASIBLE else 0
+        return status is Status.INFEASIBLE
+
+    with suppress(BudgetSpent):
+        finish(lower_the_bound(run, refute, choose), run)
+    if run.objective >= levels[-1]:
+        run.submit_bound(levels[-1])
 
 
 def _solve_packing(
@@ -152,7 +163,7 @@ def _solve_packing(
     if (given := ranks.coefficients.given) is not None and given.value < rank:
         packing = packing.with_counts([given.others], lower=1)
     while True:
-        outcome = follow(SolveProgram(packing), run)
+        outcome = follow(SolveProgram(packing, WITHOUT_PRESOLVE), run)
         if outcome.selected is None:
             return outcome.status
         if allowed.holds(ranks.lift(outcome.selected)):

@@ -9,31 +9,32 @@ import numpy as np
 
 from mdpkit.formulations.catalogue import check_model
 from mdpkit.formulations.coefficients import Coefficients
+from mdpkit.model import proof
 from mdpkit.model.problem import Problem
+from mdpkit.model.proof import Precision
 from mdpkit.model.restriction import Restriction, without_decided_items
 from mdpkit.model.run import Run
+from mdpkit.solvers.backends.allowed import AllowedSets
+from mdpkit.solvers.backends.extendable import Extend
+from mdpkit.solvers.backends.jobs import SCALE, SolveModel
+from mdpkit.solvers.engine.work import finish
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
-from mdpkit.solvers.maxsum.bounds.tolerance import is_tight
-from mdpkit.solvers.maxsum.constrained.search import improve
 from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.narrowing import narrowed
-from mdpkit.solvers.maxsum.tabu.search import warm_start as tabu_search
+from mdpkit.solvers.maxsum.exact.narrowing import narrow
+from mdpkit.solvers.maxsum.tabu import spaces
 from mdpkit.solvers.mip import proving
-from mdpkit.solvers.mip.allowed import AllowedSets
-from mdpkit.solvers.mip.extendable import Extend
-from mdpkit.solvers.mip.jobs import SCALE, SolveModel
 
-# Of the spread. MIP solvers accept slightly fractional and infeasible points. They also neglect
-# coefficients that are tiny beside an outlier, and then their bounds can be off by more.
-_TOLERANCE = 1e-7
-_TOLERANCE_WITH_OUTLIERS = 2e-6
 _MOST_ENUMERATED_SETS = 30
 
 
-def model_tolerance(core: Core) -> float:
-    """How far a solver's bound on the model of `core` may be off, as a share of the spread."""
-    is_even = is_tight(core.margin(_TOLERANCE), core.deciding_spread)
-    return _TOLERANCE if is_even else _TOLERANCE_WITH_OUTLIERS
+def model_precision(core: Core) -> Precision:
+    """That of an outside solver's bound on the model of `core`."""
+
+    def within(share: float) -> Precision:
+        return core.precision._replace(error=share * core.spread / 2, tolerance=share * core.spread)
+
+    usual = within(proof.MODEL_TOLERANCE)
+    return usual if usual.is_tight else within(proof.MODEL_TOLERANCE_WITH_OUTLIERS)
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class ScaledCore:
         """The value in the model that a set must reach to be worth finding."""
         core = self.core
         if self.is_enumerating:
-            return (core.incumbent() - 1.001 * core.margin(model_tolerance(core))) * SCALE
-        return (core.incumbent() + 0.999 * core.slack(model_tolerance(core))) * SCALE
+            return (core.incumbent() - 1.001 * model_precision(core).error) * SCALE
+        return (core.incumbent() + 0.999 * model_precision(core).slack) * SCALE
 
     @property
     def coefficients(self) -> Coefficients:
@@ -71,13 +72,18 @@ class ScaledCore:
         return self.core.lift(selected)
 
     def least_credible(self) -> float:
-        return (self.core.incumbent() - self.core.margin(model_tolerance(self.core))) * SCALE
+        return (self.core.incumbent() - model_precision(self.core).tolerance) * SCALE
 
     def is_closed_by(self, bound: float) -> bool:
         return bound <= self.cutoff()
 
     def submit_bound(self, bound: float) -> None:
-        self.core.submit_bound(bound / SCALE, model_tolerance(self.core))
+        core = self.core
+        precision = model_precision(core)
+        if bound / SCALE + precision.error <= core.incumbent():
+            core.submit_bound(-math.inf)  # Only what native fixing has left out remains.
+        else:
+            core.submit_bound(bound / SCALE, precision)
 
 
 def solve(
@@ -134,9 +140,9 @@ def submit_start(part: Restriction, allowed: AllowedSets, run: Run, warm_start: 
     problem = allowed.for_search(part)
     start = part.project(run.best)
     if problem.rules:
-        found = improve(problem, run, start)
+        found = spaces.warm_start_under_rules(problem, start, run)
     else:
-        found = tabu_search(problem.oracle.matrix(run), problem.scores, start, run)
+        found = spaces.warm_start(problem.oracle.matrix(run), problem.scores, start, run)
     if found is not None:
         proving.submit_if_allowed(part.lift(found), allowed, run, start="tabu")
 
@@ -150,7 +156,7 @@ def solve_part(
         return replace(Core.of(part, run, exchanges=False), copies=allowed.copies(part.free, run))
 
     def rebuilt(core: Core) -> Core | None:
-        # `narrowed` would submit sets that it cannot check. A better incumbent still caps penalties.
+        # `narrow` would submit sets that it cannot check. A better incumbent still caps penalties.
         again = extended_core()
         return again if again.spread * again.unit < core.spread * core.unit / 2 else None
 
@@ -159,23 +165,23 @@ def solve_part(
     elif allowed.extension is None:
         solve_until_proved(Core.of(part, run), solve_core)
     else:
-        solve_until_proved(extended_core(), solve_core, narrow=rebuilt)
+        solve_until_proved(extended_core(), solve_core, narrowed=rebuilt)
 
 
 def solve_until_proved(
     core: Core,
     solve_core: Callable[[ScaledCore], None],
-    narrow: Callable[[Core], Core | None] = narrowed,
+    narrowed: Callable[[Core], Core | None] = lambda core: finish(narrow(core), core.run),
 ) -> None:
     """Solve `core`. Where huge values hide the proof, take them out, or else enumerate."""
     run = core.run
     while True:
         solve_core(ScaledCore(core))
-        narrower = None if run.should_stop() else narrow(core)
+        narrower = None if run.should_stop() else narrowed(core)
         if narrower is None:
             break
         core = narrower
-    if not (run.should_stop() or core.can_prove(model_tolerance(core))):
+    if not (run.should_stop() or model_precision(core).can_prove):
         solve_core(ScaledCore(core, is_enumerating=True))
 
 

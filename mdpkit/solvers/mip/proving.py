@@ -9,12 +9,12 @@ import numpy as np
 
 from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.model.run import Run
-from mdpkit.solvers.mip.allowed import AllowedSets
-from mdpkit.solvers.mip.feasibility import find_allowed_set, find_among
-from mdpkit.solvers.mip.jobs import RelaxModel, SolveModel
-from mdpkit.solvers.mip.messages import Outcome, Status
-from mdpkit.solvers.mip.running import Job, follow
-from mdpkit.solvers.scheduling import random_set
+from mdpkit.solvers.backends.allowed import AllowedSets
+from mdpkit.solvers.backends.jobs import RelaxModel, SolveModel
+from mdpkit.solvers.backends.messages import Outcome, Status
+from mdpkit.solvers.backends.running import Job, follow
+from mdpkit.solvers.engine.population import submit_random_set
+from mdpkit.solvers.rules.feasibility import find_allowed_set, find_among
 
 _LOOSEST_ROOT_BOUND = 1e-3  # Relative. With more error than this, it is not worth reporting.
 
@@ -47,7 +47,7 @@ def submit_first_set(allowed: AllowedSets, run: Run) -> None:
     if run.best is not None:
         return
     if allowed.extension is None and not problem.rules:
-        run.submit(random_set(run.rng, problem.n, problem.sizes.start))
+        submit_random_set(run)
     else:
         run.submit(find_allowed_set(allowed, run))
 

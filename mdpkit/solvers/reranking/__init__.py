@@ -13,6 +13,7 @@ from mdpkit._support.arrays import highest, read_only
 from mdpkit.distances import Distances, metrics, tables
 from mdpkit.errors import InputError
 from mdpkit.model import items
+from mdpkit.solvers.maxsum.outliers import score_leads
 from mdpkit.solvers.reranking import kernels
 from mdpkit.solvers.reranking.scaling import rescaled
 
@@ -128,11 +129,10 @@ def _search(values: np.ndarray, weight: float, matrix: np.ndarray, k: int) -> np
     """The best k items that a tabu search finds, starting from the highest values."""
     picks = np.empty(k, np.int64)
     kernels.list_highest(values, picks)
-    span = k * weight * float(max(matrix.max(), -matrix.min()))  # Of the distances' part in a gain.
-    if 1 < k < len(values) and span > 0:
-        # A value farther than this from the k-th decides its item, however much farther it is.
-        values = np.clip(values - values[picks[-1]], -5 * span, 5 * span)
-        kernels.tabu_search(values, weight, matrix, 6 * span, _SWAPS + k, picks)
+    largest = weight * float(max(matrix.max(), -matrix.min()))
+    if 1 < k < len(values) and largest > 0:
+        values = score_leads(values, k, span=5 * largest)  # Well beyond what decides an item.
+        kernels.tabu_search(values, weight, matrix, 6 * k * largest, _SWAPS + k, picks)
     return picks
 
 

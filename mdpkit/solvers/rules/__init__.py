@@ -1,1 +1,1 @@
-"""Quotas and totals as the heuristics of both objectives read them."""
+"""Constraints as the algorithms read them, look-ahead for constructions, and a first feasible set."""

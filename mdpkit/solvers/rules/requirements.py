@@ -1,14 +1,13 @@
 """What a set must keep: its size, quotas and totals."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit.model.problem import Problem
 
 
-@dataclass(frozen=True, eq=False)
-class Requirements:
+class Requirements(NamedTuple):
     """The rows of a problem, in the form that kernels read.
 
     Attributes
@@ -83,8 +82,8 @@ class Requirements:
 
     def take(self, items: np.ndarray) -> "Requirements":
         """The same limits, on `items` alone."""
-        return replace(
-            self, groups=self.groups.take(items, axis=1), costs=self.costs.take(items, axis=1)
+        return self._replace(
+            groups=self.groups.take(items, axis=1), costs=self.costs.take(items, axis=1)
         )
 
     def on_dropped_items(self) -> "Requirements":

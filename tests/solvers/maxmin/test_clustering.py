@@ -10,12 +10,12 @@ import mdpkit
 from mdpkit import InfeasibleError, Problem, Quota, Separation, Total
 from mdpkit._support.blocks import UNLIMITED
 from mdpkit.distances.tsplib import tsplib_distances
-from mdpkit.solvers.maxmin import clustering
+from mdpkit.solvers.farthest.nearest import Nearest
+from mdpkit.solvers.maxmin import solving
 from mdpkit.solvers.maxmin.clustering import outlines
 from mdpkit.solvers.maxmin.clustering.clusters import Clusters
 from mdpkit.solvers.maxmin.clustering.neighbourhoods import survey
 from mdpkit.solvers.maxmin.clustering.proof import ClusterProof, ProofParameters
-from mdpkit.solvers.maxmin.greedy.nearest import Nearest
 from mdpkit.solvers.rules.requirements import Requirements
 from tests.enumeration import Enumeration
 from tests.ugly_data import POINT_KINDS, random_constraints, ugly_points
@@ -65,7 +65,7 @@ class ProofAlone:
 
 @pytest.fixture
 def without_a_matrix(monkeypatch):
-    monkeypatch.setattr(clustering, "suits", lambda problem: True)
+    monkeypatch.setattr(solving, "_suits_clusters", lambda problem: True)
 
 
 @pytest.mark.filterwarnings("ignore:.*repeat another chosen item")
@@ -152,7 +152,7 @@ def test_hundreds_of_points_get_the_matrix_solvers_optimum(
         problem = spread(points, 6, **options)
         expected = mdpkit.solve(problem, "bnb", max_iterations=10**8)
         with monkeypatch.context() as patch:
-            patch.setattr(clustering, "suits", lambda problem: True)
+            patch.setattr(solving, "_suits_clusters", lambda problem: True)
             proved = mdpkit.solve(problem, "bnb:warm_start=False", max_iterations=10**8)
             found = mdpkit.solve(problem, "tabu", max_iterations=10**7, target=expected.objective)
         assert expected.status == proved.status == "optimal"
@@ -174,7 +174,7 @@ def test_the_search_beats_farthest_first_and_repeats_with_its_seed(dimensions):
     rng = np.random.default_rng(0)
     quota = Quota(rng.integers(4, size=5500), at_least=6)
     problem = spread(rng.random((5500, dimensions)), 30, constraints=[quota])
-    assert clustering.suits(problem)
+    assert solving._suits_clusters(problem)
     first, second = (mdpkit.solve(problem, max_iterations=5000, seed=1) for _ in range(2))
     assert first.objective > mdpkit.solve(problem, "greedy").objective
     assert first.selected.tolist() == second.selected.tolist()
@@ -184,6 +184,6 @@ def test_a_published_optimum_is_proved_without_a_matrix(shared, tmp_path):
     with tarfile.open(shared / "dispersion" / "maxmin" / "tsplib.tar.xz") as archive:
         (tmp_path / "rw1621.tsp").write_bytes(archive.extractfile("rw1621.tsp").read())
     problem = mdpkit.read(tmp_path / "rw1621.tsp", 10, objective="max-min")
-    assert clustering.suits(problem)
+    assert solving._suits_clusters(problem)
     result = mdpkit.solve(problem, max_iterations=10**8)
     assert (result.status, result.objective) == ("optimal", 558)  # Contardo's value.

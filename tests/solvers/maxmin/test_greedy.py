@@ -8,9 +8,9 @@ import mdpkit
 from mdpkit import Distinct, InfeasibleError, Problem, Quota, Separation, Total
 from mdpkit._support.blocks import UNLIMITED
 from mdpkit.distances.tsplib import tsplib_distances
-from mdpkit.solvers.maxmin.greedy import traversals
-from mdpkit.solvers.maxmin.greedy.buckets import BucketTraversal
-from mdpkit.solvers.maxmin.greedy.sweeps import Sweep
+from mdpkit.solvers.farthest import traversals
+from mdpkit.solvers.farthest.buckets import BucketTraversal
+from mdpkit.solvers.maxmin.constructions.sweeps import Sweep
 from mdpkit.solvers.rules.admission import Admission
 from mdpkit.solvers.rules.growing import grow
 from mdpkit.solvers.rules.requirements import Requirements

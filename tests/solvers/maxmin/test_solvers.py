@@ -17,7 +17,7 @@ def test_ugly_problems_agree_with_enumeration_from_the_worst_start(
     constrained, thorough, monkeypatch
 ):
     # Farthest-first would solve most of them before the code under test is reached.
-    monkeypatch.setattr("mdpkit.solvers.maxmin.greedy.start", lambda problem, run: None)
+    monkeypatch.setattr("mdpkit.solvers.maxmin.solving.start", lambda problem, run: None)
     for seed in range(20_000 if thorough else 90):
         problem = ugly_problem(seed, "max-min", constrained)
         truth = Enumeration(problem)

@@ -7,6 +7,8 @@ import mdpkit
 from mdpkit import Problem, Run
 from mdpkit._support.clock import Clock
 from mdpkit.model.budget import Budget
+from mdpkit.solvers.engine.scheduler import ALL
+from mdpkit.solvers.engine.work import finish
 from mdpkit.solvers.maxsum import start
 from mdpkit.solvers.maxsum.finishing import Finisher
 from tests.ugly_data import KINDS, ugly_matrix
@@ -54,8 +56,9 @@ def test_the_closing_stretch_of_a_time_limit_goes_to_swaps():
     finisher = Finisher(run)
     clock.now = 8.0
     run.submit(range(10))
-    finisher.take_turn()
-    assert run.best.tolist() == list(range(10))
+    assert finisher.share() == 0
     clock.now = 9.5
-    finisher.take_turn()
+    assert finisher.share() == ALL
+    finish(finisher.steps(), run)
     assert best_swap_gain(problem, run.best) <= 0
+    assert finisher.share() == 0

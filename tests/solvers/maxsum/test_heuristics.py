@@ -12,10 +12,9 @@ from mdpkit import Problem, Run
 from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
 from mdpkit.solvers import Greedy
+from mdpkit.solvers.engine.work import unpaused
 from mdpkit.solvers.maxsum import obma
-from mdpkit.solvers.maxsum.anneal.bifurcation import Bifurcation
-from mdpkit.solvers.maxsum.anneal.metropolis import Metropolis
-from mdpkit.solvers.maxsum.anneal.space import FlipSpace
+from mdpkit.solvers.maxsum.annealing.space import FlipSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
 
@@ -57,7 +56,7 @@ def test_the_annealers_integers_rank_sets_as_the_objective_does(seed, m, scale):
     space = FlipSpace.of(problem.distances, problem.scores, m, lambda: None)
     sets = [np.sort(rng.choice(60, m, replace=False)) for _ in range(30)]
     assert (
-        np.corrcoef([space.assess(s)[0] for s in sets], list(map(problem.objective, sets)))[0, 1]
+        np.corrcoef([space.value(s) for s in sets], list(map(problem.objective, sets)))[0, 1]
         > 0.999
     )
 
@@ -95,7 +94,7 @@ def test_the_annealers_integers_are_exact_on_sparse_whole_numbers():
     problem = Problem.from_distances(rng.integers(1, 101, 44850) * (rng.random(44850) < 0.1), 150)
     space = FlipSpace.of(problem.distances, problem.scores, 150, lambda: None)
     sets = [np.sort(rng.choice(300, 150, replace=False)) for _ in range(10)]
-    assert len({problem.objective(s) - space.assess(s)[0] for s in sets}) == 1
+    assert len({problem.objective(s) - space.value(s) for s in sets}) == 1
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -109,15 +108,10 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     assert len(set(groups[selected])) == 1
 
 
-@pytest.mark.parametrize("method", [Bifurcation((0.8, 0.25)), Metropolis(0.32, 0.075)])
-def test_a_cooling_alone_beats_greedy_with_swaps(method):
+def test_an_annealing_alone_beats_greedy_with_swaps():
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
     rng = np.random.default_rng(0)
-    cooling = space.cool(method, np.arange(60), np.arange(600), 1000, rng, penalty=0)
-    with pytest.raises(StopIteration) as end:
-        while True:
-            next(cooling)
-    selected = end.value.value
+    selected, _ = unpaused(space.anneal(np.arange(60), 1000, rng))
     assert len(selected) == 60
     assert problem.objective(selected) > mdpkit.solve(problem, Greedy(swaps=True)).objective

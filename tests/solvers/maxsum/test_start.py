@@ -6,8 +6,7 @@ import pytest
 import mdpkit
 from mdpkit import Problem, Quota, Run, Separation, Total
 from mdpkit.model.budget import Budget
-from mdpkit.solvers.maxsum.constrained.start import first_set
-from mdpkit.solvers.maxsum.start import submit_constructions
+from mdpkit.solvers.maxsum.start import first_set, submit_constructions
 
 POINTS = np.random.default_rng(0).random((6000, 2))
 

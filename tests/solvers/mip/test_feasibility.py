@@ -7,8 +7,8 @@ import pytest
 
 from mdpkit import InfeasibleError, Problem, Quota, Run, Separation, Total
 from mdpkit.model.budget import Budget
-from mdpkit.solvers.mip import feasibility
-from mdpkit.solvers.mip.feasibility import find_feasible_set
+from mdpkit.solvers.rules import feasibility
+from mdpkit.solvers.rules.feasibility import find_feasible_set
 from tests.enumeration import Enumeration
 from tests.ugly_data import ugly_problem
 

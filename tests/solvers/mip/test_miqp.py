@@ -8,11 +8,11 @@ import pytest
 import mdpkit
 from mdpkit import InputError, Problem, formulations
 from mdpkit.mdplib import generate
-from mdpkit.solvers.mip import miqp
-from mdpkit.solvers.mip.messages import Limits, Status
+from mdpkit.solvers.backends import miqp
+from mdpkit.solvers.backends.messages import JobLimits, Status
 
 LINE = Problem.from_points([0, 1, 4, 9], 2)
-LIMITS = Limits(seconds=math.inf, nodes=5, threads=1, seed=0)
+LIMITS = JobLimits(seconds=math.inf, nodes=5, threads=1, seed=0)
 PACKAGES = {
     "scip_direct": "pyscipopt",
     "gurobi": "gurobipy",

@@ -1,13 +1,11 @@
 """A partition of the items whose conflict graph relaxes that of the items."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mdpkit._support.blocks import WorkControl
 from mdpkit.distances import Distances
+from mdpkit.solvers.farthest.samples import combinations
 from mdpkit.solvers.maxmin.clustering.outlines import Outlines, outliner_of
-from mdpkit.solvers.maxmin.greedy.samples import combinations
 from mdpkit.solvers.rules.requirements import Requirements
 
 
@@ -76,7 +74,7 @@ class Clusters:
     def requirements(self) -> Requirements:
         """What a set of clusters must keep."""
         of_members = self._requirements.take(self._some_member[: len(self)])
-        return replace(of_members, costs=self._costs[:, : len(self)].copy())
+        return of_members._replace(costs=self._costs[:, : len(self)].copy())
 
     def set_threshold(self, threshold: float) -> None:
         """Split what is too wide for `threshold`, which is at least 0, and find all conflicts."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import WorkControl, blocks, for_each
-from mdpkit.solvers.maxmin.greedy.nearest import Nearest
-from mdpkit.solvers.maxmin.greedy.samples import best_of_each
+from mdpkit.solvers.farthest.nearest import Nearest
+from mdpkit.solvers.farthest.samples import best_of_each
 from mdpkit.solvers.rules.admission import can_join
 from mdpkit.solvers.rules.requirements import Requirements
 

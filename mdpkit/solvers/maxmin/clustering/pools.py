@@ -1,20 +1,21 @@
 """Search among many points, by tabu search on one small pool of them after another."""
 
 import math
-from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.engine.work import Step, Work
+from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.farthest.nearest import Nearest
+from mdpkit.solvers.farthest.samples import best_of_each, spread_sample, strata_of
+from mdpkit.solvers.maxmin.climbing import Climb
 from mdpkit.solvers.maxmin.clustering.neighbourhoods import Survey, relocated, survey
-from mdpkit.solvers.maxmin.conflicts import Thresholds
-from mdpkit.solvers.maxmin.greedy.construction import Deadline
-from mdpkit.solvers.maxmin.greedy.nearest import Nearest
-from mdpkit.solvers.maxmin.greedy.samples import best_of_each, spread_sample, strata_of
-from mdpkit.solvers.maxmin.greedy.solving import all_ceilings, without_pair_rules
-from mdpkit.solvers.maxmin.tabu.climbing import Climb
+from mdpkit.solvers.maxmin.start import without_pair_rules
+from mdpkit.solvers.maxmin.thresholds import Thresholds
 from mdpkit.solvers.rules.requirements import Requirements
 
 
@@ -33,9 +34,6 @@ class SearchParameters:
         A round compares about so many pairs of an item and a chosen one, and at least so many items.
     elite_pools : int
         The best items of a survey, as many as fill so many pools, are surveyed again in the next.
-    thinning : int
-        After a round without a gain, the next draws on so many times fewer items, which gives
-        longer steps.
     settled_share : float
     settled_items : int
         The costlier tabu search waits until relocation moves at most this share and so many more.
@@ -51,7 +49,6 @@ class SearchParameters:
     surveyed_pairs: int = 10_000_000
     fewest_surveyed: int = 60_000
     elite_pools: int = 8
-    thinning: int = 4
     settled_share: float = 0.1
     settled_items: int = 2
     moves: int = 5_000
@@ -82,7 +79,7 @@ class PoolSearch:
         self._parameters = parameters
         self._distances = problem.oracle
         self._nearest = Nearest(problem.oracle)
-        self._ceilings = all_ceilings(problem)
+        self._ceilings = MaxMin.of(problem).all_ceilings(problem.n)
         self._requirements = Requirements.of(problem)
         self._strata = strata_of(self._requirements)
         self._stratum_sizes = np.bincount(self._strata)
@@ -91,8 +88,8 @@ class PoolSearch:
         self._value = self._problem.objective(start)
         self._best_known = self._value  # Of the sets that a descent has started from or reached.
 
-    def steps(self) -> Iterator[int]:
-        """Never ends. Each step yields the estimated nanoseconds that it took."""
+    def steps(self) -> Work[None]:
+        """It never ends."""
         while True:
             before = self._run.objective
             yield from self._descend()
@@ -108,40 +105,29 @@ class PoolSearch:
         wanted = parameters.pool_per_item * len(self._selected)
         return min(max(wanted, parameters.smallest_pool), parameters.largest_pool)
 
-    def _descend(self) -> Iterator[int]:
-        """Rounds, until one at each thinning has failed in a row."""
-        parameters = self._parameters
-        m = len(self._selected)
-        densest = max(parameters.surveyed_pairs // m, parameters.fewest_surveyed)
-        counts = [min(densest, self._problem.n)]
-        while counts[-1] > 2 * parameters.thinning * max(self._pool_size, m):
-            counts.append(counts[-1] // parameters.thinning)
-
-        level = failures = 0
-        while failures < len(counts):
+    def _descend(self) -> Work[None]:
+        """Rounds, until one has failed."""
+        before = -math.inf
+        while self._value > before:
             if self._run.best is not None and self._run.objective > self._best_known:
                 self._move_to(self._run.best)  # The proof has found it.
             before = self._value
-            yield from self._round(counts[level], with_elite=level == 0)
-            failures = 0 if self._value > before else failures + 1
-            level = level if self._value > before else (level + 1) % len(counts)
+            yield from self._round()
 
-    def _round(self, count: int, with_elite: bool) -> Iterator[int]:
+    def _round(self) -> Work[None]:
         """Relocate until few items move, and then search on a pool."""
         parameters = self._parameters
         m = len(self._selected)
+        count = max(parameters.surveyed_pairs // m, parameters.fewest_surveyed)
         moved = math.inf
         while moved > parameters.settled_share * m + parameters.settled_items:
-            items = self._drawn(count, self._elite if with_elite else self._elite[:0])
+            items = self._drawn(count)
             around = survey(self._nearest, self._ceilings, self._selected, items, self._deadline)
             moved = self._relocate(around)
-            ranked = self._ranked(around, parameters.elite_pools * self._pool_size)
-            if with_elite:
-                self._elite = ranked
-            yield len(items) * (150 + m) + 50_000 * m
-
+            self._elite = self._ranked(around, parameters.elite_pools * self._pool_size)
+            yield Step(len(items) * (150 + m) + 50_000 * m)
         if m <= parameters.largest_climbed_set:
-            pool = np.union1d(self._selected, ranked[: self._pool_size])
+            pool = np.union1d(self._selected, self._elite[: self._pool_size])
             yield from self._climb(pool, np.searchsorted(pool, self._selected))
 
     def _relocate(self, around: Survey) -> int:
@@ -161,40 +147,36 @@ class PoolSearch:
             self._move_to(selected)
         return int(np.count_nonzero(self._selected != before))
 
-    def _restart(self) -> Iterator[int]:
+    def _restart(self) -> Work[None]:
         size = min(2 * self._pool_size, self._parameters.largest_pool)
         rng = self._run.rng
         pool = spread_sample(self._distances, None, self._strata, size, rng, self._deadline)
-        yield 20_000 * len(pool)
+        yield Step(20_000 * len(pool))
         if len(pool) >= self._requirements.fewest:
             yield from self._climb(pool, None)
 
-    def _climb(self, pool: np.ndarray, start: np.ndarray | None) -> Generator[int, None, None]:
+    def _climb(self, pool: np.ndarray, start: np.ndarray | None) -> Work[None]:
         """Tabu search on `pool`, from the positions `start` in it or from nothing."""
         run = self._run
         thresholds = Thresholds(self._problem, self._deadline, pool)
         requirements = self._requirements.take(pool)
         climb = Climb(thresholds, requirements, run.rng, start=start, threads=run.threads)
         climb.adopt(start)
-        yield 3 * len(pool) ** 2
+        yield Step(3 * len(pool) ** 2)
 
         moves = self._parameters.moves * (2 if start is None else 1)
-        value = climb.value
         while climb.stalled_moves < moves:
-            self._deadline.check()
-            work = climb.work
-            run.count(climb.advance(min(moves, run.iterations_left)))
-            if climb.best is not None and climb.value > value:
-                value = climb.value
-                self._move_to(pool[climb.best], value)
-            yield climb.work - work
+            step = climb.step(min(moves, run.moves_left))
+            if step.found is not None:
+                self._move_to(pool[step.found], climb.value)
+            yield step._replace(found=None)
 
-    def _drawn(self, count: int, also: np.ndarray) -> np.ndarray:
-        """About `count` random items, with all of a small stratum. None of them is chosen."""
+    def _drawn(self, count: int) -> np.ndarray:
+        """The elite, about `count` random items, and all of a small stratum. None is chosen."""
         n = self._problem.n
         even_share = count / len(self._stratum_sizes) / self._stratum_sizes
         is_drawn = self._run.rng.random(n) < np.maximum(even_share, count / n)[self._strata]
-        is_drawn[also] = True
+        is_drawn[self._elite] = True
         is_drawn[self._selected] = False
         if not is_drawn.any():
             is_drawn[self._run.rng.integers(n)] = True
@@ -211,5 +193,5 @@ class PoolSearch:
         self._selected = selected
         self._value = self._problem.objective(selected) if value is None else value
         self._best_known = max(self._best_known, self._value)
-        if self._value > self._run.objective and self._run.problem.is_feasible(selected):
-            self._run.submit(selected)
+        if self._value > self._run.objective:
+            self._run.offer(selected)

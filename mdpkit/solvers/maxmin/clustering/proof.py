@@ -5,25 +5,28 @@ either members of them make a better set, or the clusters at fault are split and
 """
 
 import math
-from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mdpkit.distances import Distances
+from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.work import Step, Work, as_long_as
+from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.graphs.conflicts import Answer, pack, subgraph
+from mdpkit.solvers.graphs.tabu.search import IndependentSetSearch
+from mdpkit.solvers.graphs.trees.tree import IndependentSetTree
+from mdpkit.solvers.maxmin.bisection import lower_the_bound
 from mdpkit.solvers.maxmin.clustering.clusters import Clusters, TooManyClusters
 from mdpkit.solvers.maxmin.clustering.refinement import representatives, split_where_wrong
-from mdpkit.solvers.maxmin.conflicts import pack, subgraph
-from mdpkit.solvers.maxmin.exact.tree import IndependentSetTree
-from mdpkit.solvers.maxmin.greedy.construction import Deadline
-from mdpkit.solvers.maxmin.greedy.solving import all_ceilings
-from mdpkit.solvers.maxmin.rounds import SLICE
-from mdpkit.solvers.maxmin.tabu.independent_sets import IndependentSetSearch
 from mdpkit.solvers.rules.requirements import Requirements
 
-_WORK_PER_SPLIT = 300_000  # In nanoseconds, roughly.
+_OPERATIONS_PER_SPLIT = 300_000
 _SAMPLED_ITEMS = 1_500
 
 
@@ -40,18 +43,15 @@ class ProofParameters:
         The next threshold leaves this share of the gap between the value and the bound.
     last_gap : float
         Once that is under this share of the value, the threshold is the value itself.
-    search_turns : int
-        The search for clusters gets so many turns before the tree starts,
-    tree_turns : int
-        and then one for every so many of the tree's.
+    tree_share : float
+        Against the 1 of the search for clusters, which takes the first step.
     """
 
     most_clusters: int = 6_000
     most_first_clusters: int = 900
     step: float = 0.25
     last_gap: float = 0.02
-    search_turns: int = 1
-    tree_turns: int = 3
+    tree_share: float = 3
 
 
 class ClusterProof:
@@ -66,44 +66,42 @@ class ClusterProof:
         self._deadline = Deadline(run, counts_iterations=True)
         self._parameters = parameters
         self._distances = problem.oracle
-        self._ceilings = all_ceilings(problem)
+        self._ceilings = MaxMin.of(problem).all_ceilings(problem.n)
         self._requirements = Requirements.of(problem)
         self._chosen = np.empty(0, np.int64)  # The last clusters found, to start the next search.
 
-    def steps(self) -> Iterator[int]:
-        """Ends with a proof, or where clusters can do no more. Yields estimated nanoseconds."""
+    def steps(self) -> Work[None]:
+        """Ends with a proof, or where clusters can do no more."""
         run = self._run
-        sample = _Sample(self._distances, run.rng, self._deadline)
-        clusters = None
-        try:
-            while run.bound > self._lowest_threshold():
-                threshold = self._next_threshold()
-                if sample.clusters_needed(threshold) > self._parameters.most_first_clusters:
-                    return
-                clusters = clusters or self._first_clusters()
-                clusters.set_threshold(threshold)
-                yield _WORK_PER_SPLIT * len(clusters) // 2
-                if (yield from self._refute(clusters, threshold)):
-                    run.submit_bound(threshold)
-        except TooManyClusters:
-            return
-        if run.best is None:
+        with suppress(TooManyClusters):
+            yield from lower_the_bound(run, self._refute, self._next_threshold)
+        if run.best is None and run.bound <= self._lowest_threshold():
             run.submit_bound(-math.inf)
+
+    @cached_property
+    def _sample(self) -> "_Sample":
+        return _Sample(self._distances, self._run.rng, self._deadline)
 
     def _lowest_threshold(self) -> float:
         """A set is wanted exactly if it is worth more than this."""
         rules = self._problem.rules
         return max(self._run.objective, math.nextafter(rules.separation, -math.inf), 0.0)
 
-    def _next_threshold(self) -> float:
-        lowest = self._lowest_threshold()
-        gap = self._parameters.step * (min(self._run.bound, 2 * lowest) - lowest)
-        if gap <= self._parameters.last_gap * lowest:
-            return lowest
-        # Whole-number distances get whole-number bounds.
-        return lowest + (math.floor(gap) if lowest.is_integer() and gap > 1 else gap)
+    def _next_threshold(self, _: float, bound: float) -> float | None:
+        threshold = lowest = self._lowest_threshold()
+        if bound <= lowest:
+            return None
+        gap = self._parameters.step * (min(bound, 2 * lowest) - lowest)
+        if gap > self._parameters.last_gap * lowest:
+            # Whole-number distances get whole-number bounds.
+            threshold += math.floor(gap) if lowest.is_integer() and gap > 1 else gap
+        is_in_reach = (
+            self._sample.clusters_needed(threshold) <= self._parameters.most_first_clusters
+        )
+        return threshold if is_in_reach else None
 
-    def _first_clusters(self) -> Clusters:
+    @cached_property
+    def _clusters(self) -> Clusters:
         return Clusters(
             self._distances,
             self._ceilings,
@@ -113,16 +111,20 @@ class ClusterProof:
             self._deadline,
         )
 
-    def _refute(self, clusters: Clusters, threshold: float) -> Generator[int, None, bool]:
+    def _refute(self, threshold: float) -> Work[bool]:
         """True if no set is worth more than `threshold`, and False once the run has such a set."""
         run = self._run
+        clusters = self._clusters
+        clusters.set_threshold(threshold)
+        yield Step(_OPERATIONS_PER_SPLIT * len(clusters) / 2)
         while True:
-            chosen = yield from self._find_clusters(clusters, threshold)
-            if chosen is None:
-                return run.objective <= threshold
+            answer = yield from as_long_as(
+                lambda _: run.objective <= threshold, self._find_clusters(threshold)
+            )
+            if answer is None or (chosen := answer.items) is None:
+                return answer is not None
             items = representatives(self._distances, self._ceilings, clusters, chosen)
-            if self._problem.is_feasible(items):
-                run.submit(items)
+            run.offer(items)
             if run.objective > threshold:
                 self._chosen = chosen
                 return False
@@ -138,41 +140,25 @@ class ClusterProof:
             )
             if len(clusters) == count:  # A total at its limit, but for the last digit.
                 raise TooManyClusters
-            yield _WORK_PER_SPLIT * (2 + len(clusters) - count)
+            yield Step(_OPERATIONS_PER_SPLIT * (2 + len(clusters) - count))
 
-    def _find_clusters(
-        self, clusters: Clusters, threshold: float
-    ) -> Generator[int, None, np.ndarray | None]:
-        """Clusters that keep the requirements without a conflict. None if there are none, or if
-        the run's value has passed the threshold meanwhile."""
-        run = self._run
+    def _find_clusters(self, threshold: float) -> Work[Answer]:
+        """Clusters that keep the requirements without a conflict."""
+        clusters = self._clusters
         usable = np.flatnonzero(clusters.ceilings[: len(clusters)] > threshold)
         if len(usable) < self._requirements.fewest:
-            return None
+            return Answer(None)
         graph = subgraph(pack(clusters.conflicts), usable)
         requirements = clusters.requirements().take(usable)
         start = np.flatnonzero(np.isin(usable, self._chosen))
-        search = IndependentSetSearch(graph, requirements, start, int(run.rng.integers(1 << 63)))
-        tree = None
+        search = IndependentSetSearch(graph, requirements, start, self._run.next_seed())
 
-        turn = -self._parameters.search_turns
-        while run.objective <= threshold:
-            self._deadline.check()
-            if turn < 0 or turn % (self._parameters.tree_turns + 1) == self._parameters.tree_turns:
-                found = search.advance(1 + SLICE // search.work_per_move)
-            else:
-                tree = tree or IndependentSetTree(graph, requirements, run.threads)
-                before = tree.nodes
-                found = tree.advance(SLICE, run.iterations_left)
-                run.count(tree.nodes - before)
-                run.count_nodes(tree.nodes - before)
-                if found is None and tree.is_refuted:
-                    return None
-            if found is not None:
-                return usable[found]
-            turn += 1
-            yield SLICE
-        return None
+        def by_tree() -> Work[Answer | None]:  # Most searches end before a tree need be built.
+            return (yield from IndependentSetTree(graph, requirements, self._run).steps())
+
+        tree = Task(by_tree(), lambda: self._parameters.tree_share)
+        (found,) = yield from take_turns(Task(search.steps()), tree)
+        return Answer(None if found is None else usable[found])
 
 
 class _Sample:

@@ -1,6 +1,6 @@
-"""Upper bounds on the sum, and the tolerance within which they prove anything.
+"""Upper bounds on the sum.
 
-`simple` has the bounds that take one pass over the data. `concave`, `sorted_rows` and
-`semidefinite` are relaxations of a dense matrix, behind the interface in `base`. This package may
-import the model and the layers below it, and no solver.
+`simple` has those that take one pass over the data. `concave`, `priced`, `sorted_rows` and
+`semidefinite` relax a dense matrix. A relaxation's `point` says how far each item is chosen, and its
+`tighten` improves the bound until that reaches a cutoff, or has little left to give.
 """

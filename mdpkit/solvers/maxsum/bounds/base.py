@@ -1,17 +1,10 @@
-"""What the relaxations have in common."""
+"""The form in which every relaxation gives its bound. It is valid at any stage."""
 
-from collections.abc import Generator
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
-
-Outcome = TypeVar("Outcome")
-
-# Long work as a generator. Before each short step it yields an estimate of that step's seconds,
-# which is computed from sizes alone, so that scheduling by it is reproducible.
-Steps: TypeAlias = Generator[float, None, Outcome]
 
 
 class LinearBound(NamedTuple):
@@ -34,14 +27,3 @@ class LinearBound(NamedTuple):
         is_required = self.slopes - first_out >= room
         is_possible = last_in - self.slopes < room
         return is_required, is_possible & ~is_required
-
-
-class Relaxation(Protocol):
-    """An upper bound on choosing k items of a dense matrix, which is valid at any stage."""
-
-    @property
-    def point(self) -> np.ndarray:
-        """How far each item is chosen, from 0 to 1."""
-
-    def tighten(self, cutoff: float) -> Steps[LinearBound]:
-        """Improve the bound until it reaches `cutoff`, or has little left to give."""

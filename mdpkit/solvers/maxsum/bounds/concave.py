@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpkit._native.jit import kernel
-from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.solvers.engine.work import Step, Work
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
 
 LEAST_CURVATURE = 1e-30  # Between duplicates there is none, and a step goes as far as it can.
 _MOST_ROUNDS = 200
@@ -19,7 +20,7 @@ _CONVERGED = 0.01  # The share of the gap to the cutoff that further rounds coul
 
 @dataclass
 class ConcaveRelaxation:
-    """A `Relaxation` that improves `point` in place."""
+    """It improves `point` in place."""
 
     matrix: np.ndarray
     linear: np.ndarray
@@ -27,12 +28,12 @@ class ConcaveRelaxation:
     shift: float
     point: np.ndarray
 
-    def tighten(self, cutoff: float) -> Steps[LinearBound]:
+    def tighten(self, cutoff: float) -> Work[LinearBound]:
         n = len(self.point)
         slopes = np.empty(n)
         steps = min(n + 20, (1 << 24) // n)
         for rounds_left in range(_MOST_ROUNDS, -1, -1):
-            yield 2e-9 * n * steps + 2e-10 * n**2
+            yield Step(2 * n * steps)
             rebalance(self.point, self.k)
             base = tangent(self.matrix, self.linear, self.shift, self.point, slopes)
             bound = LinearBound(base, slopes, self.k)

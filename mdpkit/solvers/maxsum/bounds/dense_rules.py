@@ -9,7 +9,7 @@ from mdpkit.solvers.maxsum.bounds.base import LinearBound
 
 ROW_MARGIN = 1e-13  # Times k: more than rounding does to the sum of k scaled coefficients.
 CLIQUE = -1  # In place of a row's number in the problem.
-_ROUNDING = 1e-15
+_LIMIT_ROUNDING = 1e-15
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class DenseRules:
         largest = rows.max(axis=1).toarray().ravel()
         # Every set has k items, so an offset in a full row can move to its limits.
         offset = np.where(lengths == rows.shape[1], smallest, 0.0)
-        rounding = _ROUNDING * k * np.abs(offset)
+        rounding = _LIMIT_ROUNDING * k * np.abs(offset)
         lower = self.lower - k * offset - rounding
         upper = self.upper - k * offset + rounding
         rows.data -= np.repeat(offset, lengths)
@@ -110,7 +110,7 @@ class DenseRules:
     def restricted(self, is_chosen: np.ndarray, is_free: np.ndarray, k: int) -> "DenseRules":
         """The rules for choosing `k` more of the free items, with 0 < k < n."""
         used = self.rows @ is_chosen.astype(np.float64)
-        rounding = _ROUNDING * (abs(self.rows) @ is_chosen.astype(np.float64))
+        rounding = _LIMIT_ROUNDING * (abs(self.rows) @ is_chosen.astype(np.float64))
         conflicts = self.conflicts
         return replace(
             self,

@@ -13,13 +13,15 @@ import numpy as np
 
 from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.bounds import concave
-from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
-from mdpkit.solvers.maxsum.bounds.cliques import broken_cliques
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE, DenseRules
+from mdpkit.solvers.rules.cliques import broken_cliques
+from mdpkit.solvers.rules.sparse import SparseLines, add_line
 
 STIFFNESS = 1.0  # For distances and rows that both span about 1.
-_ROUNDING = 2e-15
+_PRICE_ROUNDING = 2e-15
 _MOST_ROUNDS = 600
 _PATIENCE = 12  # Rounds in which the gap to the cutoff must fall
 _PROGRESS = 0.01  # by this share.
@@ -29,12 +31,8 @@ _ROUNDS_PER_CLIQUE_SEARCH = 3
 class PricedRows(NamedTuple):
     """`DenseRules` for kernels: the rows by row and by item, and their state at a point x."""
 
-    row_starts: np.ndarray
-    row_items: np.ndarray
-    row_values: np.ndarray
-    item_starts: np.ndarray
-    item_rows: np.ndarray
-    item_values: np.ndarray
+    by_row: SparseLines
+    by_item: SparseLines
     lower: np.ndarray
     upper: np.ndarray
     position: np.ndarray  # Each item's place in x, or -1 if it is decided.
@@ -44,19 +42,14 @@ class PricedRows(NamedTuple):
     difference: np.ndarray  # Scratch that is zero between calls.
 
     @classmethod
-    def of(cls, rules: DenseRules) -> "PricedRows":
-        """With every item free."""
-        columns = rules.rows.tocsc()
-        count, n = columns.shape
+    def of(cls, rules: DenseRules | None, n: int) -> "PricedRows":
+        """With all `n` items free."""
+        count = 0 if rules is None else len(rules.lower)
         return cls(
-            row_starts=rules.rows.indptr.astype(np.int64),
-            row_items=rules.rows.indices.astype(np.uint32),
-            row_values=rules.rows.data.copy(),
-            item_starts=columns.indptr.astype(np.int64),
-            item_rows=columns.indices.astype(np.uint32),
-            item_values=columns.data,
-            lower=rules.lower.copy(),
-            upper=rules.upper.copy(),
+            by_row=SparseLines.empty(0) if rules is None else SparseLines.of(rules.rows),
+            by_item=SparseLines.empty(n) if rules is None else SparseLines.of(rules.rows.tocsc()),
+            lower=np.zeros(0) if rules is None else rules.lower.copy(),
+            upper=np.zeros(0) if rules is None else rules.upper.copy(),
             position=np.arange(n, dtype=np.int64),
             used=np.zeros(count),
             activity=np.zeros(count),
@@ -64,21 +57,10 @@ class PricedRows(NamedTuple):
             difference=np.zeros(count),
         )
 
-    @classmethod
-    def none(cls, n: int) -> "PricedRows":
-        """For `n` items without rules. The types are the same, so kernels compile once."""
-        return cls(*(np.zeros(0) for _ in cls._fields))._replace(
-            row_starts=np.zeros(1, np.int64),
-            row_items=np.zeros(0, np.uint32),
-            item_starts=np.zeros(n + 1, np.int64),
-            item_rows=np.zeros(0, np.uint32),
-            position=np.arange(n, dtype=np.int64),
-        )
-
 
 @dataclass
 class PricedRelaxation:
-    """A `Relaxation` that improves `point` in place, and `rules` by prices and clique rows."""
+    """It improves `point` in place, and `rules` by prices and clique rows."""
 
     matrix: np.ndarray
     linear: np.ndarray
@@ -87,16 +69,16 @@ class PricedRelaxation:
     point: np.ndarray
     rules: DenseRules
 
-    def tighten(self, cutoff: float, stops_at_cutoff: bool = True) -> Steps[LinearBound]:
+    def tighten(self, cutoff: float, stops_at_cutoff: bool = True) -> Work[LinearBound]:
         n = len(self.point)
         items = np.arange(n)
-        rows = PricedRows.of(self.rules)
+        rows = PricedRows.of(self.rules, n)
         slopes = np.empty(n)
         steps = min(n + 20, 400)
         best = LinearBound(np.inf, slopes, self.k)
         values: list[float] = []
         for rounds in range(1, _MOST_ROUNDS + 1):
-            yield 4e-9 * n * steps + 2e-10 * n**2
+            yield Step(4 * n * steps)
             concave.rebalance(self.point, self.k)
             base = concave.tangent(self.matrix, self.linear, self.shift, self.point, slopes)
             base += price_tangent(rows, items, self.point, self.k, self.rules.prices, slopes)
@@ -113,7 +95,7 @@ class PricedRelaxation:
                 self.matrix, self.shift, rows, items, self.point, self.rules.prices, slopes, steps
             )
             if rounds % _ROUNDS_PER_CLIQUE_SEARCH == 0 and self._add_cliques(slopes):
-                rows = PricedRows.of(self.rules)
+                rows = PricedRows.of(self.rules, n)
         self.rules = self.rules.only((self.rules.origin != CLIQUE) | (self.rules.prices > 0))
         return best
 
@@ -135,19 +117,12 @@ def new_cliques(rules: DenseRules, point: np.ndarray, appeal: np.ndarray) -> np.
 
 
 @kernel
-def add_item(rows: PricedRows, item: int, weight: float, sums: np.ndarray) -> None:
-    """Add `weight` times an item's coefficients to the rows' `sums`."""
-    for entry in range(rows.item_starts[item], rows.item_starts[item + 1]):
-        sums[rows.item_rows[entry]] += weight * rows.item_values[entry]
-
-
-@kernel
 def add_row(rows: PricedRows, row: int, weight: float, slopes: np.ndarray) -> None:
     """Add `weight` times a row's coefficients to the free items' `slopes`."""
-    for entry in range(rows.row_starts[row], rows.row_starts[row + 1]):
-        place = rows.position[rows.row_items[entry]]
+    for entry in range(rows.by_row.starts[row], rows.by_row.starts[row + 1]):
+        place = rows.position[rows.by_row.indices[entry]]
         if place >= 0:
-            slopes[place] += weight * rows.row_values[entry]
+            slopes[place] += weight * rows.by_row.values[entry]
 
 
 @kernel
@@ -175,14 +150,16 @@ def price_tangent(
         rows.prices[row] = 0
     for i in range(len(x)):
         if x[i] > 0:
-            add_item(rows, items[i], x[i], rows.activity)
+            add_line(rows.by_item, items[i], x[i], rows.activity)
     base = 0.0
     for row in range(len(multipliers)):
         _reprice(rows, row, multipliers[row], slopes)
         price = rows.prices[row]
         if price != 0:
             limit = rows.upper[row] if price > 0 else rows.lower[row]
-            base += price * (limit - rows.used[row]) + _ROUNDING * abs(price) * (k + abs(limit))
+            base += price * (limit - rows.used[row]) + _PRICE_ROUNDING * abs(price) * (
+                k + abs(limit)
+            )
     return base
 
 
@@ -209,11 +186,11 @@ def ascend(
         if giver < 0:
             return
         moved = concave.transfer(matrix, shift, x, slopes, receiver, giver, wanted)
-        add_item(rows, items[receiver], moved, rows.activity)
-        add_item(rows, items[giver], -moved, rows.activity)
+        add_line(rows.by_item, items[receiver], moved, rows.activity)
+        add_line(rows.by_item, items[giver], -moved, rows.activity)
         for item in (items[receiver], items[giver]):
-            for entry in range(rows.item_starts[item], rows.item_starts[item + 1]):
-                row = int64(rows.item_rows[entry])
+            for entry in range(rows.by_item.starts[item], rows.by_item.starts[item + 1]):
+                row = int64(rows.by_item.indices[entry])
                 _reprice(rows, row, multipliers[row], slopes)
 
 
@@ -232,10 +209,10 @@ def _best_giver(
     Every row counts toward the curvature, priced or not, so that no step can overshoot.
     """
     taker = items[receiver]
-    add_item(rows, taker, 1.0, rows.difference)
+    add_line(rows.by_item, taker, 1.0, rows.difference)
     taker_norm = 0.0
-    for entry in range(rows.item_starts[taker], rows.item_starts[taker + 1]):
-        taker_norm += rows.item_values[entry] ** 2
+    for entry in range(rows.by_item.starts[taker], rows.by_item.starts[taker + 1]):
+        taker_norm += rows.by_item.values[entry] ** 2
     best_gain = 0.0
     best_weight = 0.0
     giver = -1
@@ -246,9 +223,9 @@ def _best_giver(
         if drop * x[i] <= best_gain:
             continue
         norm = taker_norm
-        for entry in range(rows.item_starts[items[i]], rows.item_starts[items[i] + 1]):
-            value = rows.item_values[entry]
-            norm += value * (value - 2 * rows.difference[rows.item_rows[entry]])
+        for entry in range(rows.by_item.starts[items[i]], rows.by_item.starts[items[i] + 1]):
+            value = rows.by_item.values[entry]
+            norm += value * (value - 2 * rows.difference[rows.by_item.indices[entry]])
         curvature = max(2 * (distances[i] - shift) + STIFFNESS * norm, concave.LEAST_CURVATURE)
         weight = min(drop / curvature, x[i])
         gain = weight * (drop - curvature * weight / 2)
@@ -256,5 +233,5 @@ def _best_giver(
             best_gain = gain
             best_weight = weight
             giver = i
-    add_item(rows, taker, -1.0, rows.difference)
+    add_line(rows.by_item, taker, -1.0, rows.difference)
     return giver, best_weight

@@ -17,13 +17,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mdpkit._support.arrays import highest, off_diagonal
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.bounds import splitting, triangles
-from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.sorted_rows import sorted_row_bound
 from mdpkit.solvers.maxsum.bounds.splitting import ROOT_OF_CORNER
 
-_ROUNDING = 1e-15  # Per term of a sum, relative to the largest.
-_STEP_SECONDS = 0.02
+_ROUNDING_PER_TERM = 1e-15  # Of a sum, relative to the largest.
+_OPERATIONS_PER_STEP = 2e7
 
 
 @dataclass
@@ -43,7 +44,6 @@ class SemidefiniteParameters:
         The most triangle inequalities that one search adds.
     least_excess : float
         Those that are broken by less are not added.
-    rounds_per_cut_search : int
     most_items_for_cuts : int
     """
 
@@ -54,7 +54,6 @@ class SemidefiniteParameters:
     node_patience: float = 8
     cuts_per_item: float = 5
     least_excess: float = 0.01
-    rounds_per_cut_search: int = 1
     most_items_for_cuts: int = 500
 
 
@@ -63,7 +62,7 @@ PARAMETERS = SemidefiniteParameters()
 
 @dataclass
 class SemidefiniteRelaxation:
-    """A `Relaxation`. Build the first with `of`, and those of subproblems with `decided`.
+    """Build the first with `of`, and those of subproblems with `decided`.
 
     Attributes
     ----------
@@ -150,7 +149,7 @@ class SemidefiniteRelaxation:
             multipliers=self.multipliers[is_valid],
         )
 
-    def tighten(self, cutoff: float) -> Steps[LinearBound]:
+    def tighten(self, cutoff: float) -> Work[LinearBound]:
         n = len(self.primal) - 1
         patience = PARAMETERS.root_patience if self.is_cold else PARAMETERS.node_patience
         cold_rounds = 5 if self.is_cold else 0
@@ -161,8 +160,8 @@ class SemidefiniteRelaxation:
         best = None
         values: list[float] = []
         for rounds in range(PARAMETERS.most_rounds + 1):
-            yield decomposition_seconds(n)
             eigenvalues, basis, along_count = self._decompose(counting)
+            yield Step(decomposition_operations(n))
             if rounds > 0:
                 bound = self._bound(eigenvalues, basis, counting, along_count)
                 if best is None or bound.value < values[-1]:
@@ -176,18 +175,17 @@ class SemidefiniteRelaxation:
                     decline = (values[-1 - window] - values[-1]) / window
                     if patience * decline < values[-1] - cutoff:
                         break
-            if rounds > cold_rounds and (rounds - 1) % PARAMETERS.rounds_per_cut_search == 0:
-                yield 4e-10 * n**3 * (n <= PARAMETERS.most_items_for_cuts)
+            if rounds > cold_rounds and n < PARAMETERS.most_items_for_cuts:
                 self._renew_cuts()
+                yield Step(0.4 * n**3)
 
             weights = _projection_derivative(eigenvalues)
             left = (
                 min(PARAMETERS.iterations, 2 * rounds + 2) if cold_rounds else PARAMETERS.iterations
             )
-            seconds = iteration_seconds(n, len(weights)) + 3e-8 * len(self.cuts)
+            each = n * n * (2 + 0.12 * len(weights)) + 30 * len(self.cuts)
             while left > 0:
-                iterations = min(left, math.ceil(_STEP_SECONDS / seconds))
-                yield iterations * seconds
+                iterations = min(left, math.ceil(_OPERATIONS_PER_STEP / each))
                 splitting.iterate(
                     self.primal,
                     self.dual,
@@ -199,6 +197,7 @@ class SemidefiniteRelaxation:
                     iterations,
                 )
                 left -= iterations
+                yield Step(iterations * each)
         assert best is not None
         return best
 
@@ -241,14 +240,12 @@ class SemidefiniteRelaxation:
         slopes = sorted_row_bound(inner + inner.T, inner.diagonal(), self.k).slopes
 
         largest = self.penalty * largest + np.abs(self.costs).max() + prices.sum() / len(rest)
-        margin = _ROUNDING * len(rest) * largest * (self.k + ROOT_OF_CORNER) ** 2
+        margin = _ROUNDING_PER_TERM * len(rest) * largest * (self.k + ROOT_OF_CORNER) ** 2
         return LinearBound(self.offset + self.unit * (base + margin), self.unit * slopes, self.k)
 
     def _renew_cuts(self) -> None:
         """Drop the cuts without a price, and add those that are most broken."""
         n = len(self.primal)
-        if n > PARAMETERS.most_items_for_cuts:
-            return
         found = np.empty((n * n // 2, 4), np.int32)
         excesses = np.empty(len(found), np.float32)
         count = triangles.find_broken(
@@ -260,14 +257,9 @@ class SemidefiniteRelaxation:
         self.multipliers = np.append(self.multipliers[is_priced], np.zeros(len(new), np.float32))
 
 
-def decomposition_seconds(n: int) -> float:
-    """An estimate for one eigendecomposition and the bound from it."""
-    return 2e-4 + n * n * (7e-8 + 1e-10 * n)
-
-
-def iteration_seconds(n: int, rank: int) -> float:
-    """An estimate for one iteration."""
-    return n * n * (2e-9 + 1.2e-10 * rank)
+def decomposition_operations(n: int) -> float:
+    """The work of one eigendecomposition and of the bound from it. Ten products count as one."""
+    return 200_000 + 70 * n**2 + n**3 / 10
 
 
 def _projection_derivative(eigenvalues: np.ndarray) -> np.ndarray:

@@ -7,12 +7,12 @@ import numpy as np
 from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import blocks
 from mdpkit.model.problem import Problem
+from mdpkit.model.proof import bound_above
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.bounds.sorted_rows import largest_sums
-from mdpkit.solvers.maxsum.bounds.tolerance import submit_above
 
-_ROUNDING = 1e-13  # Relative to the terms of a bound.
+_BOUND_ROUNDING = 1e-13  # Relative to the terms of a bound.
 
 
 def submit_first_bound(
@@ -21,9 +21,7 @@ def submit_first_bound(
     """Give the run a bound, whatever its limits. `with_set` adds a crude set, if it is feasible."""
     slopes = problem.scores + problem.oracle.diversity_shares(problem.m)
     if with_set and (run.best is None or problem.scores.any()):
-        crude = highest(slopes, problem.m)
-        if problem.is_feasible(crude):
-            run.submit(crude)
+        run.offer(highest(slopes, problem.m))
     _submit_slopes(slopes, problem, run, source)
     submit_ceiling(problem, run, source)
 
@@ -36,7 +34,7 @@ def submit_ceiling(problem: Problem, run: Run, source: str = "solver") -> None:
     top_scores = problem.scores[highest(problem.scores, problem.m)]
     diversity = ceiling * math.comb(problem.m, 2)
     bound = diversity + math.fsum(top_scores)
-    margin = _ROUNDING * (abs(diversity) + float(np.abs(top_scores).sum()))
+    margin = _BOUND_ROUNDING * (abs(diversity) + float(np.abs(top_scores).sum()))
     if run.best is not None and run.objective >= bound - margin:
         has_top_scores = np.array_equal(np.sort(problem.scores[run.best]), np.sort(top_scores))
         if has_top_scores and problem.oracle.smallest_pair(run.best) == ceiling:
@@ -44,21 +42,21 @@ def submit_ceiling(problem: Problem, run: Run, source: str = "solver") -> None:
     elif not (problem.oracle.is_stored or problem.scores.any()):
         # Without offsets or rewards, a set that rounds to the bound is short by only that rounding.
         run.submit_bound(bound, source=source)
-    submit_above(run, max(bound, run.objective), margin, source)
+    run.submit_bound(bound_above(max(bound, run.objective), margin), source)
 
 
-def submit_row_bound(problem: Problem, run: Run) -> Steps[None]:
+def submit_row_bound(problem: Problem, run: Run) -> Work[None]:
     """The bound from each item's m - 1 largest distances, a block of rows at a time."""
     n = problem.n
     slopes = problem.scores.copy()
     for rows in blocks(n, n, 1 << 20):
-        yield 4e-9 * n * (rows.stop - rows.start)
         block = problem.oracle.block(rows, slice(None))
         slopes[rows] += largest_sums(block, rows.start, problem.m - 1) / 2
+        yield Step(4 * block.size)
     _submit_slopes(slopes, problem, run, "solver")
 
 
 def _submit_slopes(slopes: np.ndarray, problem: Problem, run: Run, source: str) -> None:
     top = highest(slopes, problem.m)
-    margin = _ROUNDING * float((np.abs(slopes[top]) + np.abs(problem.scores[top])).sum())
-    submit_above(run, max(float(slopes[top].sum()), run.objective), margin, source)
+    margin = _BOUND_ROUNDING * float((np.abs(slopes[top]) + np.abs(problem.scores[top])).sum())
+    run.submit_bound(bound_above(max(float(slopes[top].sum()), run.objective), margin), source)

@@ -2,15 +2,17 @@
 
 import heapq
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.solvers.engine.threads import side_by_side
+from mdpkit.solvers.engine.work import Step, Work, unpaused, with_steps
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.semidefinite import SemidefiniteRelaxation
 from mdpkit.solvers.maxsum.exact import incumbents
 from mdpkit.solvers.maxsum.exact.core import Core
@@ -69,48 +71,48 @@ def product_threads(core: Core) -> int:
 
 
 class _Progress(NamedTuple):
-    seconds: float
+    operations: float
     bound: float
 
 
 class BestFirst:
     """A `TreeSearch` with few, costly and strong nodes."""
 
-    def __init__(self, root: Root, *, search: bool, counts_iterations: bool) -> None:
-        core = root.core
-        with core.run.off_the_clock():
-            import scipy.linalg  # noqa: F401  The kernels' matrix products would import it.
+    def __init__(self, root: Root, search: bool) -> None:
         self.bound = root.bound
-        self.seconds_to_go = math.inf
-        self._core = core
+        self.work_to_go = math.inf
+        self._core = root.core
         self._search = search
-        self._counts_iterations = counts_iterations
         self._numbers = count()
-        everything = np.ones(core.n, bool)
-        relaxation = SemidefiniteRelaxation.of(core.matrix, core.linear, core.k)
-        first = _Node(
-            -root.bound, next(self._numbers), ~everything, everything, relaxation, everything
-        )
-        self._heap = [first]
+        self._heap: list[_Node] = []
         self._stack: list[_Node] = []  # Nodes for which the heap had no room. They go first.
         self._node_count = 0
-        self._seconds = 0.0
+        self._operations = 0.0
         self._history: list[_Progress] = []
-        self._final_seconds = math.inf
+        self._final_operations = math.inf
 
-    def steps(self) -> Steps[None]:
-        for seconds in self._search_steps():
-            self._seconds += seconds
-            yield seconds
+    def steps(self) -> Work[bool]:
+        return with_steps(self._counted, self._search_steps())
 
-    def _search_steps(self) -> Steps[None]:
+    def _counted(self, step: Step) -> Step:
+        self._operations += step.operations
+        return step
+
+    def _search_steps(self) -> Work[bool]:
         core = self._core
+        with core.run.off_the_clock():
+            import scipy.linalg  # noqa: F401  The kernels' matrix products would import it.
+        everything = np.ones(core.n, bool)
+        root = SemidefiniteRelaxation.of(core.matrix, core.linear, core.k)
+        self._push(
+            _Node(-self.bound, next(self._numbers), ~everything, everything, root, everything)
+        )
         while True:
-            cutoff = core.incumbent() + core.slack()
+            cutoff = core.cutoff()
             open_bounds = [-node.negated_bound for node in self._heap[:1] + self._stack]
             self.bound = max(open_bounds, default=core.incumbent())
             if core.submit_bound(max(self.bound, core.incumbent())):
-                return
+                return True
             self._estimate(cutoff)
             batch = []
             for node in self._next_nodes(cutoff):
@@ -124,8 +126,7 @@ class BestFirst:
     def _next_nodes(self, cutoff: float) -> list[_Node]:
         run = self._core.run
         wanted = run.threads if self._core.n <= PARAMETERS.most_items_in_parallel else 1
-        if self._counts_iterations:
-            wanted = int(max(1, min(wanted, run.iterations_left)))
+        wanted = int(max(1, min(wanted, run.nodes_left)))
         nodes: list[_Node] = []
         while len(nodes) < wanted and (self._stack or self._heap):
             node = self._stack.pop() if self._stack else heapq.heappop(self._heap)
@@ -133,7 +134,7 @@ class BestFirst:
                 nodes.append(node)
         return nodes
 
-    def _settle_if_small(self, node: _Node) -> Steps[bool]:
+    def _settle_if_small(self, node: _Node) -> Work[bool]:
         """Search a node with the compiled tree if that is quicker, and say whether it was."""
         k = self._core.k - int(node.is_chosen.sum())
         n = int(node.is_free.sum())
@@ -144,37 +145,29 @@ class BestFirst:
             core.submit_only_set()
             return True
         point = np.full(core.n, core.k / core.n)
-        tree = DepthFirst(core, point, counts_iterations=self._counts_iterations)
-        reported = 0.0
-        for _ in tree.explore():  # Most end within their first step, and well short of it.
-            yield 3e-4 + tree.seconds - reported
-            reported = tree.seconds
+        yield from DepthFirst(core, point).explore()
         return True
 
     def _tighten(
         self, relaxations: list[SemidefiniteRelaxation], cutoff: float
-    ) -> Steps[list[LinearBound]]:
-        core = self._core
+    ) -> Work[list[LinearBound]]:
         if len(relaxations) > 1:
-            with ThreadPoolExecutor(len(relaxations)) as pool:
-                outcomes = list(pool.map(lambda one: _finished(one.tighten(cutoff)), relaxations))
-            yield max(seconds for _, seconds in outcomes)
-            return [bound for bound, _ in outcomes]
+            jobs = [partial(unpaused, each.tighten(cutoff)) for each in relaxations]
+            bounds, operations = zip(*side_by_side(jobs), strict=True)
+            yield Step(max(operations))
+            return list(bounds)
         if not relaxations:
             return []
-
         (relaxation,) = relaxations
         is_root = relaxation.is_cold
-        steps = relaxation.tighten(cutoff)
-        try:
-            while True:
-                seconds = next(steps)
-                if is_root and relaxation.lowest < self.bound:  # A large root takes seconds.
-                    self.bound = relaxation.lowest
-                    core.submit_bound(max(self.bound, core.incumbent()))
-                yield seconds
-        except StopIteration as end:
-            return [end.value]
+
+        def with_root_bound(step: Step) -> Step:
+            if is_root and relaxation.lowest < self.bound:  # A large root takes seconds.
+                self.bound = relaxation.lowest
+                self._core.submit_bound(max(self.bound, self._core.incumbent()))
+            return step
+
+        return [(yield from with_steps(with_root_bound, relaxation.tighten(cutoff)))]
 
     def _expand(
         self, node: _Node, relaxation: SemidefiniteRelaxation, bound: LinearBound, cutoff: float
@@ -182,7 +175,6 @@ class BestFirst:
         """Fix what the node's bound can, and open its two children."""
         core = self._core
         core.run.count_nodes()
-        core.run.count(self._counts_iterations)
         self._node_count += 1
         value = min(bound.value, -node.negated_bound)
         if value <= cutoff:
@@ -191,7 +183,7 @@ class BestFirst:
         point = relaxation.point
         if (self._node_count - 1) % PARAMETERS.nodes_per_rounding == 0:
             rounded = np.append(np.flatnonzero(node.is_chosen), items[highest(point, bound.k)])
-            incumbents.improve_rounded(core, np.sort(rounded), self._search)
+            incumbents.submit_rounded(core, np.sort(rounded), self._search)
 
         is_required, is_open = bound.decisions(cutoff)
         is_chosen = node.is_chosen.copy()
@@ -226,22 +218,11 @@ class BestFirst:
     def _estimate(self, cutoff: float) -> None:
         """The cost grows about exponentially as the bound falls, which predicts the whole."""
         history = self._history
-        if self._node_count and (not history or self._seconds > 1.4 * history[-1].seconds):
-            history.append(_Progress(self._seconds, self.bound))
+        done = self._operations
+        if self._node_count and (not history or done > 1.4 * history[-1].operations):
+            history.append(_Progress(done, self.bound))
             if len(history) > 4 and history[-5].bound > self.bound and not self._stack:
                 earlier = history[-5]
-                rate = math.log(self._seconds / earlier.seconds) / (earlier.bound - self.bound)
-                self._final_seconds = self._seconds * math.exp(
-                    min(rate * (self.bound - cutoff), 100)
-                )
-        self.seconds_to_go = max(self._final_seconds - self._seconds, self._seconds / 4)
-
-
-def _finished(steps: Steps[LinearBound]) -> tuple[LinearBound, float]:
-    """The outcome of all the steps, and their estimated seconds."""
-    seconds = 0.0
-    try:
-        while True:
-            seconds += next(steps)
-    except StopIteration as end:
-        return end.value, seconds
+                rate = math.log(done / earlier.operations) / (earlier.bound - self.bound)
+                self._final_operations = done * math.exp(min(rate * (self.bound - cutoff), 100))
+        self.work_to_go = max(self._final_operations - done, done / 4)

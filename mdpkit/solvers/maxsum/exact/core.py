@@ -9,18 +9,19 @@ from mdpkit._support.arrays import all_integers, highest, off_diagonal
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
 from mdpkit.distances.matrix import Matrix
+from mdpkit.model import proof
 from mdpkit.model.copies import Copies
 from mdpkit.model.problem import Problem, improvement
+from mdpkit.model.proof import Precision
 from mdpkit.model.restriction import Restriction, lifted, restrict
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds import tolerance as tolerances
+from mdpkit.model.spread import deciding_spread, sample_positions
 from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.capping import Capped, cap_decisive
 from mdpkit.solvers.maxsum.bounds.copy_shift import added_distances
 from mdpkit.solvers.maxsum.bounds.dense_rules import DenseRules, whole_limits
 
-TOLERANCE = 1e-12  # Of the spread: about a thousand times what rounding does to a bound.
-_LEAST_TOLERANCE = 2e-14  # For data whose outliers widen the spread.
+CORE_PASSES = 8  # About how often building a core reads its matrix.
 _LARGEST_WHOLE_SPREAD = 1e11  # Past it, the tolerance could hide a difference of 1.
 
 
@@ -29,8 +30,7 @@ class Core:
     """Choose `k` of `items`, given the `chosen` ones. Both are positions in the run's problem.
 
     Every ordered set (see `model.copies`) that beats the incumbent lies in the core; the incumbent
-    itself may not. A method that takes a `tolerance`, as a share of the spread, uses the core's own
-    by default.
+    itself may not.
 
     Attributes
     ----------
@@ -47,10 +47,8 @@ class Core:
         A power of two.
     spread : float
         No two sets differ by more.
-    deciding_spread : float
-        The same without outliers; see `tolerance.deciding_spread`.
-    integral : bool
-        Whether sets differ by whole numbers in the user's units.
+    precision : Precision
+        That of the native bounds, in the core's terms.
     shift : float
         A shift that makes the relaxation concave, or minus infinity if none is known.
     reference, reference_value : ndarray, float
@@ -69,8 +67,7 @@ class Core:
     chosen: np.ndarray
     unit: float
     spread: float
-    deciding_spread: float
-    integral: bool
+    precision: Precision
     shift: float
     reference: np.ndarray
     reference_value: float
@@ -95,7 +92,7 @@ class Core:
         unit = math.ldexp(1, math.frexp(max(span, linear_span / k))[1])
         spread = span * math.comb(k, 2) + linear_span * k
 
-        deciding_spread = _deciding_spread(given, problem.scores, k, capped)
+        deciding = _deciding_spread(given, problem.scores, k, capped)
         # Whole steps inside a part say nothing of an incumbent that lies outside it.
         integral = (incumbent is not None or run.best is None) and spread < _LARGEST_WHOLE_SPREAD
         # The user's values are asked, as shifting by a huge one rounds the rest to whole numbers.
@@ -121,8 +118,7 @@ class Core:
             chosen=part.chosen,
             unit=unit,
             spread=spread / unit,
-            deciding_spread=deciding_spread / unit,
-            integral=integral,
+            precision=_precision(spread / unit, deciding / unit, 1 / unit if integral else 0.0),
             shift=shift,
             reference=part.lift(reference),
             reference_value=_value(matrix, linear, reference),
@@ -138,30 +134,16 @@ class Core:
         """Whether the core has several sets. With k above n it has none."""
         return 0 < self.k < self.n
 
-    def margin(self, tolerance: float | None = None) -> float:
-        """How far a bound may be off."""
-        if tolerance is not None:
-            return tolerance * self.spread
-        wanted = min(TOLERANCE * self.spread, tolerances.LOOSEST_PROOF * self.deciding_spread)
-        return max(wanted, _LEAST_TOLERANCE * self.spread)
-
-    def can_prove(self, tolerance: float | None = None) -> bool:
-        """Whether a bound within the `slack` of the incumbent is a proof in the user's terms."""
-        margin = self.margin(tolerance)
-        is_exact = self.integral and margin * self.unit < 0.5
-        return is_exact or tolerances.is_tight(margin, self.deciding_spread)
-
-    def slack(self, tolerance: float | None = None) -> float:
-        """By how much a set must beat the incumbent to count as better."""
-        margin = self.margin(tolerance)
-        return max(margin, 1 / self.unit - margin) if self.integral else margin
+    def cutoff(self) -> float:
+        """The value that a set must beat to be worth a search."""
+        return self.incumbent() + self.precision.slack
 
     def incumbent(self) -> float:
         """The incumbent's value in the core's terms. Without one, a value below every set's."""
         if self.run.best is None:
             # Values start at 0, unless the core was `reshaped`.
             least = self.k * self.linear.min(initial=0) + self.k**2 * self.matrix.min(initial=0)
-            return float(least) - 1 - self.slack()
+            return float(least) - 1 - self.precision.slack
         gain = improvement(self.run.problem, self.reference, self.run.best)
         return self.reference_value + gain / self.unit
 
@@ -179,38 +161,32 @@ class Core:
 
     def submit(self, selected: np.ndarray) -> bool:
         """Submit a set of the core if it is feasible, and say whether it is."""
-        whole = self.lift(selected)
-        is_feasible = self.may_exchange or self.run.problem.is_feasible(whole)
-        if is_feasible:
-            self.run.submit(whole)
-        return is_feasible
+        return self.run.offer(self.lift(selected))
 
     def submit_only_set(self) -> None:
         """Submit the set, if any, of a core that has no choice."""
         if self.k in (0, self.n):
             self.submit(np.arange(self.k))
 
-    def submit_bound(self, bound: float, tolerance: float | None = None) -> bool:
+    def submit_bound(self, bound: float, precision: Precision | None = None) -> bool:
         """Submit a bound on the core's sets, and say whether it leaves nothing to search for.
 
-        That is a proof, of optimality or of infeasibility, unless the tolerance is too wide.
+        That is a proof, of optimality or of infeasibility, unless the `precision` is too low.
         """
         run = self.run
-        margin = self.margin(tolerance)
-        excess = bound - self.incumbent()
-        is_closed = excess <= self.slack(tolerance)
-        if run.best is None:
-            above_reference = (bound + margin - self.reference_value) * self.unit
-            if is_closed:
-                run.submit_bound(-math.inf)
-            else:
-                tolerances.submit_above(run, run.problem.objective(self.reference), above_reference)
-        elif is_closed and (self.can_prove(tolerance) or excess <= -margin):
-            run.submit_bound(run.objective)
-        elif self.integral and run.objective.is_integer() and abs(run.objective) < 1e15:
-            run.submit_bound(run.objective + max(1, np.floor((excess + margin) * self.unit)))
+        precision = precision or self.precision
+        incumbent = self.incumbent()
+        excess = bound - incumbent
+        is_closed = bound <= incumbent + precision.slack
+        if is_closed and (precision.can_prove or excess > -precision.error):
+            excess = precision.slack  # Fixing and pruning have left out the sets up to here.
+        if run.best is not None:
+            run.submit_excess(excess * self.unit, precision.scaled(self.unit))
+        elif is_closed:
+            run.submit_bound(-math.inf)
         else:
-            tolerances.submit_above(run, run.objective, (excess + margin) * self.unit)
+            room = (bound + precision.error - self.reference_value) * self.unit
+            run.submit_bound(proof.bound_above(run.problem.objective(self.reference), room))
         return is_closed
 
     def reshaped(self, shifts: np.ndarray) -> "Core":
@@ -236,8 +212,8 @@ class Core:
 
         With `keeps_ties`, or too wide a tolerance, only sets that are surely worse are lost.
         """
-        is_cautious = keeps_ties or not self.can_prove()
-        cutoff = self.incumbent() + (-self.margin() if is_cautious else self.slack())
+        is_cautious = keeps_ties or not self.precision.can_prove
+        cutoff = self.incumbent() - self.precision.tolerance if is_cautious else self.cutoff()
         return self.decided(*bound.decisions(cutoff)) if bound.value > cutoff else self.emptied()
 
     def decided(self, is_chosen: np.ndarray, is_free: np.ndarray) -> tuple["Core", np.ndarray]:
@@ -276,12 +252,19 @@ class Core:
         return replace(self.decided(nothing, nothing)[0], k=1), nothing
 
 
+def _precision(spread: float, deciding: float, step: float) -> Precision:
+    """Half of the tolerance is for rounding, and half for the sets that a search leaves out."""
+    wanted = min(proof.NATIVE_TOLERANCE * spread, proof.LOOSEST_TOLERANCE * deciding)
+    tolerance = max(wanted, proof.LEAST_TOLERANCE * spread)
+    return Precision(tolerance / 2, tolerance, deciding, step)
+
+
 def _deciding_spread(given: np.ndarray, scores: np.ndarray, k: int, capped: Capped) -> float:
     """From the user's values, which have all their digits, without those that were capped."""
     lowest = np.float64(capped.lowest_distance)
-    sample = tolerances.sample_positions(len(given))
+    sample = sample_positions(len(given))
     pairs = off_diagonal(given)
-    return tolerances.deciding_spread(
+    return deciding_spread(
         np.maximum(given[np.ix_(sample, sample)], lowest),
         scores[capped.forced_by_score == 0],
         k,
@@ -312,9 +295,7 @@ def _dense_rules(problem: Problem) -> DenseRules | None:
         return None
     conflicts = None
     if rules.has_conflicts:
-        conflicts = np.empty((problem.n, problem.n), bool)
-        for rows in blocks(problem.n, problem.n):  # Only `block` has the digits that define them.
-            conflicts[rows] = rules.conflicts(problem.oracle.block(rows, slice(None)))
+        conflicts = rules.conflicts(problem.oracle.exact_matrix().astype(np.float64, copy=False))
         np.fill_diagonal(conflicts, False)
     lower, upper = whole_limits(rules.matrix, rules.lower, rules.upper)
     return DenseRules.of(rules.matrix, lower, upper, problem.m, conflicts=conflicts)

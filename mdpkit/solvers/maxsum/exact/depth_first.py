@@ -1,12 +1,11 @@
 """The Python side of the compiled tree search: its arrays, its steps and its sets."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
 from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE
 from mdpkit.solvers.maxsum.bounds.priced import PricedRows, new_cliques
 from mdpkit.solvers.maxsum.bounds.sorted_rows import farthest_first_order
@@ -15,9 +14,6 @@ from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.tree import MOST_MEASURED_ITEMS, explore
 
 MOST_ITEMS = 3000
-STEP_SECONDS = 4e-3
-_SECONDS_PER_EFFORT = 1e-9
-_EFFORT_PER_STEP = STEP_SECONDS / _SECONDS_PER_EFFORT
 _MOST_CLIQUES_PER_ITEM = 3
 
 
@@ -30,27 +26,17 @@ class DepthFirst:
         It must have a shift.
     point : ndarray
         A relaxed point to start from.
-    counts_iterations : bool
-        Whether each node is one of the run's iterations.
     recorded_points : int
         Keep the core's shift throughout, and record so many of the relaxed points.
     """
 
-    def __init__(
-        self,
-        core: Core,
-        point: np.ndarray,
-        *,
-        counts_iterations: bool = False,
-        recorded_points: int = 0,
-    ) -> None:
+    def __init__(self, core: Core, point: np.ndarray, recorded_points: int = 0) -> None:
         self.core = core
         self._point = point
-        self._counts_iterations = counts_iterations
         n = core.n
         depth = core.k + 2
         self._rules = rules = core.rules
-        self._rows = PricedRows.none(n) if rules is None else PricedRows.of(rules)
+        self._rows = PricedRows.of(rules, n)
         self._tree = nodes.Tree(
             matrix=core.matrix,
             order=farthest_first_order(core.matrix),
@@ -76,7 +62,7 @@ class DepthFirst:
             copies=np.zeros(n, np.int64),
         )
         status = self._tree.status
-        status[nodes.SLACK] = core.slack()
+        status[nodes.SLACK] = core.precision.slack
         status[nodes.FOUND] = -math.inf
         status[nodes.LIMIT_ROWS] = -1 if rules is None else (rules.origin != CLIQUE).sum()
 
@@ -86,45 +72,44 @@ class DepthFirst:
         return int(self._tree.status[nodes.NODES])
 
     @property
-    def seconds(self) -> float:
-        """The work of all passes so far, as an estimate of its seconds."""
-        return _SECONDS_PER_EFFORT * self._tree.status[nodes.EFFORT]
+    def operations(self) -> float:
+        """The work of all passes so far."""
+        return float(self._tree.status[nodes.EFFORT])
 
     @property
     def points(self) -> np.ndarray:
         """The recorded points."""
         return self._tree.points[: int(self._tree.status[nodes.RECORDED])]
 
-    def explore(self, floor: float = -math.inf) -> Steps[None]:
+    def explore(self, floor: float = -math.inf) -> Work[None]:
         """One pass. When it ends, no set beats both `floor` and the incumbent."""
         core = self.core
         run = core.run
         status = self._tree.status
         self._push_root(floor)
         known = run.best
-        began = self.seconds
         while status[nodes.DEPTH] >= 0:
-            yield max(STEP_SECONDS, self.seconds - began)  # One large node can outlast a step.
-            began = self.seconds
             if known is not run.best:
                 known = run.best
                 status[nodes.BEST] = core.incumbent()
-            last_effort = status[nodes.EFFORT] + _EFFORT_PER_STEP
+            effort = self.operations
             before = self.node_count
-            last_node = before + (run.iterations_left if self._counts_iterations else math.inf)
-            explore(self._tree, self._rows, float(last_node), last_effort)
+            last_node = float(before + run.nodes_left)
+            explore(self._tree, self._rows, last_node, effort + OPERATIONS_PER_STEP)
             if len(self._tree.points) == 0:  # Otherwise the run's nodes are a model's.
                 run.count_nodes(self.node_count - before)
-            run.count(self.node_count - before if self._counts_iterations else 0)
             if status[nodes.FOUND] > -math.inf and core.submit(self._tree.best):
                 status[nodes.BEST] = status[nodes.FOUND]
             status[nodes.FOUND] = -math.inf
             if self._tree.conflicts.size and status[nodes.DEPTH] >= 0:
                 self._add_cliques()
+            yield Step(self.operations - effort)
 
-    def sets_above(self, least: float) -> Iterator[np.ndarray | None]:
-        """Every ordered set worth more than `least` that keeps the core's rules, and None after
-        each step without one. The tree is of no other use afterwards."""
+    def sets_above(self, least: float) -> Work[None]:
+        """Its steps find every ordered set worth more than `least` that keeps the core's rules.
+
+        The tree is of no other use afterwards.
+        """
         tree = self._tree
         status = tree.status
         self._push_root(-math.inf)
@@ -133,8 +118,10 @@ class DepthFirst:
         status[nodes.LIMIT_ROWS] = max(0, status[nodes.LIMIT_ROWS])  # So it stops at each set.
         while status[nodes.DEPTH] >= 0:
             status[nodes.FOUND] = -math.inf
-            explore(tree, self._rows, math.inf, status[nodes.EFFORT] + _EFFORT_PER_STEP)
-            yield np.sort(tree.best) if status[nodes.FOUND] > least else None
+            effort = self.operations
+            explore(tree, self._rows, math.inf, effort + OPERATIONS_PER_STEP)
+            found = np.sort(tree.best) if status[nodes.FOUND] > least else None
+            yield Step(self.operations - effort, found=found)
 
     def rounded(self) -> np.ndarray:
         """A set near the node that the present pass has reached. It may break rules."""
@@ -174,6 +161,6 @@ class DepthFirst:
         cliques = new_cliques(self._rules, *self._top_node())
         if len(cliques):
             self._rules = self._rules.with_cliques(cliques)
-            self._rows = PricedRows.of(self._rules)
+            self._rows = PricedRows.of(self._rules, self.core.n)
             multipliers = np.pad(self._tree.multipliers, ((0, 0), (0, len(cliques))))
             self._tree = self._tree._replace(multipliers=multipliers)

@@ -4,11 +4,10 @@ import numpy as np
 
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.bounds.sorted_rows import sorted_row_bound
 from mdpkit.solvers.maxsum.exact import root
-from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.steps import run_until_finished
+from mdpkit.solvers.maxsum.exact.core import CORE_PASSES, Core
 
 _WORTHWHILE_SPREAD = 0.5  # Of the spread before.
 
@@ -19,19 +18,12 @@ def open_core(part: Restriction, run: Run, exchanges: bool = True) -> Core | Non
     if 0 < problem.m < problem.n:
         return Core.of(part, run, exchanges)
     if problem.m in (0, problem.n):
-        only_set = part.lift(np.arange(problem.m))
-        if run.problem.is_feasible(only_set):
-            run.submit(only_set)
+        run.offer(part.lift(np.arange(problem.m)))
     run.submit_bound(run.objective)  # Without a set, this is minus infinity.
     return None
 
 
-def narrowed(core: Core) -> Core | None:
-    """`narrowing_steps`, all at once."""
-    return run_until_finished(narrowing_steps(core), core.run)
-
-
-def narrowing_steps(core: Core) -> Steps[Core | None]:
+def narrow(core: Core) -> Work[Core | None]:
     """Fix the items that huge values decide, and build the rest anew from the user's data.
 
     Gives a core with a much smaller spread. Gives None if there is none, or the run is proved.
@@ -46,17 +38,16 @@ def narrowing_steps(core: Core) -> Steps[Core | None]:
             core.submit_only_set()
             core.submit_bound(-np.inf)
             return None
-        yield 8e-9 * core.n**2
         rebuilt = open_core(core.restriction(), core.run, core.may_exchange)
         if rebuilt is None:
             return None
         core = rebuilt
-        if core.n == before or core.can_prove():
+        if core.n == before or core.precision.can_prove:
             return core if core.spread * core.unit < wanted_spread else None
 
 
-def _fixed(core: Core) -> Steps[Core]:
-    yield 8e-9 * core.n**2
+def _fixed(core: Core) -> Work[Core]:
+    yield Step(CORE_PASSES * core.n**2)
     core, _ = core.fixed(sorted_row_bound(core.matrix, core.linear, core.k), keeps_ties=True)
     core, _ = root.without_impossible_items(core)
     if core.rules is not None and core.has_choice:  # Only prices show what a quota decides.

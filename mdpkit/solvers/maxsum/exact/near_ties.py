@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mdpkit.model.problem import Problem
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.depth_first import DepthFirst
 from mdpkit.solvers.maxsum.exact.root import with_measured_shift
@@ -14,7 +14,7 @@ _MOST_SETS = 2000
 _MOST_TERMS = 2e6  # Of all those sets together.
 
 
-def settle_near_ties(core: Core) -> Steps[None]:
+def settle_near_ties(core: Core) -> Work[None]:
     """Prove the optimum if few sets come within the core's tolerance of the incumbent."""
     run = core.run
     assert run.best is not None
@@ -22,15 +22,15 @@ def settle_near_ties(core: Core) -> Steps[None]:
     tree = DepthFirst(core, np.full(core.n, core.k / core.n))
     best = run.best
     sets_left = min(_MOST_SETS, _MOST_TERMS / len(best) ** 2)
-    for selected in tree.sets_above(core.incumbent() - core.margin()):
-        if selected is not None:
-            whole = core.lift(selected)
+    for step in tree.sets_above(core.incumbent() - core.precision.tolerance):
+        if step.found is not None:
+            whole = core.lift(step.found)
             if _exact_gain(run.problem, best, whole) > 0 and run.problem.is_feasible(whole):
                 best = whole
                 run.submit(best)
             if (sets_left := sets_left - 1) < 0:
                 return
-        yield 4e-3 if selected is None else 2e-4
+        yield Step(step.operations)
     if _exact_gain(run.problem, run.best, best) <= 0:  # The run may not have seen a tiny gain.
         run.submit_bound(run.objective)
 

@@ -21,7 +21,7 @@ MEASURED_AT = 4  # The count at which the shift was measured.
 # The entries of `Tree.status`.
 DEPTH = 0
 NODES = 1
-EFFORT = 2  # In units of about a nanosecond.
+EFFORT = 2  # In operations.
 BEST = 3
 FLOOR = 4  # Sets up to this value are left to a later pass.
 SLACK = 5

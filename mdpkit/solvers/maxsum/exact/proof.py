@@ -4,10 +4,10 @@ import math
 
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.exact import depth_first
-from mdpkit.solvers.maxsum.exact.core import Core
-from mdpkit.solvers.maxsum.exact.narrowing import narrowing_steps, open_core
+from mdpkit.solvers.maxsum.exact.core import CORE_PASSES, Core
+from mdpkit.solvers.maxsum.exact.narrowing import narrow, open_core
 from mdpkit.solvers.maxsum.exact.near_ties import settle_near_ties
 from mdpkit.solvers.maxsum.exact.race import Race
 from mdpkit.solvers.maxsum.exact.root import Root, shrink
@@ -35,31 +35,30 @@ class Proof:
         self._race: Race | None = None
 
     @property
-    def seconds_to_go(self) -> float:
+    def work_to_go(self) -> float:
         """An estimate of the rest of the proof's work. It is infinite while unknown."""
-        return math.inf if self._race is None else self._race.seconds_to_go
+        return math.inf if self._race is None else self._race.work_to_go
 
-    def root(self) -> Steps[Root | None]:
+    def root(self) -> Work[Root | None]:
         """All that comes before branching. Gives None if that leaves nothing to branch on."""
-        yield 8e-9 * self._part.problem.n**2
         core = open_core(self._part, self._run)
-        if core is not None and not core.can_prove():
-            core = (yield from narrowing_steps(core)) or core
+        yield Step(CORE_PASSES * self._part.problem.n**2)
+        if core is not None and not core.precision.can_prove:
+            core = (yield from narrow(core)) or core
         if core is None or self._run.stop_reason == "proof":
             return None
         return (yield from self._shrink(core))
 
-    def branch(self, root: Root | None, counts_iterations: bool) -> Steps[None]:
-        """The rest, after `root`. With `counts_iterations`, each node is one of the run's."""
+    def branch(self, root: Root | None) -> Work[None]:
+        """The rest, after `root`."""
         while True:
             if root is not None and root.core.n <= depth_first.MOST_ITEMS:
-                yield 2e-8 * root.core.n**2
-                self._race = Race(root, search=self._search, counts_iterations=counts_iterations)
+                self._race = Race(root, self._search)
                 yield from self._race.steps()
             if self._wide_core is None or self._run.stop_reason == "proof":
                 return
             # The incumbent is now right in its huge terms, so that they may be taken out.
-            core = yield from narrowing_steps(self._wide_core)
+            core = yield from narrow(self._wide_core)
             if core is None:
                 break
             root = yield from self._shrink(core)
@@ -68,6 +67,13 @@ class Proof:
         if is_open and self._wide_core.n <= depth_first.MOST_ITEMS:
             yield from settle_near_ties(self._wide_core)
 
-    def _shrink(self, core: Core) -> Steps[Root | None]:
-        self._wide_core = None if core.can_prove() else core
+    def _shrink(self, core: Core) -> Work[Root | None]:
+        self._wide_core = None if core.precision.can_prove else core
         return (yield from shrink(core, self._search))
+
+
+def record_root(run: Run) -> None:
+    """Record the present bound as the root's, unless the run has branched or has no bound."""
+    if not run.nodes and math.isfinite(run.bound):
+        run.submit_root_bound(run.bound)
+        run.count_nodes(0)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._support.arrays import highest
-from mdpkit.distances.curvature import certified_shift, concave_shift
-from mdpkit.solvers.maxsum.bounds.base import LinearBound, Steps
+from mdpkit.distances.curvature import concave_shift
+from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
+from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.concave import ConcaveRelaxation, rebalance
+from mdpkit.solvers.maxsum.bounds.large_shift import certified_shift
 from mdpkit.solvers.maxsum.bounds.priced import PricedRelaxation
 from mdpkit.solvers.maxsum.exact import incumbents
 from mdpkit.solvers.maxsum.exact.core import Core
@@ -48,7 +50,7 @@ class Root(NamedTuple):
     bound: float
 
 
-def shrink(core: Core, search: bool) -> Steps[Root | None]:
+def shrink(core: Core, search: bool) -> Work[Root | None]:
     """Bound and fix in turn. Gives None if that leaves nothing to search for.
 
     With `search`, relaxed points are rounded and improved by a short tabu search.
@@ -69,8 +71,8 @@ def shrink(core: Core, search: bool) -> Steps[Root | None]:
         core, bound = yield from relaxed(core, point)
         if search and core.n <= PARAMETERS.worth_searching * searched_at:
             searched_at = core.n
-            yield 4e-9 * core.n**2 + 2e-3
             incumbents.search_core(core, highest(point, core.k))
+            yield Step(OPERATIONS_PER_STEP)
         if core.submit_bound(bound.value):
             return None
 
@@ -97,22 +99,21 @@ def without_impossible_items(core: Core) -> tuple[Core, np.ndarray]:
     return core.emptied() if decisions is None else core.decided(*decisions)
 
 
-def with_measured_shift(core: Core) -> Steps[Core]:
+def with_measured_shift(core: Core) -> Work[Core]:
     """The core with the largest shift that its own items allow."""
     if core.copies:
-        yield core.n**2 * (3e-8 + 6e-11 * len(core.copies.firsts))
         core = core.with_copies_apart()
     if core.n > PARAMETERS.most_decomposed_items:
         shift = yield from certified_shift(core.matrix)
     else:
-        yield core.n**2 * (3e-8 + 6e-11 * core.n)
         shift = concave_shift(core.matrix)
+        yield Step(core.n**3 / 10)
     return replace(core, shift=max(core.shift, shift))
 
 
-def relaxed(core: Core, point: np.ndarray) -> Steps[tuple[Core, LinearBound]]:
+def relaxed(core: Core, point: np.ndarray) -> Work[tuple[Core, LinearBound]]:
     """Improve `point` in place. Gives the core with any new clique rows, and the concave bound."""
-    cutoff = core.incumbent() + core.slack()
+    cutoff = core.cutoff()
     if core.rules is None:
         plain = ConcaveRelaxation(core.matrix, core.linear, core.k, core.shift, point)
         return core, (yield from plain.tighten(cutoff))

@@ -12,21 +12,20 @@ import numpy as np
 from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import UNLIMITED, WorkControl
 from mdpkit.distances import Distances
+from mdpkit.model import proof
 from mdpkit.model.copies import Copies, copies_per_item
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, Restriction, restrict
 from mdpkit.model.run import Run
-from mdpkit.solvers.maxsum.bounds import tolerance
-from mdpkit.solvers.maxsum.bounds.base import Steps
+from mdpkit.model.spread import deciding_spread_of
+from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.bounds.concave import ascend
 from mdpkit.solvers.maxsum.bounds.copy_shift import moved_apart
 from mdpkit.solvers.maxsum.bounds.dense_rules import DenseRules, whole_limits
 from mdpkit.solvers.maxsum.bounds.priced import PricedRelaxation
 from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling
 from mdpkit.solvers.maxsum.exact import incumbents
-from mdpkit.solvers.maxsum.tabu.search import warm_start
-
-_ROUNDING = 1e-11  # Of the terms of the bound: matrix products and running sums lose more digits.
+from mdpkit.solvers.maxsum.tabu.spaces import warm_start
 
 
 @dataclass
@@ -71,7 +70,7 @@ class Survivors:
         return restrict(problem, self.chosen, self.free, control)
 
 
-def screen_points(problem: Problem, run: Run, search: bool) -> Steps[Survivors]:
+def screen_points(problem: Problem, run: Run, search: bool) -> Work[Survivors]:
     """Submit bounds and sets, and give the points that may still be in an optimal set.
 
     All survive unless the run has an incumbent, and the distances are of negative type or copies
@@ -92,7 +91,7 @@ def screen_points(problem: Problem, run: Run, search: bool) -> Steps[Survivors]:
     excesses: list[float] = []
     while True:
         excess, unconverged, survivors = screening.bound()
-        yield 0.0
+        yield Step(problem.n)
         excesses.append(excess)
         earlier = excesses[: -PARAMETERS.patience]
         is_stalled = bool(earlier) and min(excesses) > 0.9 * min(earlier)
@@ -128,7 +127,8 @@ class _Screening:
         self._search = search
         self._alive = np.arange(problem.n)
         self._distances = distances
-        self._may_prove = distances is problem.oracle  # Otherwise the terms, and rounding, grew.
+        # Moving copies apart has made the terms, and their rounding, grow: that proves nothing.
+        self._spread = deciding_spread_of(problem) if distances is problem.oracle else 0.0
         self._score_offset = problem.scores.max()
         self._scores = problem.scores - self._score_offset - losses
         self._x = np.zeros(problem.n)
@@ -150,16 +150,17 @@ class _Screening:
         slopes = self._priced_slopes()
         diversity = self._diversity()
         priced_limits, priced_terms, priced_room = self._priced_limits()
-        rounding = _ROUNDING * (diversity - x @ self._scores + priced_terms)
-        margin = rounding + 1e-14 * abs(run.objective)
+        terms = diversity - x @ self._scores + priced_terms
+        error = proof.SCREENING_TOLERANCE / 2 * terms + proof.OBJECTIVE_ROUNDING * abs(
+            run.objective
+        )
+        tolerance = proof.SCREENING_TOLERANCE * diversity
         top = np.sort(slopes[highest(slopes, m + 1)])
         incumbent = run.objective - m * self._score_offset
-        excess = top[1:].sum() + priced_limits - diversity - incumbent + margin
-        is_closed = self._may_prove and excess <= 2 * _ROUNDING * diversity
-        if is_closed and self._is_tight(margin + _ROUNDING * diversity):
-            run.submit_bound(run.objective)
-        excess = max(excess, 0.0)
-        tolerance.submit_above(run, run.objective, excess)
+        # A bound that is under the incumbent is so by rounding.
+        excess = max(top[1:].sum() + priced_limits - diversity - incumbent, 0.0)
+        run.submit_excess(excess, proof.Precision(error, tolerance, self._spread))
+        excess += error
         submit_ceiling(self._problem, run)
 
         is_possible = top[1] - slopes <= excess
@@ -229,15 +230,6 @@ class _Screening:
         room = np.abs(limits - (self._rows @ self._x)[priced])
         return float(prices @ limits), float(np.abs(prices) @ terms), float(np.abs(prices) @ room)
 
-    def _is_tight(self, margin: float) -> bool:
-        problem = self._problem
-        sample = tolerance.sample_positions(problem.n)
-        block = problem.oracle.block(sample, sample)
-        # Where most points are copies of a few, the distances from any point show the others.
-        rows = (problem.oracle.block(sample[[end]], slice(None)) for end in (0, -1))
-        deciding = tolerance.deciding_spread(block, problem.scores, problem.m, rows)
-        return tolerance.is_tight(margin, deciding)
-
     def _working_set(self) -> np.ndarray:
         """The fractional points, the best of those left out, and the worst of those taken."""
         slopes = self._priced_slopes()
@@ -294,8 +286,7 @@ class _Screening:
         if may_search and not problem.rules:
             rounded = warm_start(matrix, linear, rounded, run)
         whole = self._alive[np.concatenate([outside, working[rounded]])]
-        if problem.is_feasible(whole):
-            run.submit(whole)
+        run.offer(whole)
         if may_search and problem.rules:
             chosen = self._alive[outside]
             free = np.sort(self._alive[working])

@@ -37,6 +37,7 @@ from mdpkit.solvers.maxsum.exact.nodes import (
     record,
     top_slopes,
 )
+from mdpkit.solvers.rules.sparse import add_line
 
 # Kernels can only read constants, so their tuning is not in a parameter class.
 MOST_MEASURED_ITEMS = 700  # Past this, a node keeps its parent's shift.
@@ -102,7 +103,7 @@ def _relax_priced(tree: Tree, rows: PricedRows, depth: int, local: np.ndarray) -
         if room <= 0 or idle_rounds == _PATIENCE:
             break
         priced.ascend(local, node[SHIFT], rows, items, x, multipliers, slopes, steps)
-        tree.status[EFFORT] += steps * (200 + 4 * count) + 2 * len(rows.row_values)
+        tree.status[EFFORT] += steps * (200 + 4 * count) + 2 * len(rows.by_row.values)
     for i in range(count):
         slopes[i] = tree.best_slopes[i]
     top_slopes(slopes, k, tree.top)
@@ -141,7 +142,7 @@ def _enter(tree: Tree, rows: PricedRows, depth: int) -> None:
     for row in range(len(rows.used)):
         rows.used[row] = 0
     for item in tree.path[: len(tree.path) - int(tree.nodes[depth, K])]:
-        priced.add_item(rows, item, 1.0, rows.used)
+        add_line(rows.by_item, item, 1.0, rows.used)
 
 
 @kernel

@@ -2,5 +2,5 @@
 
 A *space* holds a problem in the form that a kernel reads, and starts searches on it. The integer
 space is the fast one. The float space takes constraints, and data that rounding would blur.
-`spaces` chooses between them. This package may import `quantising` and `scheduling`.
+`spaces` chooses between them.
 """

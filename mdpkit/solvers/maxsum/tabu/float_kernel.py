@@ -6,9 +6,9 @@ search keeps crossing the edge of the feasible sets. Only feasible sets are reco
 
 An item's *key* is its gain less what it costs at those prices. A swap changes the priced objective by
 
-    key[entering] - key[leaving] - their distance - the change in waste
+    key[entering] - key[leaving] - their distance - the change in slack cost
 
-where the *waste* is the price of the slack that goes unused. Waste is never negative, so the keys
+where the *slack cost* is the price of the slack that goes unused. It is never negative, so the keys
 bound every swap, and most pairs need no look.
 """
 
@@ -20,17 +20,16 @@ from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
 from mdpkit.solvers.maxsum.tabu.tenures import tenures
+from mdpkit.solvers.rules.sparse import SparseLines, add_line
 
 NEVER = 1 << 62
 _MOVES_PER_PRICING = 3
 
 
-class Limits(NamedTuple):
-    """Rows `coefficients @ x <= bounds`, stored by item as in a CSC matrix, and the conflicts."""
+class UpperLimits(NamedTuple):
+    """Rows `A @ x <= bounds`, and the conflicts."""
 
-    starts: np.ndarray
-    rows: np.ndarray
-    coefficients: np.ndarray
+    by_item: SparseLines
     bounds: np.ndarray
     surcharges: np.ndarray  # Added to any excess, so that a tiny one is not nearly free.
     separation: float  # Items conflict below this distance,
@@ -48,13 +47,13 @@ class Landscape(NamedTuple):
 
 
 class Pricing(NamedTuple):
-    rise: float  # The factor on the price of a broken constraint.
-    fall: float  # The factor on all prices at a feasible set.
-    least: float
-    most: float
+    penalty_increase: float  # The factor on the price of a broken constraint.
+    penalty_decrease: float  # The factor on all prices at a feasible set.
+    min_penalty: float
+    max_penalty: float
 
 
-class Walk(NamedTuple):
+class FloatWalk(NamedTuple):
     """A search's state. `refresh` derives the arrays from `gains` on."""
 
     chosen: np.ndarray
@@ -74,12 +73,12 @@ class Walk(NamedTuple):
 
 
 @kernel
-def _in_conflict(distance: float, limits: Limits) -> bool:
+def _in_conflict(distance: float, limits: UpperLimits) -> bool:
     return (distance < limits.separation) | (distance == limits.duplicate)
 
 
 @kernel
-def _recount(landscape: Landscape, limits: Limits, walk: Walk, item: int) -> None:
+def _recount(landscape: Landscape, limits: UpperLimits, walk: FloatWalk, item: int) -> None:
     """Set one item's gain and conflicts afresh, leaving out its distance to itself."""
     row = landscape.matrix[item]
     gain = landscape.linear[item]
@@ -93,22 +92,16 @@ def _recount(landscape: Landscape, limits: Limits, walk: Walk, item: int) -> Non
 
 
 @kernel
-def _use_slack(limits: Limits, slack: np.ndarray, item: int, sign: float) -> None:
-    for entry in range(limits.starts[item], limits.starts[item + 1]):
-        slack[limits.rows[entry]] -= sign * limits.coefficients[entry]
-
-
-@kernel
-def _set_charges(limits: Limits, walk: Walk) -> None:
+def _set_charges(limits: UpperLimits, walk: FloatWalk) -> None:
     for item in range(len(walk.charges)):
         charge = 0.0
-        for entry in range(np.uint64(limits.starts[item]), np.uint64(limits.starts[item + 1])):
-            charge += walk.prices[np.uint64(limits.rows[entry])] * limits.coefficients[entry]
+        for entry in range(limits.by_item.starts[item], limits.by_item.starts[item + 1]):
+            charge += walk.prices[limits.by_item.indices[entry]] * limits.by_item.values[entry]
         walk.charges[item] = charge
 
 
 @kernel
-def refresh(landscape: Landscape, limits: Limits, walk: Walk) -> None:
+def refresh(landscape: Landscape, limits: UpperLimits, walk: FloatWalk) -> None:
     """Compute the running sums from the chosen items, which also clears their rounding errors."""
     gains = walk.gains
     conflicts = walk.conflicts
@@ -122,32 +115,36 @@ def refresh(landscape: Landscape, limits: Limits, walk: Walk) -> None:
         for item in range(len(gains)):
             gains[item] += max(distances[item], landscape.floor) - landscape.origin
             conflicts[item] += _in_conflict(distances[item], limits)
-        _use_slack(limits, walk.slack, member, 1.0)
+        add_line(limits.by_item, member, -1.0, walk.slack)
     for member in walk.chosen:
         _recount(landscape, limits, walk, member)
     _set_charges(limits, walk)
 
 
 @kernel
-def _waste(slack: float, surcharge: float) -> float:
+def _slack_cost(slack: float, surcharge: float) -> float:
     return slack if slack >= 0 else surcharge
 
 
 @kernel
-def _waste_change(limits: Limits, walk: Walk, item: int, sign: float) -> float:
-    """How the waste at `trial_slack` changes if `item` enters (sign 1) or leaves (sign -1)."""
+def _slack_cost_change(limits: UpperLimits, walk: FloatWalk, item: int, sign: float) -> float:
+    """How the slack cost at `trial_slack` changes if `item` enters (sign 1) or leaves (sign -1)."""
     change = 0.0
-    for entry in range(np.uint64(limits.starts[item]), np.uint64(limits.starts[item + 1])):
-        row = np.uint64(limits.rows[entry])
+    for entry in range(limits.by_item.starts[item], limits.by_item.starts[item + 1]):
+        row = limits.by_item.indices[entry]
         before = walk.trial_slack[row]
-        after = before - sign * limits.coefficients[entry]
+        after = before - sign * limits.by_item.values[entry]
         surcharge = limits.surcharges[row]
-        change += walk.prices[row] * (_waste(after, surcharge) - _waste(before, surcharge))
+        change += walk.prices[row] * (
+            _slack_cost(after, surcharge) - _slack_cost(before, surcharge)
+        )
     return change
 
 
 @kernel
-def _best_swap(landscape: Landscape, limits: Limits, walk: Walk, move: int) -> tuple[int, int]:
+def _best_swap(
+    landscape: Landscape, limits: UpperLimits, walk: FloatWalk, move: int
+) -> tuple[int, int]:
     """The place in `chosen` and the entering item of the best swap that is not tabu.
 
     Leaving items are tried from the cheapest up, and each try shortens the list of candidates.
@@ -158,15 +155,15 @@ def _best_swap(landscape: Landscape, limits: Limits, walk: Walk, move: int) -> t
     conflict_price = walk.prices[-1]
     floor = landscape.floor
 
-    waste = 0.0
+    slack_cost = 0.0
     for row in range(len(walk.slack)):
         walk.trial_slack[row] = walk.slack[row]
-        waste += walk.prices[row] * _waste(walk.slack[row], limits.surcharges[row])
+        slack_cost += walk.prices[row] * _slack_cost(walk.slack[row], limits.surcharges[row])
     for item in range(len(keys)):
         keys[item] = walk.gains[item] - walk.charges[item] - conflict_price * walk.conflicts[item]
     for place, item in enumerate(walk.chosen):  # No swap gains more than a key less this cost.
         pair = max(landscape.nearest[item], floor) - landscape.origin - conflict_price
-        costs[place] = keys[item] + pair - waste if walk.leaves_at[place] <= move else np.inf
+        costs[place] = keys[item] + pair - slack_cost if walk.leaves_at[place] <= move else np.inf
     count = 0
     for item in range(len(keys)):
         candidates[np.uint64(count)] = item
@@ -185,9 +182,9 @@ def _best_swap(landscape: Landscape, limits: Limits, walk: Walk, move: int) -> t
         costs[place] = np.inf
         leaving = walk.chosen[place]
         distances = landscape.matrix[leaving]
-        base = landscape.origin - keys[leaving] - _waste_change(limits, walk, leaving, -1.0)
-        hope = landscape.origin - keys[leaving] + waste + conflict_price
-        _use_slack(limits, walk.trial_slack, leaving, -1.0)
+        base = landscape.origin - keys[leaving] - _slack_cost_change(limits, walk, leaving, -1.0)
+        most_added = landscape.origin - keys[leaving] + slack_cost + conflict_price
+        add_line(limits.by_item, leaving, 1.0, walk.trial_slack)
         kept = 0
         for position in range(count):
             entering = np.uint64(candidates[position])
@@ -195,20 +192,22 @@ def _best_swap(landscape: Landscape, limits: Limits, walk: Walk, move: int) -> t
             kept += keys[entering] - cost > best
             distance = distances[entering]
             gain = keys[entering] - max(distance, floor)
-            if gain + hope > best:
+            if gain + most_added > best:
                 gain += base + conflict_price * _in_conflict(distance, limits)
-                gain -= _waste_change(limits, walk, int64(entering), 1.0)
+                gain -= _slack_cost_change(limits, walk, int64(entering), 1.0)
                 if gain > best:
                     best = gain
                     best_place = place
                     best_item = int64(entering)
         count = kept
-        _use_slack(limits, walk.trial_slack, leaving, 1.0)
+        add_line(limits.by_item, leaving, -1.0, walk.trial_slack)
     return best_place, best_item
 
 
 @kernel
-def _swap(landscape: Landscape, limits: Limits, walk: Walk, place: int, entering: int) -> float:
+def _swap(
+    landscape: Landscape, limits: UpperLimits, walk: FloatWalk, place: int, entering: int
+) -> float:
     """Make the swap, and return the change in the objective."""
     gains = walk.gains
     conflicts = walk.conflicts
@@ -222,8 +221,8 @@ def _swap(landscape: Landscape, limits: Limits, walk: Walk, place: int, entering
         for item in range(len(gains)):
             conflicts[item] += np.float64(_in_conflict(added[item], limits))
             conflicts[item] -= np.float64(_in_conflict(dropped[item], limits))
-    _use_slack(limits, walk.slack, leaving, -1.0)
-    _use_slack(limits, walk.slack, entering, 1.0)
+    add_line(limits.by_item, leaving, 1.0, walk.slack)
+    add_line(limits.by_item, entering, -1.0, walk.slack)
 
     _recount(landscape, limits, walk, leaving)
     lost = walk.gains[leaving]
@@ -234,7 +233,7 @@ def _swap(landscape: Landscape, limits: Limits, walk: Walk, place: int, entering
 
 
 @kernel
-def _has_conflict(walk: Walk) -> bool:
+def _has_conflict(walk: FloatWalk) -> bool:
     found = False
     for item in walk.chosen:
         found |= walk.conflicts[item] > 0
@@ -242,7 +241,7 @@ def _has_conflict(walk: Walk) -> bool:
 
 
 @kernel
-def _is_feasible(walk: Walk) -> bool:
+def _is_feasible(walk: FloatWalk) -> bool:
     for slack in walk.slack:
         if slack < 0:
             return False
@@ -250,16 +249,18 @@ def _is_feasible(walk: Walk) -> bool:
 
 
 @kernel
-def _reprice(limits: Limits, walk: Walk, pricing: Pricing) -> None:
+def _reprice(limits: UpperLimits, walk: FloatWalk, pricing: Pricing) -> None:
     prices = walk.prices
-    factor = pricing.fall if _is_feasible(walk) else 1.0
+    factor = pricing.penalty_decrease if _is_feasible(walk) else 1.0
     for row in range(len(prices)):
         if walk.slack[row] < 0 if row < len(walk.slack) else _has_conflict(walk):
-            prices[row] *= pricing.rise
-        if prices[row] > pricing.most:  # The others then fall, which keeps their ratios moving.
-            factor = 1 / pricing.rise
+            prices[row] *= pricing.penalty_increase
+        if (
+            prices[row] > pricing.max_penalty
+        ):  # The others then fall, which keeps their ratios moving.
+            factor = 1 / pricing.penalty_increase
     for row in range(len(prices)):
-        prices[row] = max(factor * prices[row], pricing.least)
+        prices[row] = max(factor * prices[row], pricing.min_penalty)
     if len(walk.slack):
         _set_charges(limits, walk)
 
@@ -267,8 +268,8 @@ def _reprice(limits: Limits, walk: Walk, pricing: Pricing) -> None:
 @kernel
 def search(
     landscape: Landscape,
-    limits: Limits,
-    walk: Walk,
+    limits: UpperLimits,
+    walk: FloatWalk,
     pricing: Pricing,
     tenure_scale: float,
     first_move: int,

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit._support.arrays import highest, read_only
+from mdpkit._support.arrays import read_only
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
-from mdpkit.solvers.maxsum.quantising import score_leads
+from mdpkit.solvers.engine.work import Step, Work
+from mdpkit.solvers.maxsum.outliers import FLOOR_PROGRESS, raised_floor, score_leads
 from mdpkit.solvers.maxsum.tabu import float_kernel
-from mdpkit.solvers.maxsum.tabu.float_kernel import Landscape, Limits, Pricing, Walk
-from mdpkit.solvers.scheduling import Step, Task
+from mdpkit.solvers.maxsum.tabu.float_kernel import FloatWalk, Landscape, Pricing, UpperLimits
 
 _ENTRIES_PER_STEP = 1 << 21  # Of the rows that moves read between two looks at the clock.
 _FIRST_STEP_MOVES = 32
-_ROUNDING = 1e-13  # Of a typical gain: what running sums may drift by.
-_FLOOR_PROGRESS = 1000  # The floor is raised once that narrows the distances by this factor.
+_GAIN_DRIFT = 1e-13  # Of a typical gain: what running sums may drift by.
 
 
 @dataclass(frozen=True)
@@ -27,21 +26,21 @@ class PriceParameters:
 
     Attributes
     ----------
-    rise : float
+    penalty_increase : float
         The factor on a broken constraint's price, every few moves.
-    fall : float
+    relief : float
         The share that all prices lose at a feasible set, divided among the rows that can bind.
-    first, least : float
+    first_penalty, min_penalty : float
         The first and the lowest price, in typical differences between the chosen items' gains.
-    most : float
+    max_penalty : float
         The highest price, in the most that a swap can change the objective.
     """
 
-    rise: float = 1.15
-    fall: float = 0.15
-    first: float = 0.1
-    least: float = 1e-3
-    most: float = 100.0
+    penalty_increase: float = 1.15
+    relief: float = 0.15
+    first_penalty: float = 0.1
+    min_penalty: float = 1e-3
+    max_penalty: float = 100.0
 
 
 _PRICES = PriceParameters()
@@ -59,7 +58,7 @@ class FloatSpace:
         scores: np.ndarray,
         m: int,
         *,
-        limits: Limits,
+        limits: UpperLimits,
         check: Callable[[], None],
         is_feasible: Callable[[np.ndarray], bool] = lambda _: True,
     ) -> None:
@@ -96,8 +95,8 @@ class FloatSpace:
         eager: bool = True,
         tenure_scale: float = 1.0,
         prices: np.ndarray | None = None,
-    ) -> Task:
-        """Search from `start`, which may break constraints. Only feasible sets are reported.
+    ) -> Work[np.ndarray | None]:
+        """Search from `start`, which may break constraints. Returns the best feasible set.
 
         The first steps are always short. `prices`, one for each row and one for conflicts, are
         updated in place for a later search to start from; zeros get a first price.
@@ -109,10 +108,11 @@ class FloatSpace:
         step_moves = _FIRST_STEP_MOVES
         lead = math.inf
         done = 0
+        found = None
         while True:
             float_kernel.refresh(landscape, self._limits, walk)
             pricing = self._pricing(walk)
-            tolerance = _ROUNDING * float(np.median(np.abs(walk.gains[walk.chosen])))
+            tolerance = _GAIN_DRIFT * float(np.median(np.abs(walk.gains[walk.chosen])))
             step_moves = min(2 * step_moves, longest_step, moves - done)
             lead, improved = float_kernel.search(
                 landscape,
@@ -127,20 +127,21 @@ class FloatSpace:
             )
             best = np.sort(walk.best)
             improved = improved and self._is_feasible(best)
-            yield Step(step_moves, best if improved else None)
+            found = best if improved else found
+            yield Step.of_moves(step_moves, best if improved else None)
             done += step_moves
             if done == moves:
-                return
+                return found
             if improved and (floor := self._raised_floor(best, landscape.floor)) is not None:
                 landscape = landscape._replace(floor=floor)
                 walk = self._walk(best, prices, walk.rng)
                 lead = 0.0
 
-    def _walk(self, start: np.ndarray, prices: np.ndarray, rng: np.ndarray) -> Walk:
+    def _walk(self, start: np.ndarray, prices: np.ndarray, rng: np.ndarray) -> FloatWalk:
         row_count = len(self._limits.bounds)
         enters_at = np.zeros(self.n, np.int64)
         enters_at[start] = float_kernel.NEVER
-        return Walk(
+        return FloatWalk(
             chosen=start.astype(np.int64),
             best=start.astype(np.int64),
             enters_at=enters_at,
@@ -157,35 +158,29 @@ class FloatSpace:
             leaving_costs=np.empty(self.m),
         )
 
-    def _pricing(self, walk: Walk) -> Pricing:
+    def _pricing(self, walk: FloatWalk) -> Pricing:
         """Scale the prices' range to the current gains, and give the unset ones a first value."""
         reach = self.m * (self._high - self._low) + float(np.ptp(self._linear)) or 1.0
         gains = walk.gains[walk.chosen]
         unit = float(np.median(np.abs(gains - np.median(gains))))
-        if unit <= _ROUNDING * abs(gains[0]):
-            unit = _PRICES.least * reach
+        if unit <= _GAIN_DRIFT * abs(gains[0]):
+            unit = _PRICES.min_penalty * reach
         unit = max(unit, sys.float_info.min)
-        walk.prices[walk.prices == 0] = _PRICES.first * unit
+        walk.prices[walk.prices == 0] = _PRICES.first_penalty * unit
         binding = max(3, min(len(walk.prices), self.m))
         return Pricing(
-            rise=_PRICES.rise,
-            fall=1 - _PRICES.fall / binding,
-            least=_PRICES.least * unit,
-            most=_PRICES.most * max(reach, unit),
+            penalty_increase=_PRICES.penalty_increase,
+            penalty_decrease=1 - _PRICES.relief / binding,
+            min_penalty=_PRICES.min_penalty * unit,
+            max_penalty=_PRICES.max_penalty * max(reach, unit),
         )
 
     def _raised_floor(self, best: np.ndarray, floor: float) -> float | None:
-        """A much higher floor, if there is one under which no pair of a better set can lie.
-
-        Huge penalties would otherwise wipe out the digits of every gain that they pass through.
-        """
-        if self._high - floor <= _FLOOR_PROGRESS * (self._high - self._matrix[best[0], best[-1]]):
-            return None
-        in_scores = self._linear[highest(self._linear, self.m)].sum() - self._linear[best].sum()
-        shortfall = max(float(in_scores), 0.0) - self._pair_sum(best, self._high)
-        if 0 < _FLOOR_PROGRESS * shortfall < self._high - floor:
-            return self._high - 2 * shortfall
-        return None
+        if self._high - floor <= FLOOR_PROGRESS * (self._high - self._matrix[best[0], best[-1]]):
+            return None  # One pair shows that it would not pay.
+        return raised_floor(
+            floor, self._high, self._linear, best, -self._pair_sum(best, self._high)
+        )
 
     def _pair_sum(self, items: np.ndarray, origin: float) -> float:
         total = 0.0

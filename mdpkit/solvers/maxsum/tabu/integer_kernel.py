@@ -28,7 +28,7 @@ _EFFORT_PER_LOOK = 16  # At a pair, in entries of a row. Next is the fixed effor
 _EFFORT_PER_MOVE = 500
 
 
-class Walk(NamedTuple):
+class IntegerWalk(NamedTuple):
     """A search's state."""
 
     keys: np.ndarray
@@ -40,14 +40,14 @@ class Walk(NamedTuple):
     rng: np.ndarray
 
 
-def start_walk(gains: np.ndarray, n: int, start: np.ndarray, seed: int) -> Walk:
+def start_walk(gains: np.ndarray, n: int, start: np.ndarray, seed: int) -> IntegerWalk:
     """A walk at the set `start`, with no item barred. Its padded `gains` become the keys."""
     quarter = 1 << (8 * gains.itemsize - 2)
     chosen_keys = gains[start] - quarter - quarter
     gains[:n] += quarter
     gains[start] = chosen_keys
     gains[n:] = quarter - 1
-    return Walk(
+    return IntegerWalk(
         keys=gains,
         best_keys=gains.copy(),
         expiry=np.full(n, -1, np.int64),
@@ -146,6 +146,23 @@ def _drop_copies(
 
 
 @kernel
+def _pack_swap(change: int, leaving: int, entering: int, salt: int) -> int:
+    """One number, which orders swaps by their change. The `salt` makes ties fall at random."""
+    return change << 32 | ((leaving << 16 | entering) ^ salt) & 0xFFFFFFFF
+
+
+@kernel
+def _unpack_swap(swap: int, salt: int) -> tuple[int, int, int]:
+    """The change, the leaving item and the entering one."""
+    return _change_of(swap), (swap ^ salt) >> 16 & 0xFFFF, (swap ^ salt) & 0xFFFF
+
+
+@kernel
+def _change_of(swap: int) -> int:
+    return swap >> 32
+
+
+@kernel
 def _best_swap(
     matrix: np.ndarray,
     keys: np.ndarray,
@@ -157,9 +174,8 @@ def _best_swap(
 ) -> tuple[int, int]:
     """The best of `best` and the listed swaps, and the count of pairs read.
 
-    A swap is packed as change << 32 | leaving << 16 | entering, with the low half salted so that
-    ties fall at random. Leaving items are tried from the lowest gain up, and each try shortens
-    the list of entering items, so most pairs need no look.
+    Leaving items are tried from the lowest gain up, and each try shortens the list of entering
+    items, so most pairs need no look.
     """
     gain_bits = _quarter(keys) - 1
     looks = 0
@@ -184,19 +200,19 @@ def _best_swap(
         for place in range(ins):
             entering = lists[_ENTERING, place]
             lists[_ENTERING, np.uint64(hopeful)] = entering
-            hopeful += (keys[np.uint64(entering)] & gain_bits) - cost > best >> 32
+            hopeful += (keys[np.uint64(entering)] & gain_bits) - cost > _change_of(best)
         ins = hopeful
         looks += ins
         for place in range(ins):
             entering = lists[_ENTERING, place]
             change = (keys[np.uint64(entering)] & gain_bits) - cost
             change -= matrix[np.uint64(leaving), np.uint64(entering)]
-            best = max(best, change << 32 | ((leaving << 16 | entering) ^ salt) & 0xFFFFFFFF)
+            best = max(best, _pack_swap(change, leaving, entering, salt))
     return best, looks
 
 
 @kernel
-def _bar(walk: Walk, item: int, until: int) -> None:
+def _bar(walk: IntegerWalk, item: int, until: int) -> None:
     slot = walk.wheel[until % _WHEEL[0]]
     walk.expiry[item] = until
     slot[0] += 1
@@ -204,7 +220,7 @@ def _bar(walk: Walk, item: int, until: int) -> None:
 
 
 @kernel
-def _release(walk: Walk, move: int) -> None:
+def _release(walk: IntegerWalk, move: int) -> None:
     slot = walk.wheel[move % _WHEEL[0]]
     for k in range(slot[0]):
         item = slot[k + 1]
@@ -219,7 +235,7 @@ def search(
     matrix: np.ndarray,
     m: int,
     window: int,
-    walk: Walk,
+    walk: IntegerWalk,
     tenure_scale: float,
     last_move: int,
     effort: int,
@@ -240,19 +256,18 @@ def search(
         swap, looks = _best_swap(matrix, keys, lists, ins, outs, salt, _NO_SWAP)
 
         # Aspiration: a barred item may move if that beats the best of this search.
-        to_beat = max(counters[BEST_VALUE] - value, swap >> 32)
+        to_beat = max(counters[BEST_VALUE] - value, _change_of(swap))
         if any_top - any_bottom > to_beat:
             least = max(any_bottom + to_beat + 1, any_top - window)
             most = min(any_top - to_beat - 1, any_bottom + window)
             ins, outs = _collect(keys, 0, least, most, lists, 0, 0)
             ins, outs = _collect(keys, -2 * quarter, least, most, lists, ins, outs)
-            threshold = to_beat << 32 | 0xFFFFFFFF
+            threshold = _pack_swap(to_beat, 0, 0, -1)  # The highest of that change.
             aspiring, more_looks = _best_swap(matrix, keys, lists, ins, outs, salt, threshold)
             swap = aspiring if aspiring > threshold else swap
             looks += more_looks
 
-        leaving = (swap ^ salt) >> 16 & 0xFFFF
-        entering = (swap ^ salt) & 0xFFFF
+        change, leaving, entering = _unpack_swap(swap, salt)
         keys[leaving] = (keys[leaving] & (quarter - 1)) - quarter
         keys[entering] &= quarter - 1
         dropped_for, added_for = tenures(move, n, m, tenure_scale, salt >> 32)
@@ -262,7 +277,7 @@ def search(
         top, bottom, any_top, any_bottom = _update(keys, matrix[entering], matrix[leaving])
 
         move += 1
-        value += swap >> 32
+        value += change
         effort -= n + _EFFORT_PER_LOOK * looks + _EFFORT_PER_MOVE
         if value > counters[BEST_VALUE]:
             counters[BEST_VALUE] = value

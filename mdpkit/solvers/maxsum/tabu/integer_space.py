@@ -7,17 +7,12 @@ import numpy as np
 
 from mdpkit._native.rows import add_rows, aligned_zeros
 from mdpkit._support.arrays import all_integers
-from mdpkit.solvers.maxsum.quantising import (
-    Grid,
-    distance_range,
-    keeps_apart,
-    sample_rows,
-    score_leads,
-)
+from mdpkit.solvers.engine.work import Step, Work
+from mdpkit.solvers.maxsum.outliers import score_leads
+from mdpkit.solvers.maxsum.quantising import Grid, distance_range, keeps_apart, sample_rows
 from mdpkit.solvers.maxsum.tabu import integer_kernel
-from mdpkit.solvers.scheduling import Step, Task
 
-EFFORT_PER_STEP = 1 << 25  # Matrix entries read between two looks at the clock: a few ms.
+_EFFORT_PER_STEP = 1 << 25  # Matrix entries read between two looks at the clock: a few ms.
 _SMALL_ITEMS = 1000  # Up to here, four bytes an entry cost little.
 _SAMPLE_ROWS = 16
 _SHORT_GAINS = (1 << 14) - 2  # The gains that int16 keys can hold, and next those of int32.
@@ -51,13 +46,11 @@ class IntegerSpace:
         if span == 0 or usual_low - low > high - usual_low > 0:
             return None
 
-        decisive = m * span  # No distances can make up for a lead of this size.
-        leads = score_leads(scores, m)
-        linear = np.clip(leads, -decisive, decisive)
-        linear -= linear.min()
+        leads = score_leads(scores, m, span)
+        linear = leads - leads.min()
         # At the size of the scores, so that differences in their last digits count as rounding.
         sized = linear + np.abs(scores[np.argmin(np.abs(leads))])
-        largest_gain = decisive + float(linear.max())
+        largest_gain = m * span + float(linear.max())
         most_levels = (_LONG_GAINS - m) * (span / largest_gain)
         is_whole = span <= most_levels and all_integers(linear[None]) and all_integers(distances)
 
@@ -104,13 +97,15 @@ class IntegerSpace:
         *,
         eager: bool = False,
         tenure_scale: float = 1.0,
-    ) -> Task:
-        """With `eager`, the first steps are short, so that an easy target is noticed at once.
+    ) -> Work[np.ndarray | None]:
+        """Search from `start`, and return the best set.
+
+        With `eager`, the first steps are short, so that an easy target is noticed at once.
 
         `tenure_scale`, of at most 1, shortens the published tenures.
         """
         walk = integer_kernel.start_walk(self.gains(start), self.n, start, seed)
-        effort = EFFORT_PER_STEP // 16 if eager else EFFORT_PER_STEP
+        effort = _EFFORT_PER_STEP // 16 if eager else _EFFORT_PER_STEP
         done = 0
         while True:
             integer_kernel.search(
@@ -120,8 +115,8 @@ class IntegerSpace:
             if done == 0 or walk.counters[integer_kernel.BEST_MOVE] > done:
                 found = integer_kernel.chosen_items(walk.best_keys[: self.n])
             made = int(walk.counters[integer_kernel.MOVES]) - done
-            yield Step(made, found)
+            yield Step.of_moves(made, found)
             done += made
             if done == moves:
-                return
-            effort = min(2 * effort, EFFORT_PER_STEP)
+                return integer_kernel.chosen_items(walk.best_keys[: self.n])
+            effort = min(2 * effort, _EFFORT_PER_STEP)

@@ -5,18 +5,17 @@ import math
 import numpy as np
 
 from mdpkit.model.constraints.rules import Rules
-from mdpkit.solvers.maxsum.tabu.float_kernel import Limits
+from mdpkit.solvers.maxsum.tabu.float_kernel import UpperLimits
+from mdpkit.solvers.rules.sparse import SparseLines
 
 _SURCHARGE = 0.05  # On a total's excess, in typical deviations of its values.
 
 
-def no_limits(n: int) -> Limits:
+def no_limits(n: int) -> UpperLimits:
     """The limits of n items without constraints."""
     no_numbers = np.empty(0)
-    return Limits(
-        starts=np.zeros(n + 1, np.int64),
-        rows=np.empty(0, np.int64),
-        coefficients=no_numbers,
+    return UpperLimits(
+        by_item=SparseLines.empty(n),
         bounds=no_numbers,
         surcharges=no_numbers,
         separation=-math.inf,
@@ -51,14 +50,12 @@ class UpperRows:
         """What each item costs at the kernel's `prices`."""
         return self._rules.matrix.T @ (self._from_rules.T @ prices[: len(self)])
 
-    def limits(self, items: np.ndarray, kept: np.ndarray) -> Limits:
+    def limits(self, items: np.ndarray, kept: np.ndarray) -> UpperLimits:
         """The limits on a choice among `items`, once the `kept` ones have used their share."""
         rules = self._rules
         columns = (self._from_rules @ rules.matrix[:, items]).tocsc()
-        return Limits(
-            starts=columns.indptr.astype(np.int64),
-            rows=columns.indices.astype(np.int64),
-            coefficients=columns.data,
+        return UpperLimits(
+            by_item=SparseLines.of(columns),
             bounds=self._bounds - self._from_rules @ rules.matrix[:, kept].sum(axis=1),
             surcharges=self._surcharges,
             separation=float(rules.separation),

@@ -8,23 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from mdpkit.distances.curvature import certified_shift, concave_shift, concave_shift_kernel
+from mdpkit.distances.curvature import concave_shift, concave_shift_kernel
+from mdpkit.solvers.engine.work import unpaused
 from mdpkit.solvers.maxsum.bounds import semidefinite
 from mdpkit.solvers.maxsum.bounds.base import LinearBound
 from mdpkit.solvers.maxsum.bounds.concave import ConcaveRelaxation
 from mdpkit.solvers.maxsum.bounds.dense_rules import DenseRules
+from mdpkit.solvers.maxsum.bounds.large_shift import certified_shift
 from mdpkit.solvers.maxsum.bounds.priced import PricedRelaxation
 from mdpkit.solvers.maxsum.bounds.semidefinite import SemidefiniteRelaxation
 from mdpkit.solvers.maxsum.bounds.sorted_rows import sorted_row_bound
 from tests.ugly_data import KINDS, ugly_matrix
 
 
-def outcome(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
+def outcome(work):
+    return unpaused(work)[0]
 
 
 def small_case(seed):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
+from mdpkit.model.spread import deciding_spread
 from mdpkit.solvers.maxsum.bounds.capping import cap_decisive
-from mdpkit.solvers.maxsum.bounds.tolerance import deciding_spread
 from tests.ugly_data import ugly_matrix
 
 NO_SCORES = np.zeros(30)

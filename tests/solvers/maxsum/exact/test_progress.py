@@ -26,10 +26,10 @@ def sites(n, m):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_two_trees_agree_past_brute_force(threads, monkeypatch):
     problem = generate("som", 44, 13, seed=threads)
-    monkeypatch.setattr(race.PARAMETERS, "least_head_start_seconds", np.inf)
+    monkeypatch.setattr(race.PARAMETERS, "least_head_start", np.inf)
     cheap = mdpkit.solve(problem, COLD, 600)
     monkeypatch.undo()
-    monkeypatch.setattr(race, "Branching", best_first.BestFirst)
+    monkeypatch.setattr(race, "Passes", best_first.BestFirst)
     strong = mdpkit.solve(problem, COLD, 600, threads=threads)
     assert (cheap.status, cheap.objective) == (strong.status, strong.objective)
     assert strong.status == "optimal"

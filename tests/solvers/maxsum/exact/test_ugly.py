@@ -9,8 +9,8 @@ from scipy.spatial.distance import squareform
 
 import mdpkit
 from mdpkit import Distinct, Problem, Quota, Separation, Total
+from mdpkit.model.spread import sample_positions
 from mdpkit.solvers import BranchAndBound
-from mdpkit.solvers.maxsum.bounds.tolerance import sample_positions
 from mdpkit.solvers.maxsum.exact import best_first, incumbents, near_ties, race, root, screening
 from tests.enumeration import Enumeration
 from tests.ugly_data import KINDS, ugly_problem
@@ -53,14 +53,14 @@ def test_a_penalty_among_the_candidates_for_the_last_item_does_not_lower_the_bou
 
 
 def test_the_semidefinite_search_alone_makes_no_false_claim(thorough, monkeypatch):
-    def only_semidefinite(root, **options):
-        searches.append(best_first.BestFirst(root, **options))
+    def only_semidefinite(root, search):
+        searches.append(best_first.BestFirst(root, search))
         return searches[-1]
 
     searches = []
-    monkeypatch.setattr(race, "Branching", only_semidefinite)
-    monkeypatch.setattr(race.PARAMETERS, "least_head_start_seconds", np.inf)
-    monkeypatch.setattr(incumbents, "improve_rounded", lambda *_: None)
+    monkeypatch.setattr(race, "Passes", only_semidefinite)
+    monkeypatch.setattr(race.PARAMETERS, "least_head_start", np.inf)
+    monkeypatch.setattr(incumbents, "submit_rounded", lambda *_: None)
     monkeypatch.setattr(best_first.PARAMETERS, "few_sets", 1)
     count = 5000 if thorough else 4 * len(KINDS)
     for seed in range(count):

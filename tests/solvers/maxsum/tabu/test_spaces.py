@@ -8,10 +8,9 @@ import mdpkit
 from mdpkit import Problem, Quota, Run, Separation, Total
 from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
-from mdpkit.solvers.maxsum.constrained.search import constrained_space
 from mdpkit.solvers.maxsum.tabu import float_kernel, integer_kernel
 from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
-from mdpkit.solvers.maxsum.tabu.spaces import swap_space
+from mdpkit.solvers.maxsum.tabu.spaces import space_of, swap_space
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,8 @@ def test_each_float_move_is_the_best_allowed_at_the_current_prices(monkeypatch):
 
     def check_each_move(landscape, limits, walk, pricing, scale, first, last, lead, tolerance):
         rows = np.zeros((len(limits.bounds), 30))
-        rows[limits.rows, np.repeat(np.arange(30), np.diff(limits.starts))] = limits.coefficients
+        starts, indices, values = limits.by_item
+        rows[indices, np.repeat(np.arange(30), np.diff(starts.astype(int)))] = values
 
         def priced(selected):
             excess = rows[:, selected].sum(axis=1) - limits.bounds
@@ -89,7 +89,7 @@ def test_each_float_move_is_the_best_allowed_at_the_current_prices(monkeypatch):
         return lead, False
 
     monkeypatch.setattr(float_kernel, "search", check_each_move)
-    list(constrained_space(problem, Run(problem, Budget())).tabu_search(np.arange(6), 60, 0))
+    list(space_of(problem, Run(problem, Budget())).tabu_search(np.arange(6), 60, 0))
     assert checked == [True] * 60
 
 

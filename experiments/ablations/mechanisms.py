@@ -1,0 +1,287 @@
+"""Each mechanism, with the edits to the package that switch it off."""
+
+from typing import NamedTuple
+
+Edit = tuple[str, str, str]  # A file under mdpkit/solvers, some text in it, and its stand-in.
+
+
+class Mechanism(NamedTuple):
+    """`last_commit` is that of a package which still has a mechanism that today's lacks."""
+
+    name: str
+    workloads: list[str]
+    edits: list[Edit]
+    last_commit: str | None = None
+
+
+def _setting(file: str, name: str, value: str, off: str) -> list[Edit]:
+    return [(file, f"{name} = {value}", f"{name} = {off}")]
+
+
+_ANNEALING = "maxsum/annealing/search.py"
+_SUM_TREE = "maxsum/exact/tree.py"
+_SEMIDEFINITE = "maxsum/bounds/semidefinite.py"
+_REDUCTIONS = "graphs/trees/reductions.py"
+_ROW_TREE = "graphs/trees/row_branching.py"
+_TRAVERSALS = "farthest/traversals.py"
+_RERANK = "reranking/__init__.py"
+_LAPACK_IN_KERNELS = [
+    (_SUM_TREE, "import kernel", "import allocating_kernel as kernel"),
+    ("../distances/curvature.py", "import kernel", "import allocating_kernel as kernel"),
+    (
+        "../distances/curvature.py",
+        "largest_eigenvalue(work, vector)",
+        "np.linalg.eigvalsh(work)[-1]",
+    ),
+]
+_SHARED_TABU = """
+        from mdpkit.solvers.engine.work import unpaused
+        from mdpkit.solvers.maxsum.tabu.spaces import swap_space
+        picks = unpaused(swap_space(weight * matrix, values, k).tabu_search(picks, _SWAPS, 0))[0]"""
+
+KEPT = [
+    Mechanism(
+        "annealing before tabu search",
+        ["search", "large-search"],
+        [
+            (_ANNEALING, "sweeps, rng)", "0, rng)"),
+            *_setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
+        ],
+    ),
+    Mechanism(
+        "children of two sets",
+        ["search", "ruled-search"],
+        [("engine/population.py", "rng.random() < self.restart_share", "True")],
+    ),
+    Mechanism(
+        "no tabu search after a poor annealing",
+        ["search"],
+        _setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
+    ),
+    Mechanism(
+        "skipping copies in tabu search",
+        ["copies"],
+        [("maxsum/tabu/integer_kernel.py", "if cost == tried_cost and", "if cost == -7 and")],
+    ),
+    Mechanism(
+        "raising huge penalties",
+        ["penalties"],
+        [("maxsum/tabu/float_space.py", "if improved and (floor", "if False and (floor")],
+    ),
+    Mechanism(
+        "rebuilding between parts",
+        ["parts"],
+        _setting("maxsum/parts.py", "rebuilt: int", "100", "0"),
+    ),
+    Mechanism("the eigenvalue kernel", ["proof"], _LAPACK_IN_KERNELS),
+    Mechanism(
+        "triangle inequalities",
+        ["proof"],
+        _setting(_SEMIDEFINITE, "most_items_for_cuts: int", "500", "0"),
+    ),
+    Mechanism(
+        "a child's start from its parent's moments",
+        ["proof"],
+        [(_SEMIDEFINITE, "_conditioned(self.primal, is_chosen, is_free)", "self.primal")],
+    ),
+    Mechanism(
+        "cliques of conflicts",
+        ["proof"],
+        [("rules/cliques.py", "if conflicts.size == 0:", "if True:")],
+    ),
+    Mechanism(
+        "fixing by rows at the root",
+        ["proof"],
+        [
+            (
+                "maxsum/exact/root.py",
+                "    if core.rules is None:\n        return core, np.ones",
+                "    if True:\n        return core, np.ones",
+            )
+        ],
+    ),
+    Mechanism(
+        "fixing by rows in the tree",
+        ["proof"],
+        [(_SUM_TREE, "outcome = _propagate(tree, rows, depth)", "outcome = 0")],
+    ),
+    Mechanism(
+        "passes with a floor",
+        ["proof", "bound"],
+        _setting("maxsum/exact/passes.py", "first_stride: float", "0.15", "1"),
+    ),
+    Mechanism(
+        "the tree's recording mode",
+        ["cuts"],
+        [
+            ("mip/cut_loop.py", "if core is not first_core or part.is_enumerating:", "if True:"),
+            ("mip/tangents.py", "root.core, _relaxed_points(root)", "root.core, []"),
+        ],
+    ),
+    Mechanism(
+        "a shift for each item", ["cuts"], _setting("mip/tangents.py", "_RESHAPINGS", "3", "0")
+    ),
+    Mechanism(
+        "pushes beside flips",
+        ["capacity"],
+        [("graphs/tabu/search.py", "= _asks_for_capacity(requirements)", "= False")],
+    ),
+    Mechanism(
+        "adding pairs to the graph",
+        ["max-min-search"],
+        [("maxmin/climbing.py", "if closest < 0:", "if True:")],
+    ),
+    Mechanism(
+        "funnels",
+        ["max-min-proof"],
+        [(_REDUCTIONS, "odd = _odd_one_out(graph, words, neighbours)", "odd = -1")],
+    ),
+    Mechanism(
+        "credits for reductions",
+        ["max-min-proof"],
+        [(_REDUCTIONS, "if credit < 0 and not tests_all:", "if False:")],
+    ),
+    Mechanism(
+        "unit propagation",
+        ["max-min-proof"],
+        _setting("graphs/trees/cover.py", "_MOST_FAILURES", "6", "0"),
+    ),
+    Mechanism(
+        "reordering shrunken graphs",
+        ["max-min-proof"],
+        [("graphs/trees/branching.py", " or count <= SHRINKAGE * level[ROWS]", "")],
+    ),
+    Mechanism(
+        "the simplex method",
+        ["row-proof"],
+        [(_ROW_TREE, "if is_open and _is_worth_relaxing(path, basis):", "if False:")],
+    ),
+    Mechanism(
+        "domination under rules",
+        ["row-proof"],
+        [(_ROW_TREE, "assign(worklist.pending, free)", "worklist.pending[:] = 0")],
+    ),
+    Mechanism(
+        "covers of single groups",
+        ["row-proof"],
+        [
+            (
+                "graphs/trees/propagation.py",
+                "if deficit > 0 and first_of",
+                "if deficit < -1e9 and first_of",
+            )
+        ],
+    ),
+    Mechanism(
+        "the cover tree under rules",
+        ["row-proof"],
+        _setting("graphs/trees/tree.py", "_ROW_TREE_SHARE", "2.0", "float('inf')"),
+    ),
+    Mechanism(
+        "probing higher thresholds",
+        ["max-min-bound"],
+        _setting("maxmin/prover.py", "_PROBING_SHARE", "0.25", "0.0"),
+    ),
+    Mechanism(
+        "sweeps", ["many-picks"], _setting("maxmin/start.py", "_FEWEST_SWEPT_PICKS", "100", "1e30")
+    ),
+    Mechanism(
+        "dropping as a start",
+        ["most-items"],
+        _setting("maxmin/start.py", "_SIZES_FOR_DROPPING", "range(2_000, 20_001)", "range(0)"),
+    ),
+    Mechanism(
+        "surveying the elite again",
+        ["large-pools"],
+        [("maxmin/clustering/pools.py", "is_drawn[self._elite] = True", "pass")],
+    ),
+    Mechanism(
+        "convex hulls of clusters",
+        ["maps"],
+        [("maxmin/clustering/outlines.py", "if geometry and geometry.dimensions == 2", "if False")],
+    ),
+    Mechanism(
+        "buckets",
+        ["traversal"],
+        [(_TRAVERSALS, "None if is_small else distances.geometry()", "None")],
+    ),
+    Mechanism(
+        "lazy gaps",
+        ["traversal"],
+        [(_TRAVERSALS, "if is_small else LazyTraversal", "if True else LazyTraversal")],
+    ),
+    Mechanism(
+        "rerank's own tabu search",
+        ["rerank", "rerank-value"],
+        [
+            (
+                _RERANK,
+                "kernels.tabu_search(values, weight, matrix, 6 * k * largest, _SWAPS + k, picks)",
+                _SHARED_TABU,
+            )
+        ],
+    ),
+    Mechanism(
+        "rerank's relaxed shortlist",
+        ["rerank-value"],
+        [(_RERANK, "highest(gains, size)", "highest(values, size)")],
+    ),
+]
+
+_BEFORE_THE_ENGINE = "056af45"
+_BREEDING = "maxsum/anneal/breeding.py"
+_NO_COOLED_CHILDREN = [
+    *_setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
+    (_BREEDING, "if parents and self._rng", "if self._has_tabu and parents and self._rng"),
+]
+
+REMOVED = [
+    Mechanism(name, workloads, edits, _BEFORE_THE_ENGINE)
+    for name, workloads, edits in [
+        (
+            "bifurcation beside Metropolis",
+            ["search", "large-search"],
+            [(_BREEDING, "Bifurcation((0.8, 0.25))", "Metropolis(0.32, 0.075)")],
+        ),
+        (
+            "a mix of starts and of tabu lengths",
+            ["search"],
+            [
+                (_BREEDING, "= _FOUNDERS\n", "= _FOUNDERS[1:2]\n"),
+                (_BREEDING, "(_SHORT_WALK, _LONG_WALK, _LONG_WALK, _WIDE_WALK)", "(_LONG_WALK,)"),
+            ],
+        ),
+        (
+            "starts by tabu search alone",
+            ["search"],
+            [(_BREEDING, '"tabu" if turns else "cooling"', '"cooling"')],
+        ),
+        ("children by annealing", ["search", "large-search"], _NO_COOLED_CHILDREN),
+        (
+            "dives between passes",
+            ["proof", "cold-proof"],
+            [
+                (
+                    "maxsum/exact/branching.py",
+                    "core.rules is not None and (yield",
+                    "core.run.best is None and (yield",
+                )
+            ],
+        ),
+        (
+            "swaps after rounding",
+            ["proof", "cold-proof"],
+            [("maxsum/exact/incumbents.py", "_after_swaps(core, start))", "start)")],
+        ),
+        (
+            "the simplex method without rules",
+            ["max-min-proof", "packing-proof"],
+            _setting("maxmin/exact/tree.py", "_WORK_BEFORE_TRIAL", "100_000_000", "1e30"),
+        ),
+        (
+            "thinner surveys after a failure",
+            ["pools", "large-pools", "maps"],
+            _setting("maxmin/clustering/pools.py", "thinning: int", "4", "10**9"),
+        ),
+    ]
+]

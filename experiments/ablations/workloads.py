@@ -1,0 +1,241 @@
+"""The generated problems on which mechanisms are measured, and what counts as better on each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from experiments.data_kinds import kinds
+from experiments.sites import site_problem
+from mdpkit import Problem, Quota, Separation, Total
+from mdpkit.mdplib import generate
+from tests.ugly_data import ugly_matrix, ugly_points
+
+Cases = Iterator[tuple[str, Problem]]  # Each problem with the name of its kind.
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`solver` on each of the `cases`, for so many `seeds` and at most `limit` seconds.
+
+    Attributes
+    ----------
+    goal : {"best", "proof", "end", "value", "gap"}
+        The first three compare the seconds to the best known value, to a proof, or to the solver's
+        own end. The others compare the objective, or the gap, at the limit.
+    """
+
+    cases: Callable[[], Cases]
+    solver: str
+    goal: Literal["best", "proof", "end", "value", "gap"]
+    limit: float
+    seeds: int = 1
+
+
+def _random_matrices() -> Cases:
+    for family, n, m, count in [("mdg-a", 2000, 200, 10), ("mdg-b", 2000, 200, 5)]:
+        for seed in range(count):
+            yield "uniform", generate(family, n, m, seed=seed)
+    for seed in range(5):
+        yield "uniform", generate("mdg-c", 1500, 450, seed=seed)
+    for seed in range(2):
+        others = kinds(1000, seed)
+        for name in ("skewed (lognormal)", "sparse (1%)", "sparse graph (0.5%, unit)"):
+            yield "skewed or sparse", others[name]
+        for name in ("planted groups", "with scores", "m = 10"):
+            yield "groups, scores, small m", others[name]
+
+
+def _large_matrices() -> Cases:
+    for seed, m in enumerate((100, 600, 1500)):
+        yield "6,000 items", generate("mdg-c", 6000, m, seed=seed)
+
+
+def _copies() -> Cases:
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        for kind in ("duplicates", "grid"):
+            yield "copies", Problem.from_distances(ugly_matrix(kind, 1500, rng), 500)
+
+
+def _forbidden_pairs() -> Cases:
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        pairs = np.where(rng.random(44_850) < 0.05, -1e18, rng.random(44_850))
+        yield "penalties of 1e18", Problem.from_distances(pairs, 20)
+
+
+def _ruled_matrices() -> Cases:
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        rules = [
+            [Quota(rng.integers(10, size=500), at_most=5)],
+            [Total(rng.uniform(1, 9, 500), at_most=175)],
+            [Quota(rng.integers(5, size=500), at_least=9), Separation(20)],
+        ][seed % 3]
+        matrix = generate("mdg-b", 500, 50, seed=seed).distances
+        yield "random, with rules", Problem.from_distances(matrix, 50, constraints=rules)
+
+
+def _embeddings() -> Cases:
+    for seed in range(3):
+        points = np.random.default_rng(seed).normal(size=(30_000, 128))
+        yield "30,000 unit vectors", Problem.from_points(points, 60 * (seed + 1), "cosine")
+
+
+def _sums_to_prove() -> Cases:
+    for seed in range(6):
+        yield "random", generate("som", 80, 24, seed=seed)
+        yield "random", generate("som", 90, 9, seed=seed)
+        yield "random, small m", generate("som", 300, 5, seed=seed)
+        yield "points", generate("gkd", 2000, 40, seed=seed)
+        yield "points", generate("gkd", 300, 30, seed=seed, dimensions=20)
+        yield "sites with rules", site_problem(seed)
+
+
+def _sums_for_cuts() -> Cases:
+    for seed in range(5):
+        for n, m, dimensions in [(30, 8, 10), (60, 15, 10), (120, 12, 5), (200, 40, 10)]:
+            yield "points", generate("gkd", n, m, seed=seed, dimensions=dimensions)
+        yield "random", generate("som", 18, 5, seed=seed)
+
+
+def _max_min(problem: Problem, m: int | None, *rules: Quota | Total) -> Problem:
+    return Problem.from_distances(problem.distances, m, objective="max-min", constraints=rules)
+
+
+def _thresholds_to_prove() -> Cases:
+    for seed in range(6):
+        yield "random", _max_min(generate("mdg-b", 170, 2, seed=seed), 17)
+        yield "random", _max_min(generate("mdg-b", 170, 2, seed=seed), 50)
+        yield "10 dimensions", _max_min(generate("gkd", 300, 2, seed=seed), 30)
+        yield "10 dimensions", _max_min(generate("gkd", 350, 2, seed=seed), 100)
+        yield "the plane", _max_min(generate("gkd", 700, 2, seed=seed, dimensions=2), 25)
+
+
+def _packings_to_prove() -> Cases:
+    for seed in range(3):
+        for n, m, dimensions in [(500, 50, 2), (600, 100, 2), (500, 50, 3), (800, 15, 2)]:
+            points = generate("gkd", n, 2, seed=seed, dimensions=dimensions)
+            yield f"{m} of {n} in {dimensions} dimensions", _max_min(points, m)
+
+
+def _rows_to_prove() -> Cases:
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        quota = Quota(rng.choice(4, 600, p=[0.8, 0.1, 0.06, 0.04]), at_least=3)
+        yield "a quota", _max_min(generate("gkd", 600, 2, seed=seed, dimensions=5), 14, quota)
+        capacities = rng.integers(1, 1001, 200)
+        enough = Total(capacities, at_least=0.2 * capacities.sum())
+        yield "a capacity", _max_min(generate("gkd", 200, 2, seed=seed), None, enough)
+        budget = Total(rng.uniform(1, 9, 400), at_most=70)
+        yield "a budget", _max_min(generate("gkd", 400, 2, seed=seed, dimensions=2), 25, budget)
+
+
+def _sums_to_bound() -> Cases:
+    for seed in range(3):
+        yield "random", generate("mdg-b", 400, 8, seed=seed)
+        yield "points", generate("gkd", 1500, 60, seed=seed, dimensions=30)
+
+
+def _queries() -> Cases:
+    for seed, n in product(range(20), (200, 2000)):
+        rng = np.random.default_rng(seed)
+        vectors = (rng.normal(size=(n, 128)) * np.arange(1, 129) ** -0.5).astype(np.float32)
+        relevance = rng.normal(0.5, 0.05, n)
+        problem = Problem.from_points(vectors, 10, "cosine", scores=relevance, score_weight=4.5)
+        yield f"10 of {n:,}", problem
+
+
+def _thresholds_to_bound() -> Cases:
+    for seed in range(3):
+        yield "random", _max_min(generate("mdg-b", 500, 2, seed=seed), 50)
+        yield "10 dimensions", _max_min(generate("gkd", 1000, 2, seed=seed), 50)
+
+
+def _capacities() -> Cases:
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        capacities, costs = rng.integers(1, 1001, (2, 500))
+        costs = costs + capacities
+        enough = Total(capacities, at_least=0.2 * capacities.sum())
+        budget = Total(costs, at_most=0.18 * costs.sum())
+        problem = generate(("mdg-b", "gkd")[seed % 2], 500, 2, seed=seed)
+        yield "a capacity", _max_min(problem, None, enough)
+        yield "a capacity and a budget", _max_min(problem, None, enough, budget)
+
+
+def _many_picks() -> Cases:
+    for seed, (n, m, dimensions) in enumerate([(20_000, 300, 2), (50_000, 1000, 2)] * 2):
+        rng = np.random.default_rng(seed)
+        points = rng.random((n, dimensions + seed // 2))
+        yield "hundreds of picks", Problem.from_points(points, m, objective="max-min")
+
+
+def _most_items() -> Cases:
+    for seed, (dimensions, n) in enumerate(product((3, 8, 24), (2500, 4500, 9000))):
+        points = np.random.default_rng(seed).normal(size=(n, dimensions))
+        yield f"{n:,} points", Problem.from_points(points, 3 * n // 4, objective="max-min")
+
+
+def _many_points() -> Cases:
+    for seed, (dimensions, m) in enumerate([(2, 40), (3, 80), (10, 30), (10, 200)]):
+        rng = np.random.default_rng(seed)
+        yield (
+            "uniform",
+            Problem.from_points(rng.random((100_000, dimensions)), m, objective="max-min"),
+        )
+        points = ugly_points("heavy-tails", 100_000, rng, dimensions)
+        yield "heavy tails", Problem.from_points(points, m, objective="max-min")
+
+
+def _million_points() -> Cases:
+    for seed, (dimensions, m) in enumerate([(2, 60), (3, 200), (10, 50), (10, 200)]):
+        points = np.random.default_rng(seed).random((1_000_000, dimensions))
+        yield "a million points", Problem.from_points(points, m, objective="max-min")
+
+
+def _maps() -> Cases:
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        towns = rng.random((60, 2))[rng.integers(60, size=30_000)]
+        for points in (rng.random((30_000, 2)), towns + rng.normal(0, 0.03, towns.shape)):
+            yield "the plane", Problem.from_points(points, 8 + 2 * seed, objective="max-min")
+
+
+def _points_to_traverse() -> Cases:
+    for seed, m in enumerate((100, 1000, 5000)):
+        points = np.random.default_rng(seed).random((500_000, 3))
+        yield "3 dimensions", Problem.from_points(points, m, objective="max-min")
+        points = np.random.default_rng(seed).random((100_000, 24))
+        yield "24 dimensions", Problem.from_points(points, m // 5, objective="max-min")
+
+
+WORKLOADS = {
+    "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
+    "large-search": Workload(_large_matrices, "auto", "value", 1.5, seeds=4),
+    "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=3),
+    "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
+    "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
+    "parts": Workload(_embeddings, "auto", "value", 3, seeds=2),
+    "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
+    "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
+    "bound": Workload(_sums_to_bound, "bnb", "gap", 2),
+    "cuts": Workload(_sums_for_cuts, "milp-cuts", "proof", 3),
+    "max-min-proof": Workload(_thresholds_to_prove, "bnb", "proof", 3),
+    "packing-proof": Workload(_packings_to_prove, "bnb", "proof", 8),
+    "row-proof": Workload(_rows_to_prove, "bnb", "proof", 3),
+    "max-min-search": Workload(_thresholds_to_bound, "tabu", "value", 0.1, seeds=5),
+    "max-min-bound": Workload(_thresholds_to_bound, "auto", "gap", 2),
+    "capacity": Workload(_capacities, "tabu", "value", 0.7, seeds=2),
+    "many-picks": Workload(_many_picks, "auto", "value", 3, seeds=2),
+    "most-items": Workload(_most_items, "auto", "value", 2, seeds=2),
+    "pools": Workload(_many_points, "tabu", "value", 2, seeds=3),
+    "large-pools": Workload(_million_points, "tabu", "value", 4, seeds=4),
+    "maps": Workload(_maps, "auto", "proof", 4, seeds=3),
+    "rerank": Workload(_queries, "rerank", "end", 1),
+    "rerank-value": Workload(_queries, "rerank", "value", 1),
+    "traversal": Workload(_points_to_traverse, "greedy", "end", 10, seeds=2),
+}

@@ -1,0 +1,127 @@
+"""The one rule that says "optimal", and the tolerances of every proof.
+
+Rounding grows with the largest values in the data, but the user cares about the values that tell
+good sets apart. Beside a penalty or an offset of 1e12, those may be a trillion times smaller. So a
+tolerance is judged by their spread, and never by the size of the objective.
+"""
+
+import math
+from typing import NamedTuple
+
+from mdpkit.model.objectives.base import LARGEST_WHOLE
+from mdpkit.model.problem import Problem
+from mdpkit.model.spread import deciding_spread_of
+
+# The most by which a set may beat an "optimal" one, as a share of the spread:
+NATIVE_TOLERANCE = 1e-12  # About a thousand times what rounding does to a bound.
+LEAST_TOLERANCE = 4e-14  # For data whose outliers widen the spread.
+MODEL_TOLERANCE = 1e-7  # MIP solvers accept slightly fractional and infeasible points.
+MODEL_TOLERANCE_WITH_OUTLIERS = 4e-6  # They also neglect coefficients that are tiny beside one.
+# As a share of the diversity, among points: matrix products and running sums lose more digits.
+SCREENING_TOLERANCE = 2e-11
+LOOSEST_TOLERANCE = 1e-6  # As a share of the spread without outliers. Nothing looser is a proof.
+
+# As shares of an objective's size:
+OBJECTIVE_ROUNDING = 1e-14  # What adding its terms may lose.
+_SAME_SUM = 5e-15  # Two orders of adding the same terms differ by about this much.
+_RUNNING_SUM = 1e-13  # What following it through many improvements may lose.
+_OUTSIDE_ERROR = 1e-6  # An outside solver's bound may be too low by this much.
+_MOST_SHORTFALL = 1e-9
+
+_NEARLY_A_STEP = 0.999
+
+
+class Precision(NamedTuple):
+    """How far a bound can be trusted. All four are in the bound's own unit.
+
+    Attributes
+    ----------
+    error : float
+        By how much it may be too low.
+    tolerance : float
+        The most by which its method lets a set beat the one that it proves.
+    spread : float
+        How far the values of sets differ, without outliers; see `model.spread`.
+    step : float
+        They differ by multiples of this, as they do by 1 on whole numbers. 0 if none is known.
+    """
+
+    error: float
+    tolerance: float
+    spread: float
+    step: float = 0.0
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the tolerance is too small to matter beside the values that decide."""
+        return self.tolerance <= LOOSEST_TOLERANCE * self.spread
+
+    @property
+    def can_prove(self) -> bool:
+        """Whether a bound that is `slack` above the incumbent proves it."""
+        return self.is_tight or self.tolerance < _NEARLY_A_STEP * self.step
+
+    @property
+    def slack(self) -> float:
+        """A search may leave out the sets that beat the incumbent by no more than this."""
+        return max(self.tolerance, _NEARLY_A_STEP * self.step) - self.error
+
+    def scaled(self, unit: float) -> "Precision":
+        """The same, for a bound that is multiplied by `unit`."""
+        return Precision(*(unit * value for value in self))
+
+
+def proved_tolerance(excess: float, precision: Precision) -> float | None:
+    """The rule for "optimal", given a bound that lies `excess` above the incumbent.
+
+    Returns the most by which a set could still beat the incumbent, or None if this is no proof.
+    """
+    room = excess + precision.error
+    if room <= 0 or room < precision.step:
+        return 0.0
+    if excess <= precision.tolerance - precision.error and precision.is_tight:
+        return room
+    return None
+
+
+def tolerance_of_bound(
+    bound: float, objective: float, problem: Problem, whole_problem: Problem
+) -> float | None:
+    """`proved_tolerance` for a bound that came without its precision, as a user's solver's does.
+
+    The values refer to `problem`, which is `whole_problem` or a restriction of it.
+    """
+    excess = bound - objective
+    if excess == 0:
+        return 0.0
+    if excess < 1 and _has_whole_values(objective, whole_problem):
+        # A bound just under the next whole number may be that number, rounded down.
+        error = min(0.5, _OUTSIDE_ERROR * max(1, abs(bound)))
+        return proved_tolerance(excess, Precision(error, 0.0, 0.0, step=1))
+    if excess > _SAME_SUM * abs(objective) * (not problem.objective_function.is_exact):
+        return None
+    # It misses the objective, on either side, by what must be its error.
+    error = abs(excess)
+    return proved_tolerance(0.0, Precision(error, error, deciding_spread_of(problem)))
+
+
+def is_contradicted(bound: float, objective: float, size: float, problem: Problem) -> bool:
+    """Whether `bound` is too far under `objective` for rounding, where sums have had that `size`."""
+    shortfall = objective - bound
+    if shortfall <= _RUNNING_SUM * size:
+        return False
+    return shortfall > min(_MOST_SHORTFALL * size, LOOSEST_TOLERANCE * deciding_spread_of(problem))
+
+
+def bound_above(objective: float, room: float, step: float = 0.0) -> float:
+    """The bound that lies `room` above a set's `objective`, rounded so that it still holds."""
+    if step == 1 and objective.is_integer() and abs(objective) < LARGEST_WHOLE and room < math.inf:
+        return objective + math.floor(room)
+    return math.nextafter(objective + room + OBJECTIVE_ROUNDING * abs(objective), math.inf)
+
+
+def _has_whole_values(objective: float, whole: Problem) -> bool:
+    """The user's own data is asked, as a restriction's scores may have lost a fraction."""
+    if not (float(objective).is_integer() and abs(objective) < LARGEST_WHOLE):
+        return False
+    return whole.objective_function.has_whole_values(whole.oracle, whole.scores, whole.m)

@@ -1,0 +1,97 @@
+"""The rows that a user adds with `extend=`.
+
+They are taken from a model of their own, once, in the caller's process. So they are in the user's
+positions and units, whatever is fixed or rescaled before HiGHS sees them.
+"""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.common.errors import (
+    InfeasibleConstraintException,
+    InvalidConstraintError,
+    InvalidExpressionError,
+)
+from scipy import sparse
+
+from mdpkit.errors import InfeasibleError, InputError
+from mdpkit.formulations.catalogue import FORMULATIONS
+from mdpkit.formulations.choice import item_model
+from mdpkit.solvers.backends.conversion import compile_model
+from mdpkit.solvers.backends.program import Program
+
+
+def extension_rows(extend: Callable[[Any], object], name: str, n: int) -> Program:
+    """Call `extend` on a model of n items, and collect what it adds.
+
+    Parameters
+    ----------
+    extend : callable
+    name : str
+        The formulation's name. "pairwise" and "star" offer `y` beside `x`.
+    n : int
+
+    Returns
+    -------
+    Program
+    """
+    model = item_model(name, n)
+    has_products = name in ("pairwise", "star") and n <= FORMULATIONS[name].most_items
+    if has_products:
+        model.y = pyo.Var(list(combinations(range(n), 2)), bounds=(0, 1))
+    try:
+        extend(model)
+    except AttributeError as error:
+        if error.obj is not model:
+            raise
+        raise InputError(
+            f"the model that extend gets has {'x and y' if has_products else 'x'}, and no "
+            f"{error.name}; to change more, build the model with mdpkit.formulations"
+        ) from error
+    if any(True for _ in model.component_data_objects(pyo.Objective, active=True)):
+        raise InputError("extend may add rows and variables, but no objective; use scores")
+
+    _bounds_as_rows(model, model.x, *([model.y] if has_products else []))
+    try:
+        program = compile_model(model)
+    except InfeasibleConstraintException as error:
+        raise InfeasibleError(f"no set keeps the rows that extend adds: {error}") from None
+    except (InvalidConstraintError, InvalidExpressionError, ValueError) as error:
+        raise InputError(f"extend may add only linear rows: {error}") from None
+    limits = np.append(program.row_lower, program.row_upper)
+    if not np.isfinite(program.matrix.data).all() or np.isnan(limits).any():
+        raise InputError("a row that extend adds holds a number that is missing or infinite")
+    return _with_exact_products(program)
+
+
+def _bounds_as_rows(model: pyo.ConcreteModel, *families: pyo.Var) -> None:
+    """Turn `x[i].fix(1)` and the like into rows, which outlive a restriction to fewer items."""
+    rows = pyo.ConstraintList()
+    model.add_component("_bounds_as_rows", rows)
+    for family in families:
+        for variable in family.values():
+            lower, upper = variable.bounds
+            if variable.fixed:
+                variable.unfix()
+                rows.add(variable == variable.value)
+            variable.bounds = (0, 1)
+            if lower is not None and lower > 0:
+                rows.add(variable >= lower)
+            if upper is not None and upper < 1:
+                rows.add(variable <= upper)
+    model.x.domain = pyo.Binary
+
+
+def _with_exact_products(program: Program) -> Program:
+    """Tie each y in use to x[i] x[j] from both sides. The objective only pushes it from one."""
+    if not program.products:
+        return program
+    y = np.array(list(program.products))
+    first, second = np.array(list(program.products.values())).T
+    unit = sparse.identity(program.column_count, format="csr")
+    tied = program.with_rows(unit[y] - unit[first], upper=0)
+    tied = tied.with_rows(unit[y] - unit[second], upper=0)
+    return tied.with_rows(unit[y] - unit[first] - unit[second], lower=-1)

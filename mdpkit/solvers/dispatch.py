@@ -1,0 +1,57 @@
+"""Each objective's algorithms. A solver refuses an objective that has none for it."""
+
+import pkgutil
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mdpkit.model.objectives import OBJECTIVES, Objective
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+
+# A function, or its name as "module:function", so that a solve imports only what it runs.
+Algorithm = Callable[..., None] | str | None
+
+
+class Algorithms(NamedTuple):
+    """Each takes the problem and the run, and its solver's parameters as keywords."""
+
+    greedy: Algorithm = None
+    tabu: Algorithm = None
+    bnb: Algorithm = None
+    auto: Algorithm = None
+
+
+ALGORITHMS = {
+    "max-sum": Algorithms(
+        greedy="mdpkit.solvers.maxsum.greedy:solve",
+        tabu="mdpkit.solvers.maxsum.searches:solve_by_tabu",
+        bnb="mdpkit.solvers.maxsum.bnb:solve",
+        auto="mdpkit.solvers.maxsum.auto:solve",
+    ),
+    "max-min": Algorithms(
+        greedy="mdpkit.solvers.maxmin.greedy:solve",
+        tabu="mdpkit.solvers.maxmin.solving:tabu",
+        bnb="mdpkit.solvers.maxmin.solving:bnb",
+        auto="mdpkit.solvers.maxmin.solving:auto",
+    ),
+}
+
+
+def register(objective: Objective, algorithms: Algorithms) -> None:
+    """Make `objective` known to `Problem` by its name, and its `algorithms` to the solvers."""
+    OBJECTIVES[objective.name] = objective
+    ALGORITHMS[objective.name] = algorithms
+
+
+def supports(solver: str, problem: Problem) -> bool:
+    """Whether the objective of `problem` has an algorithm for `solver`."""
+    return getattr(ALGORITHMS.get(problem.criterion), solver, None) is not None
+
+
+def solve(solver: str, problem: Problem, run: Run, **parameters: Any) -> None:
+    """Run that algorithm."""
+    algorithm = getattr(ALGORITHMS[problem.criterion], solver)
+    if isinstance(algorithm, str):
+        with run.off_the_clock():
+            algorithm = pkgutil.resolve_name(algorithm)
+    algorithm(problem, run, **parameters)

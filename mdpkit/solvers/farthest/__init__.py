@@ -1,0 +1,1 @@
+"""Farthest-first traversal and the samples made by it, which both objectives use."""

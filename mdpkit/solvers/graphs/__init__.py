@@ -1,0 +1,1 @@
+"""Independent sets that meet requirements, in a graph of conflicts. It knows nothing of distances."""

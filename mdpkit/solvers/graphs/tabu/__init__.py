@@ -1,0 +1,1 @@
+"""Tabu search for an independent set. `search` chooses among the three kinds of move."""

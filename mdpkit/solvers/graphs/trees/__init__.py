@@ -1,0 +1,1 @@
+"""Branch and bound that finds an independent set, or shows that none exists. It starts at `tree`."""

@@ -1,0 +1,88 @@
+"""The trees that share one graph, in turns and on threads."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from mdpkit.model.limits import Limits
+from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.threads import dealt_out, side_by_side
+from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
+from mdpkit.solvers.graphs.conflicts import Answer
+from mdpkit.solvers.graphs.trees.cover_tree import CoverTree
+from mdpkit.solvers.graphs.trees.row_tree import RowTree
+from mdpkit.solvers.rules.requirements import Requirements
+
+_MOST_NODES = 1 << 40  # In one call.
+_ROW_TREE_SHARE = 2.0  # Against the cover tree's 1.
+
+_Trees = Sequence[CoverTree | RowTree]
+
+
+class IndependentSetTree:
+    """Branch and bound on one conflict graph, which it does not change.
+
+    The cover tree has fast nodes, and ignores quotas and totals, which is enough where they cost
+    nothing. Each thread goes through the same top of it, and takes a share of the subtrees. Under
+    quotas or totals it takes turns with the row tree, which heeds them, and the first to end decides.
+    """
+
+    def __init__(self, graph: np.ndarray, requirements: Requirements, limits: Limits) -> None:
+        self._graph = graph
+        self._requirements = requirements
+        self._limits = limits
+        self._answer = Answer(None) if requirements.fewest > len(graph) else None
+        self._cover_trees = [
+            CoverTree(graph, requirements.fewest, (thread, limits.threads))
+            for thread in range(limits.threads)
+        ]
+
+    def steps(self) -> Work[Answer | None]:
+        """The whole search."""
+        covers = self._rounds(lambda: self._cover_trees)
+        if self._requirements.is_plain:
+            return covers
+        rows = self._rounds(self._with_row_tree)
+        return take_turns(Task(covers), Task(rows, lambda: _ROW_TREE_SHARE))
+
+    def root(self, operations: int) -> Work[Answer | None]:
+        """The answer, if so many operations give it without a branch."""
+        if self._answer is None:
+            trees = self._cover_trees if self._requirements.is_plain else self._with_row_tree()
+            yield from self._round(trees, operations, most_nodes=0)
+        return self._answer
+
+    @cached_property
+    def _row_tree(self) -> RowTree:
+        return RowTree(self._graph, self._requirements)
+
+    def _with_row_tree(self) -> _Trees:
+        return [self._row_tree, *self._cover_trees[: self._limits.threads - 1]]
+
+    def _rounds(self, trees: Callable[[], _Trees]) -> Work[Answer | None]:
+        while self._answer is None and trees():
+            yield from self._round(trees(), OPERATIONS_PER_STEP, self._limits.nodes_left)
+        return self._answer
+
+    def _round(self, trees: _Trees, operations: int, most_nodes: float) -> Work[None]:
+        """Advance each tree on a thread of its own. An answer is handed on without a pause."""
+        nodes_before = sum(tree.nodes for tree in trees)
+        work_before = sum(tree.work for tree in trees)
+        allotted = zip(trees, dealt_out(most_nodes, _MOST_NODES, len(trees)), strict=True)
+        sets = side_by_side([partial(tree.advance, operations, nodes) for tree, nodes in allotted])
+        self._limits.count_nodes(sum(tree.nodes for tree in trees) - nodes_before)
+        if self._cover_trees:
+            self._cover_trees = [tree for tree in self._cover_trees if not tree.is_refuted]
+            self._answer = None if self._cover_trees else Answer(None)
+        for tree, found in zip(trees, sets, strict=True):
+            if isinstance(tree, RowTree):
+                self._answer = (
+                    Answer(found) if tree.is_refuted or found is not None else self._answer
+                )
+            elif found is not None and self._requirements.allow(found):
+                self._answer = Answer(found)
+            elif found is not None:
+                self._cover_trees = []  # Without the rows, there is nothing to refute.
+        if self._answer is None:
+            yield Step((sum(tree.work for tree in trees) - work_before) / len(trees))

@@ -1,0 +1,1 @@
+"""What `greedy` and the first set use beside farthest-first. None of it needs a matrix."""

@@ -1,0 +1,44 @@
+"""Upper bounds from a farthest-first run that ignored the rules.
+
+Give each item to the nearest of the first m - 1 picks. Two of any m items then share a pick.
+"""
+
+import numpy as np
+
+from mdpkit._support.blocks import WorkControl, blocks
+from mdpkit.distances import Distances
+from mdpkit.distances.geometry import ROUNDING_MARGIN
+from mdpkit.solvers.farthest.construction import Picks
+
+
+def bound_by_last_gap(distances: Distances, picks: Picks) -> float:
+    """Every item is within the last gap of a pick, or has a ceiling no higher than that gap.
+
+    So no set is worth more than twice the gap under a metric, or four times under cosine.
+    """
+    gap = max(picks.last_gap, 0.0)
+    return max(gap, float(distances.largest_through(gap, gap))) * ROUNDING_MARGIN
+
+
+def bound_by_widest_cell(
+    distances: Distances, ceilings: np.ndarray | None, picks: Picks, control: WorkControl
+) -> float:
+    """The best pair that shares a pick. This holds for any distances, and reads n^2 / m of them."""
+    centres = picks.items[:-1]
+    cell_of = np.empty(len(distances), np.int64)
+    for rows in blocks(len(distances), len(centres)):
+        cell_of[rows] = distances.block(rows, centres).argmin(axis=1)
+        control.check()
+    order = np.argsort(cell_of, kind="stable")
+
+    bound = -np.inf
+    for cell in np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1):
+        for rows in blocks(len(cell) - 1, len(cell)):
+            values = distances.block(cell[rows], cell[rows.start :])
+            if ceilings is not None:
+                values = np.minimum(values, ceilings[cell[rows.start :]])
+                values = np.minimum(values, ceilings[cell[rows], None])
+            np.fill_diagonal(values, -np.inf)
+            bound = max(bound, float(values.max()))
+            control.check()
+    return bound

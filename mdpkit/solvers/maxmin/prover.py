@@ -1,0 +1,80 @@
+"""Refuting thresholds by a tree: the incumbent's for a proof, and higher ones for a bound meanwhile."""
+
+import math
+from functools import cached_property, partial
+
+import numpy as np
+
+from mdpkit.model.run import Run
+from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work, as_long_as
+from mdpkit.solvers.graphs.conflicts import subgraph
+from mdpkit.solvers.graphs.trees.tree import IndependentSetTree
+from mdpkit.solvers.maxmin.bisection import lower_the_bound
+from mdpkit.solvers.maxmin.thresholds import Thresholds
+from mdpkit.solvers.rules.requirements import Requirements
+
+_PROBING_SHARE = 0.25  # Against the proof's 1.
+_PROBES = 6  # At the root, and then for each allowance of work.
+_ALLOWANCE_GROWTH = 3
+
+
+class Prover:
+    """Submits the sets and bounds that its trees find."""
+
+    def __init__(self, thresholds: Thresholds, requirements: Requirements, run: Run) -> None:
+        self._thresholds = thresholds
+        self._requirements = requirements
+        self._run = run
+        self._first_allowance = OPERATIONS_PER_STEP + thresholds.operations_per_graph
+
+    def root(self) -> Work[None]:
+        """Bisect for the lowest threshold that is refuted without a branch."""
+        refute = partial(self._refute, allowance=2 * self._first_allowance, may_branch=False)
+        yield from lower_the_bound(self._run, refute, min, most_tries=1)
+        yield from lower_the_bound(self._run, refute, self._level_between, _PROBES)
+
+    def steps(self) -> Work[None]:
+        """The whole proof."""
+        run = self._run
+        proof = Task(lower_the_bound(run, self._refute, min))
+        probes = Task(self._probes(), lambda: 0.0 if run.best is None else _PROBING_SHARE)
+        return take_turns(proof, probes)
+
+    def _probes(self) -> Work[None]:
+        run = self._run
+        allowance = self._first_allowance
+        while self._level_between(run.objective, run.bound) is not None:
+            refute = partial(self._refute, allowance=allowance)
+            yield from lower_the_bound(run, refute, self._level_between, _PROBES)
+            allowance *= _ALLOWANCE_GROWTH
+
+    def _refute(
+        self, threshold: float, allowance: float = math.inf, may_branch: bool = True
+    ) -> Work[bool]:
+        """On the items whose ceilings are above `threshold`."""
+        run = self._run
+        items = np.flatnonzero(self._thresholds.ceilings > threshold)
+        graph = subgraph(self._thresholds.graph_at(threshold), items)
+        tree = IndependentSetTree(graph, self._requirements.take(items), run)
+        run.count_nodes()
+        answer = yield from as_long_as(
+            lambda operations: operations < allowance and run.objective <= threshold,
+            tree.steps() if may_branch else tree.root(int(allowance)),
+        )
+        if answer is not None:
+            if answer.items is None:
+                return True
+            run.submit(items[answer.items])
+        yield Step(2 * self._thresholds.operations_per_graph)
+        return False
+
+    @cached_property
+    def _levels(self) -> np.ndarray:
+        return np.union1d(self._thresholds.sample, self._thresholds.ceilings)
+
+    def _level_between(self, low: float, high: float) -> float | None:
+        """The median of the known distances strictly between the two."""
+        first = self._levels.searchsorted(low, "right")
+        end = self._levels.searchsorted(high, "left")
+        return float(self._levels[(first + end) // 2]) if first < end else None

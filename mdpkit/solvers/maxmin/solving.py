@@ -1,0 +1,151 @@
+"""`tabu`, `bnb` and `auto`: the constructions, and then search and proof by their shares."""
+
+import math
+from typing import NamedTuple
+
+from mdpkit.model.problem import Problem
+from mdpkit.model.run import Run
+from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.work import Work, as_long_as, finish, record
+from mdpkit.solvers.maxmin.climbing import PATIENCE, Climb
+from mdpkit.solvers.maxmin.clustering.pools import PoolSearch, SearchParameters
+from mdpkit.solvers.maxmin.clustering.proof import ClusterProof, ProofParameters
+from mdpkit.solvers.maxmin.prover import Prover
+from mdpkit.solvers.maxmin.start import first_set, start
+from mdpkit.solvers.maxmin.thresholds import Thresholds
+from mdpkit.solvers.rules.requirements import Requirements
+
+_MAX_MATRIX_POINTS = 1_500
+_MAX_MATRIX_POINTS_IN_SPACE = 5_000  # Outside the plane, clusters gain less over a matrix.
+_STALLED_MOVES_PER_ITEM = 10  # A search has stalled after so many without an improvement.
+_WHILE_IMPROVING = 0.1  # The proof then gets only this part of its share.
+_EARLY_OPERATIONS = 3e9
+
+
+class ProofShare(NamedTuple):
+    """Against a stalled search's 1: early on, later, and while no set keeps the rules."""
+
+    early: float
+    late: float
+    without_a_set: float = 1.0
+
+
+def tabu(problem: Problem, run: Run, moves: int) -> None:
+    """Search until the run stops, afresh after each `moves` without an improvement."""
+    if not _suits_clusters(problem):
+        start(problem, run)
+        finish(_OnMatrix(problem, run, moves).in_turns(ProofShare(early=0, late=0)), run)
+    elif (selected := first_set(problem, run)) is not None and not run.should_stop():
+        finish(PoolSearch(problem, run, selected, SearchParameters(moves=moves)).steps(), run)
+
+
+def auto(problem: Problem, run: Run) -> None:
+    """Search, and prove where that is within reach."""
+    if _suits_clusters(problem):
+        return _on_clusters(problem, run, search_share=1.0)
+    _start_with_a_bound(problem, run)
+    finish(_OnMatrix(problem, run).in_turns(ProofShare(early=1, late=0.5)), run)
+
+
+def bnb(problem: Problem, run: Run, warm_start: bool) -> None:
+    """Refute the incumbent's threshold. Without `warm_start`, the tree alone improves it."""
+    if _suits_clusters(problem):
+        return _on_clusters(problem, run, search_share=0.5 if warm_start else 0.0)
+    run.counted = {"nodes"}
+    _start_with_a_bound(problem, run)
+    run.count_nodes(0)
+    solver = _OnMatrix(problem, run)
+    try:
+        if warm_start:
+            if run.start is None or run.objective + run.constant > run.start.objective:
+                run.note_start("greedy")
+            finish(as_long_as(lambda _: not solver.has_stalled, solver.search()), run)
+        finish(solver.prover.root(), run)
+    finally:
+        if math.isfinite(run.bound):
+            run.submit_root_bound(run.bound)
+    # A tree is far slower than the search at finding a better set, so the search never quite stops.
+    share = ProofShare(early=3, late=10, without_a_set=3)
+    finish(solver.in_turns(share) if warm_start else solver.prover.steps(), run)
+
+
+def _suits_clusters(problem: Problem) -> bool:
+    """Whether to solve `problem` without a matrix."""
+    if problem.oracle.is_stored or problem.n <= _MAX_MATRIX_POINTS:
+        return False
+    if problem.n > _MAX_MATRIX_POINTS_IN_SPACE:
+        return True
+    geometry = problem.oracle.geometry()
+    return geometry is not None and geometry.dimensions == 2 and problem.sizes[-1] <= 30
+
+
+def _start_with_a_bound(problem: Problem, run: Run) -> None:
+    """A limit may cut the constructions' own bound short, so a weak one comes first."""
+    if problem.sizes[0] >= 2:
+        run.submit_bound(problem.oracle.largest_possible)
+    start(problem, run)
+
+
+def _on_clusters(problem: Problem, run: Run, search_share: float) -> None:
+    """The longer the search finds nothing, the less of `search_share` it gets."""
+    run.counted = {"moves", "nodes"}  # The proof may give up, or go on for long without a node.
+    selected = first_set(problem, run)
+    if selected is None or run.should_stop():
+        return
+    run.note_start("greedy")
+    search = PoolSearch(problem, run, selected, SearchParameters())
+
+    def share() -> float:
+        if search_share and search.descents == 0:  # The proof needs a good threshold.
+            return ALL
+        return search_share / (1 + search.fruitless_descents)
+
+    proof = ClusterProof(problem, run, ProofParameters())
+    finish(take_turns(Task(proof.steps()), Task(search.steps(), share)), run)
+
+
+class _OnMatrix:
+    """One problem's search and proof. The search starts afresh after `patience` fruitless moves."""
+
+    def __init__(self, problem: Problem, run: Run, patience: int = PATIENCE) -> None:
+        thresholds = Thresholds(problem, run)
+        requirements = Requirements.of(problem)
+        self.prover = Prover(thresholds, requirements, run)
+        self._run = run
+        self._stall = _STALLED_MOVES_PER_ITEM * problem.n
+        self._climb = Climb(
+            thresholds, requirements, run.rng, threads=run.threads, patience=patience
+        )
+        if run.best is None and not problem.rules:
+            run.submit(range(requirements.fewest))
+        run.submit_bound(thresholds.largest_value)
+
+    @property
+    def has_stalled(self) -> bool:
+        return self._climb.stalled_moves >= self._stall
+
+    def search(self) -> Work[None]:
+        """It never ends. Where its moves are not the iterations, its sets are warm starts."""
+        run = self._run
+        climb = self._climb
+        while True:
+            if run.objective > climb.value:
+                climb.adopt(run.best)
+            step = climb.step(min(self._stall + climb.stalled_moves, run.moves_left))
+            recorded = record(step, run)
+            if step.found is not None and "moves" not in run.counted:
+                run.note_start("tabu")
+            yield recorded
+
+    def in_turns(self, share: ProofShare) -> Work[None]:
+        """Search and proof. Turns go by counted work, so every run can be repeated."""
+
+        def proof_share() -> float:
+            if self._run.best is None:
+                return share.without_a_set
+            usual = share.early if search.spent + proof.spent < _EARLY_OPERATIONS else share.late
+            return usual if self.has_stalled else _WHILE_IMPROVING * usual
+
+        search = Task(self.search())
+        proof = Task(self.prover.steps(), proof_share)
+        return take_turns(search, proof)

@@ -1,0 +1,123 @@
+"""A population whose searches start by simulated annealing, and end by tabu search."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mdpkit.model.problem import Problem
+from mdpkit.solvers.engine.population import Population, breed, random_set
+from mdpkit.solvers.engine.threads import SearchPool
+from mdpkit.solvers.engine.work import Step, Work, with_steps
+from mdpkit.solvers.maxsum.annealing.space import FlipSpace
+from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_edge
+from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
+
+
+@dataclass(frozen=True)
+class AnnealingParameters:
+    """The tuning of the search, from generated instances.
+
+    Attributes
+    ----------
+    least_sweeps, sweeps_per_item : int, float
+        The sweeps of an annealing, and more for each item in which two random sets differ. The very
+        first has only the least, and so gives a good answer at once.
+    moves_per_sweep : int
+        The length of a tabu search.
+    tenure_scale : float
+        Its tenures, as a share of the published ones. Shorter ones find the best set nearby sooner.
+    tabu_reach : float
+        It is left out where an annealed set is farther below the best, in units of the field.
+    restart_share, patience : float, int
+        As for a `Population`.
+    """
+
+    least_sweeps: int = 100
+    sweeps_per_item: float = 2.2
+    moves_per_sweep: int = 12
+    tenure_scale: float = 0.6
+    tabu_reach: float = 1.6
+    restart_share: float = 0.5
+    patience: int = 9
+
+
+PARAMETERS = AnnealingParameters()
+
+
+def anneal(
+    problem: Problem,
+    start: np.ndarray | None,
+    pool: SearchPool,
+    capacity: int = 8,
+    sweeps: int | None = None,
+    growth: float = 1.15,
+) -> Work[None]:
+    """Search for ever. `mdpkit.solvers.Anneal` describes the parameters."""
+    if sweeps is None:
+        differing = problem.m * (1 - problem.m / problem.n)
+        sweeps = PARAMETERS.least_sweeps + math.ceil(PARAMETERS.sweeps_per_item * differing)
+    population = Population(
+        problem.n, capacity, sweeps, growth, PARAMETERS.patience, PARAMETERS.restart_share
+    )
+    searches = _Searches(problem, pool)
+    yield from breed(population, start, searches.search, searches.value, pool)
+
+
+class _Searches:
+    """Each search reads the shared state as it is made, so that it may run on any thread."""
+
+    def __init__(self, problem: Problem, pool: SearchPool) -> None:
+        self._problem = problem
+        self._pool = pool
+        self._distances = problem.oracle.matrix(pool.run)
+        self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, pool.run.check)
+        self._best_value = -math.inf
+        self._most_sweeps = PARAMETERS.least_sweeps
+
+    @cached_property
+    def _swaps(self) -> SwapSpace | None:
+        """None where a second narrow copy of the matrix is not worth its memory."""
+        problem = self._problem
+        if problem.oracle.is_stored and problem.n > MOST_MATRIX_POINTS:
+            return None
+        return swap_space(self._distances, problem.scores, problem.m, self._pool.run.check)
+
+    def value(self, selected: np.ndarray) -> float:
+        value = self._flips.value(selected)
+        self._best_value = max(self._best_value, value)
+        return value
+
+    def search(self, start: np.ndarray | None, length: int) -> Work[np.ndarray | None]:
+        """Tabu search from `start`, or without one from an annealed random set."""
+        flips = self._flips
+        swaps = self._swaps
+        sweeps = 0
+        if start is None:
+            sweeps = min(length, self._most_sweeps)
+            self._most_sweeps = 4 * sweeps
+        wanted = sweeps + PARAMETERS.moves_per_sweep * (sweeps or length)
+        granted = self._pool.allot(wanted)
+        sweeps = granted * sweeps // wanted
+        seed = self._pool.run.next_seed()
+        best_value = self._best_value
+
+        def if_promising(step: Step) -> Step:
+            """Spare the run from scoring a set that cannot be its best."""
+            if step.found is None or flips.value(step.found) >= best_value - flips.rounding:
+                return step
+            return step._replace(found=None)
+
+        def steps(start: np.ndarray | None) -> Work[np.ndarray | None]:
+            if start is None:
+                rng = np.random.default_rng(seed)
+                start = yield from flips.anneal(random_set(rng, flips.n, flips.m), sweeps, rng)
+                if flips.value(start) < best_value - PARAMETERS.tabu_reach * flips.field:
+                    return start
+            settings = (start, granted - sweeps, seed)
+            if swaps is None:
+                return (yield from search_edge(self._problem, *settings, PARAMETERS.tenure_scale))
+            return (yield from swaps.tabu_search(*settings, tenure_scale=PARAMETERS.tenure_scale))
+
+        return with_steps(if_promising, steps(start))
