@@ -67,6 +67,8 @@ EFFECTIVENESS = {
 }
 NEMENYI = {"SVM": ".078 .002 .078 .900", "RF": ".008 .001 .005 .900", "KNN": ".002 .001 .002 .564"}
 FRIEDMAN = {"SVM": "7e-07", "RF": "1.3e-05", "KNN": "5e-06"}
+# Not printed: the mean 3-NN effectiveness of the authors' published BDIS on the first ten sets.
+AUTHORS_PROGRAM = ".790"
 LARGE_SECONDS = {
     "60,000": "1.445 0.601 0.134 0.062 0.037 0.019 0.167 0.163 0.176",
     "600,000": "135.5 50.61 2.796 0.611 0.284 0.077 1.445 1.423 1.325",
@@ -243,6 +245,9 @@ def main(arguments: list[str] | None = None) -> None:
     table_7 = before_and_after(study, shuttle, real[shuttle], on_real)
     large = on_large_circles(study, folds)
 
+    printed_mean = EFFECTIVENESS["mean of the first ten"].split()[-1]
+    printed_shuttle = SHUTTLE["accuracy", "before"].split()[0]
+    printed_rs10 = float(EFFECTIVENESS["shuttle"].split()[list(METHODS).index("RS10")])
     reduction = means(synthetic, "reduction")["KNN"][list(METHODS)]
     write_page(
         study.results / "chen.md",
@@ -282,17 +287,18 @@ def main(arguments: list[str] | None = None) -> None:
         side_by_side(benchmark, EFFECTIVENESS, list(METHODS)),
         significance(first_ten),
         disagreements(benchmark),
-        "The paper names neither RIS's variant nor its threshold. Its BDIS column does not follow from "
-        "the authors' published program, which gives a mean 3-NN effectiveness of 0.790 on the first "
-        "ten sets. The table below tries two causes: the splitter, and the large clusters that the "
-        "upper threshold drops.",
+        "The paper names neither RIS's variant nor its threshold. For BDIS's mean 3-NN effectiveness "
+        f"on the first ten sets it prints 0{printed_mean}, and the authors' published program gives "
+        f"0{AUTHORS_PROGRAM}. The table below tries two causes: the splitter, and the large clusters "
+        "that the upper threshold drops.",
         bdis_variants(study, real, folds),
         "## Table 7: the SVM on Shuttle, before and after BDIS",
         f"On all rows only the first {UNREDUCED_FOLDS} folds are tried, for ten minutes each.",
         table_7,
         f"The largest class holds {pd.Series(real[shuttle].y).value_counts(normalize=True).max():.3f} "
-        "of the rows, which is the accuracy of an SVM that predicts nothing else. The "
-        "printed 0.837 has no known cause: the paper's own Table 6 implies 0.786, as 0.707 / 0.9 for RS10.",
+        "of the rows, which is the accuracy of an SVM that predicts nothing else. The paper prints "
+        f"0{printed_shuttle} here, and its Table 6 implies {printed_rs10 / 0.9:.3f}, as "
+        f"{printed_rs10} / 0.9 for RS10.",
     )
 
 

@@ -18,7 +18,7 @@ import pandas as pd
 
 import mdpkit
 from experiments.common import RESULTS, ROOT, table, write_page
-from experiments.saved_runs import SavedRuns
+from experiments.saved_runs import SavedRuns, commit
 from experiments.sites import site_problem
 from experiments.versions import Version
 from mdpkit import Problem
@@ -27,6 +27,7 @@ from mdpkit.plots import style
 
 RUNS = SavedRuns(RESULTS / "proofs.csv", ["study", "case", "solver"])
 SOLVERS = ("bnb", "milp-cuts", "milp-glover", "milp-star", "milp-pairwise", "quadratic")
+SPECS = {"quadratic": "quadratic:backend=scip_direct"}
 SIZES = {
     "gkd": (15, 20, 30, 50, 100, 300, 1000, 10_000, 100_000),
     "som": (15, 20, 30, 40, 50, 60, 80, 100, 120, 140),
@@ -43,7 +44,7 @@ def wanted(cases: list[str], options: argparse.Namespace) -> list[str]:
 
 
 def measured(case: str, solver: str, problem: Problem, limit: float) -> dict:
-    result = mdpkit.solve(problem, solver, limit)
+    result = mdpkit.solve(problem, SPECS.get(solver, solver), limit)
     early = [point for point in result.trace if point.seconds <= EARLY_SECONDS][-1]
     return {
         "case": case,
@@ -71,6 +72,7 @@ def side_by_side(cases: list[str], options: argparse.Namespace) -> Iterator[dict
         for case, (key, version) in product(wanted(cases, options), versions.items()):
             row = version.solve(case, solver="bnb", time_limit=options.limit)
             del row["stop_reason"]
+            row["of_commit"] = commit(checkouts[key])
             yield {"case": case, "solver": key, "limit": options.limit, **row}
 
 
@@ -166,10 +168,12 @@ def gaps_section(rows: pd.DataFrame) -> list[str]:
 
 def auto_section(rows: pd.DataFrame) -> list[str]:
     rows = rows.assign(data=rows["case"].str.split(",").str[0])
+    sizes = rows["case"].str.extract(r"great circles, m = (\d+)")[0].dropna().astype(int)
     return [
         "## `auto` beside `bnb`",
         "`auto` runs on each case that `bnb` proves, for three times as long as that took, and at least "
-        f"{rows['limit'].min():g} s. The great circles are a matrix of 500 sites, with m from 5 to 30.",
+        f"{rows['limit'].min():g} s. The great circles are a matrix of {site_problem(0).n} sites, "
+        f"with m from {sizes.min()} to {sizes.max()}.",
         table(summary(rows, ["data", "solver"])),
     ]
 
@@ -227,13 +231,14 @@ def main() -> None:
                 RUNS.add({"study": name, **row})
     if arguments.study in (None, "page"):
         by_study = dict(iter(RUNS.frame().groupby("study")))
+        baselines = RUNS.frame().query("solver == 'baseline'")["of_commit"].unique()
         write_page(
             RESULTS / "proofs.md",
             "Proofs for the sum",
             "proofs",
-            "One core and one seed, after compilation, while the other core was busy. Times are those "
-            "of the proved cases. The baseline is `bnb` at commit 97d2d5b, run in turns with this "
-            "version. [proofs.csv](proofs.csv) has every run.",
+            "One core and one seed, after compilation. Times are those of the proved cases. The "
+            f"baseline is `bnb` at commit {' and '.join(baselines)}, run in turns with this version. "
+            "[proofs.csv](proofs.csv) has every run.",
             *(
                 part
                 for name in SECTIONS

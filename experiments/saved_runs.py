@@ -22,7 +22,9 @@ class SavedRuns:
     def frame(self) -> pd.DataFrame:
         if not self.path.exists():
             return pd.DataFrame(columns=self.keys)
-        return pd.read_csv(self.path, dtype={"commit": str})
+        return pd.read_csv(
+            self.path, dtype=dict.fromkeys(["commit", "earlier commit", "of_commit"], str)
+        )
 
     def has(self, **values: Any) -> bool:
         """Whether today's code has made this run. One of other code is to be made again."""

@@ -38,6 +38,7 @@ PRINTED = {
     "contraceptive": Printed("accuracy", (0.458, 0.483, 0.502), ("9/9", "8/8", "8/8")),
     "abalone": Printed("rmse", (2.856, 2.801, 2.692), ("9/9", "9/9", "3/0")),
 }
+CONTRACEPTIVE_AS_STORED = "2/0"  # The last of its printed counts is a misprint for this.
 COMPARISONS = (("MaxDivSelec", "Random"), ("Mahalanobis", "Random"), ("MaxDivSelec", "Mahalanobis"))
 FAMILIES = ("MaxDivSelec", "Mahalanobis", "Random")
 ALPHAS = (0.125, 0.25, 0.5)
@@ -224,6 +225,8 @@ def main(arguments: list[str] | None = None) -> None:
     printed = np.array([PRINTED[name].table_2 for name in unreduced.index])
     gaps = (unreduced - printed).abs().max(axis=1)
     *_, against_mean, against_draws = pd.DataFrame(worst).sum()
+    pairs = (cell.rstrip(")").split(" (") for _, *cells in tests for cell in cells)
+    differing_counts = sum(ours != theirs for ours, theirs in pairs)
     changed = [name for name, _, share, *_ in exact if share]
     different = [name for name, *_, tally in exact if tally != "0/0"]
     write_page(
@@ -249,9 +252,9 @@ def main(arguments: list[str] | None = None) -> None:
         "in how many the methods differ, and in "
         "how many of those the first is better.",
         table(tests, ["data", *(f"{a} against {b}" for a, b in COMPARISONS)]),
-        "The paper's Contraceptive row in Table 4 is a misprint: the authors' own "
-        "result files give 2/0. The other counts "
-        "that differ have no single known cause. Each counts p-values against 5%, so it moves with the random draws, "
+        f"Ours differ from the printed counts in {differing_counts} of {len(COMPARISONS) * len(tests)}. "
+        f"For Contraceptive in Table 4, the authors' own result files give {CONTRACEPTIVE_AS_STORED}. "
+        "Each counts p-values against 5%, so it moves with the random draws, "
         "which are not the authors', and with how ties between equally diverse rows fall.",
         "## Worst cases\n\nThe worst score on any fold. The paper says that MaxDivSelec's is never "
         "worse than Random's, and the last two columns count the settings, of nine, in which that "

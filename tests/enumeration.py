@@ -9,6 +9,7 @@ import pytest
 
 import mdpkit
 from mdpkit import Distinct, Quota, Separation
+from mdpkit.solvers.maxsum.exact import screening
 
 
 def counted_distances(matrix, selected, included):
@@ -46,6 +47,20 @@ def keeps(constraint, matrix, selected, included=(), rounding=1e-9):
     )
 
 
+def documented_tolerance(problem, solver):
+    """By the table in docs/proofs.md."""
+    if problem.criterion == "max-min":
+        return 0
+    pairs = problem.oracle.block(slice(None), slice(None))[np.triu_indices(problem.n, 1)]
+    count = math.comb(problem.m, 2)
+    spread = count * np.ptp(pairs) + problem.m * np.ptp(problem.scores)
+    if str(solver).lower().startswith(("milp", "quadratic")):
+        return 1e-7 * spread * (1 + 1e-9)
+    if problem.oracle.is_negative_type and problem.n > screening.PARAMETERS.few_points:
+        return max(1e-12 * spread, 2e-11 * count * pairs.max()) * (1 + 1e-9)
+    return 1e-12 * spread * (1 + 1e-9)
+
+
 class Enumeration:
     """`sets` holds the feasible sets as tuples, best first, and `values` their objectives."""
 
@@ -72,23 +87,28 @@ class Enumeration:
         terms = self._terms(self.sets[0]) + [-term for term in self._terms(selected)]
         return math.fsum(terms)
 
-    def check(self, result, tolerance=1e-6):
+    def check(self, result, solver="bnb"):
         """The result is feasible, correctly scored, and claims nothing false.
 
-        Under the sum, a proof may be loose by `tolerance` of the ordinary values that decide
-        between sets, which outliers and offsets do not inflate. Under max-min it must be exact.
+        A proof may be loose by the tolerance that it reports. That must be within the one that is
+        documented for `solver`, and far below the ordinary values, which outliers do not inflate.
         """
         selected = tuple(result.selected.tolist())
         assert selected in self.sets, self.problem
         is_sum = self.problem.criterion == "max-sum"
         rounding = is_sum * 1e-13 * sum(map(abs, self._terms(selected) + self._terms(self.sets[0])))
         assert abs(result.objective - math.fsum(self._terms(selected))) <= rounding, self.problem
-        slack = is_sum * tolerance * self._ordinary_spread()
+        tolerance = 0
         if result.status == "optimal":
-            assert self.shortfall(selected) <= slack, self.problem
+            tolerance = result.tolerance
+            assert tolerance <= documented_tolerance(self.problem, solver), self.problem
+            assert self.shortfall(selected) <= tolerance + self._last_digit(), self.problem
+            assert self.shortfall(selected) <= is_sum * 1e-6 * self._ordinary_spread(), self.problem
             assert (result.gap, result.bound) == (0, result.objective)
+        else:
+            assert result.tolerance is None
         for bound in [result.root_bound, *(point.bound for point in result.trace)]:
-            assert bound is None or bound >= self.values[0] - slack - rounding, self.problem
+            assert bound is None or bound >= self.values[0] - tolerance - rounding, self.problem
 
     def checked_solve(self, solver, from_worst):
         """The status of an exact solver's checked result, or "infeasible" if it rightly says so."""
@@ -99,7 +119,7 @@ class Enumeration:
         start = self.sets[-1] if from_worst else None
         limit = 2000 if solver == "auto" else 10**6
         result = mdpkit.solve(self.problem, solver, max_iterations=limit, initial=start)
-        self.check(result)
+        self.check(result, solver)
         return result.status
 
     def _terms(self, selected):
@@ -112,6 +132,11 @@ class Enumeration:
         terms = self._terms(selected)
         value = math.fsum(terms)
         return value, math.fsum([*terms, -value])
+
+    def _last_digit(self):
+        """What comparing two sums, or folding included items into scores, may lose."""
+        is_sum = self.problem.criterion == "max-sum"
+        return is_sum * 2e-16 * sum(map(abs, self._terms(self.sets[0])))
 
     def _ordinary_spread(self):
         """The median absolute deviation of the distances or the scores, times their number."""

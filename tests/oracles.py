@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from mdpkit import Problem
+from tests.enumeration import documented_tolerance
 
 KINDS = (
     "integers",
@@ -87,7 +88,7 @@ class BruteForce:
         value = self._distances[np.ix_(selected, selected)].sum() / 2 + self._scores[selected].sum()
         return (self._top - value) / (self.spread or 1)
 
-    def check(self, result, tolerance=1e-9):
+    def check(self, result, solver="bnb"):
         """The result is feasible, correctly scored, and claims nothing false."""
         problem, selected = self.problem, result.selected.tolist()
         assert selected == sorted(set(selected))
@@ -97,11 +98,14 @@ class BruteForce:
         exact = exact_objective(problem, selected)
         size = np.abs(problem.distances).max() + np.abs(problem.scores).max()
         assert abs(result.objective - exact) <= 1e-13 * size * problem.m**2
+        tolerance = result.tolerance or 0
         if result.status == "optimal":
-            assert self.shortfall(selected) <= tolerance
+            assert tolerance <= documented_tolerance(problem, solver)
+            # This oracle's own sums are rounded too.
+            assert self.shortfall(selected) <= tolerance / (self.spread or 1) + 1e-15
             assert (result.gap, result.bound) == (0, result.objective)
         optimum = exact_objective(problem, self.best)
-        slack = tolerance * self.spread + 1e-15 * size * problem.m**2
+        slack = tolerance + 1e-15 * size * problem.m**2
         bounds = [point.bound for point in result.trace if point.bound is not None]
         assert all(bound >= optimum - slack for bound in bounds)
 

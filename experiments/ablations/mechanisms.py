@@ -91,7 +91,7 @@ KEPT = [
     ),
     Mechanism(
         "fixing by rows at the root",
-        ["proof"],
+        ["proof", "ruled-proof"],
         [
             (
                 "maxsum/exact/root.py",
@@ -102,7 +102,7 @@ KEPT = [
     ),
     Mechanism(
         "fixing by rows in the tree",
-        ["proof"],
+        ["proof", "ruled-proof"],
         [(_SUM_TREE, "outcome = _propagate(tree, rows, depth)", "outcome = 0")],
     ),
     Mechanism(

@@ -130,23 +130,49 @@ def _rows_to_prove() -> Cases:
         capacities = rng.integers(1, 1001, 200)
         enough = Total(capacities, at_least=0.2 * capacities.sum())
         yield "a capacity", _max_min(generate("gkd", 200, 2, seed=seed), None, enough)
+        towns = rng.random((40, 4))[rng.integers(40, size=900)] + rng.normal(0, 0.03, (900, 4))
+        quota = Quota(rng.choice(6, 900, p=[0.7, 0.2, 0.04, 0.03, 0.02, 0.01]), at_least=3)
+        yield "a quota on clusters", _max_min(Problem.from_points(towns, 2), 20, quota)
+        quota = Quota(np.arange(300) % 15, at_least=1)
+        yield "one from each group", _max_min(generate("mdg-b", 300, 2, seed=seed), 15, quota)
         budget = Total(rng.uniform(1, 9, 400), at_most=70)
         yield "a budget", _max_min(generate("gkd", 400, 2, seed=seed, dimensions=2), 25, budget)
 
 
 def _sums_to_bound() -> Cases:
     for seed in range(3):
-        yield "random", generate("mdg-b", 400, 8, seed=seed)
-        yield "points", generate("gkd", 1500, 60, seed=seed, dimensions=30)
+        yield "random", generate("mdg-b", 1400, 6, seed=seed)
+        points = np.random.default_rng(seed).normal(size=(1400, 64))
+        yield "unit vectors", Problem.from_points(points, 12, "cosine")
+
+
+def _tight_rules() -> Cases:
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        costs = rng.lognormal(0, 1, 150)
+        sizes = rng.integers(1, 40, 150)
+        rules = {
+            "one from each group": Quota(np.arange(150) % 8, at_least=1),
+            "a tight budget": Total(costs, at_most=2 * np.sort(costs)[:8].sum()),
+            "an exact total": Total(sizes, at_least=70, at_most=70),
+        }
+        for (kind, rule), family in product(rules.items(), ("gkd", "mdg-b")):
+            matrix = generate(family, 150, 8, seed=seed).distances
+            yield kind, Problem.from_distances(matrix, 8, constraints=rule)
 
 
 def _queries() -> Cases:
-    for seed, n in product(range(20), (200, 2000)):
+    for seed, (n, k), spread in product(
+        range(6), [(200, 10), (2000, 10), (2000, 40)], (0.05, 0.005)
+    ):
         rng = np.random.default_rng(seed)
-        vectors = (rng.normal(size=(n, 128)) * np.arange(1, 129) ** -0.5).astype(np.float32)
-        relevance = rng.normal(0.5, 0.05, n)
-        problem = Problem.from_points(vectors, 10, "cosine", scores=relevance, score_weight=4.5)
-        yield f"10 of {n:,}", problem
+        topics = rng.normal(size=(20, 128))[rng.integers(20, size=n)]
+        vectors = (topics + rng.normal(size=(n, 128))) * np.arange(1, 129) ** -0.5
+        options = {"scores": rng.normal(0.5, spread, n), "score_weight": (k - 1) / 2}
+        yield (
+            f"{k} of {n:,}",
+            Problem.from_points(vectors.astype(np.float32), k, "cosine", **options),
+        )
 
 
 def _thresholds_to_bound() -> Cases:
@@ -222,6 +248,7 @@ WORKLOADS = {
     "parts": Workload(_embeddings, "auto", "value", 3, seeds=2),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
     "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
+    "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),
     "bound": Workload(_sums_to_bound, "bnb", "gap", 2),
     "cuts": Workload(_sums_for_cuts, "milp-cuts", "proof", 3),
     "max-min-proof": Workload(_thresholds_to_prove, "bnb", "proof", 3),

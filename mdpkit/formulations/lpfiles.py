@@ -47,6 +47,8 @@ def export(
         of ordinary data, and -1 for an MPS file.
     """
     path = Path(path)
+    if problem.criterion not in DEFAULT_MODELS:
+        raise InputError(f"no model is for {problem.criterion}")
     name = DEFAULT_MODELS[problem.criterion] if model is None else model
     name = one_of("model", name, [*OBJECTIVES, "threshold"])
     suffix = path.suffix.lower()

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from functools import cache
 
 import numpy as np
 import pytest
@@ -34,18 +33,12 @@ def able_to_solve(objective):
 SUM_SOLVERS = able_to_solve("max-sum")
 CASES = [(name, each) for each in ("max-sum", "max-min") for name in able_to_solve(each)]
 MODELS = [name for name in SOLVERS if name.startswith("milp") or name == "quadratic"]
+HEURISTICS = ["greedy", "tabu", "obma", "anneal"]  # Any other is held to proving.
 SEARCHES = ["tabu", "obma", "anneal", "auto"]
 every_solver = pytest.mark.parametrize(("solver", "objective"), CASES)
 every_long_solver = pytest.mark.parametrize(
     ("solver", "objective"), [case for case in CASES if case[0] != "greedy"]
 )
-
-
-@cache
-def is_exact(solver, objective="max-sum"):
-    """A solver that ever proves anything is held to all that exact solvers promise."""
-    result = mdpkit.solve(instance("mdg-b", 12, 4, objective), solver, max_iterations=20_000)
-    return result.status == "optimal" and solver != "greedy"
 
 
 def cold(solver):
@@ -61,10 +54,6 @@ def hard_problem(objective):
     )
 
 
-def test_the_exact_solvers_are_recognised():
-    assert {name for name in SUM_SOLVERS if is_exact(name)} >= {"auto", "bnb", "milp-glover"}
-
-
 @pytest.mark.parametrize("solver", SUM_SOLVERS)
 def test_against_brute_force(solver, thorough):
     for seed in range(330 if thorough else 11 if solver in MODELS else 44):
@@ -72,8 +61,8 @@ def test_against_brute_force(solver, thorough):
         oracle = BruteForce(problem)
         options = {"max_iterations": 20_000, "seed": seed, "initial": oracle.worst}
         result = mdpkit.solve(problem, cold(solver), **options)
-        oracle.check(result, 1e-6 if solver in MODELS else 1e-9)
-        if is_exact(solver):
+        oracle.check(result, solver)
+        if solver not in HEURISTICS:
             assert (result.status, result.stop_reason) == ("optimal", "proof"), problem
         elif solver != "greedy":
             assert oracle.shortfall(result.selected) <= 1e-7, problem
@@ -90,9 +79,9 @@ def test_ugly_data_gets_no_false_claim(solver, objective, constrained, thorough)
                 mdpkit.solve(problem, solver)
         elif oracle.sets:
             options = {"max_iterations": 5000, "seed": seed, "initial": oracle.sets[-1]}
-            oracle.check(mdpkit.solve(problem, cold(solver), **options))
+            oracle.check(mdpkit.solve(problem, cold(solver), **options), solver)
         else:
-            proves = is_exact(solver, objective)
+            proves = solver not in HEURISTICS
             with pytest.raises(InfeasibleError if proves else (InfeasibleError, NoSolutionError)):
                 mdpkit.solve(problem, solver, max_iterations=5000)
 
@@ -113,9 +102,9 @@ def test_every_m(solver, objective):
 def test_the_smallest_limits_still_give_a_valid_answer(solver, objective, limit):
     problem = instance("som", 12, 5, objective)
     result = mdpkit.solve(problem, solver, **limit)
-    Enumeration(problem).check(result)
-    if objective == "max-sum" or is_exact(solver, objective):
-        assert (result.bound is not None) == is_exact(solver, objective)
+    Enumeration(problem).check(result, solver)
+    if objective == "max-sum" or solver not in HEURISTICS:
+        assert (result.bound is not None) == (solver not in HEURISTICS)
     assert result.iterations <= limit.get("max_iterations", np.inf)
 
 
@@ -129,7 +118,7 @@ def test_a_time_limit_ends_a_hard_problem(solver, objective):
         callback=lambda now: readings.append(now.seconds),
     )
     assert (result.status, result.stop_reason) == ("feasible", "time")
-    assert not is_exact(solver, objective) or result.bound > result.objective
+    assert solver in HEURISTICS or result.bound > result.objective
     # A solver that went on would keep reporting. An outside solver gets a moment to hand in its set.
     assert sum(seconds > 0.4 for seconds in readings) <= (15 if solver in MODELS else 1)
 

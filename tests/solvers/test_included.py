@@ -32,7 +32,7 @@ def checked_status(problem, solver, oracle, is_exact=True):
             mdpkit.solve(problem, solver, max_iterations=500)
         return "infeasible"
     result = mdpkit.solve(problem, solver, max_iterations=20_000 if is_exact else 500)
-    oracle.check(result)
+    oracle.check(result, solver)
     return result.status
 
 

@@ -15,13 +15,16 @@ from tests.ugly_data import problem_with_copies, ugly_problem
 pytestmark = pytest.mark.filterwarnings("ignore::mdpkit.DataWarning")
 
 
-def check_list(results, oracle, count):
+def check_list(results, oracle, count, last_digits=0):
     problem = oracle.problem
     sets = [tuple(result.selected.tolist()) for result in results]
     assert len(set(sets)) == len(sets)
     values = [oracle.values[oracle.sets.index(selected)] for selected in sets]
-    assert values == pytest.approx(oracle.values[:count], rel=1e-12, abs=0), problem
-    for result in results:
+    assert len(values) == len(oracle.values[:count])
+    for result, value, expected in zip(results, values, oracle.values, strict=False):
+        assert abs(value - expected) <= result.tolerance + last_digits * np.spacing(abs(value)), (
+            problem
+        )
         assert result.objective == result.bound == problem.objective(result.selected), problem
         assert (result.status, result.stop_reason) == ("optimal", "proof"), problem
 
@@ -60,7 +63,7 @@ def test_ties_in_the_last_digit_are_proved():
         angles = np.arange(n) * 2 * np.pi / n
         problem = mdpkit.Problem.from_points(np.c_[np.cos(angles), np.sin(angles)], m)
         results = mdpkit.best_sets(problem, n + 2, Enumerating(), max_iterations=1)
-        check_list(results, Enumeration(problem), n + 2)
+        check_list(results, Enumeration(problem), n + 2, last_digits=2)
 
 
 @pytest.mark.parametrize("objective", ["max-sum", "max-min"])

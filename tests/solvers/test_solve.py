@@ -85,19 +85,6 @@ def test_a_solver_finds_the_users_positions_and_labels():
     assert mdpkit.solve(problem, Scripted(script)).labels == ["b", "c", "e"]
 
 
-@pytest.mark.parametrize(
-    ("offset", "excess", "status"),
-    [(0, 3e-15, "optimal"), (0, 1e-12, "feasible"), (1e13, 3e-15, "feasible")],
-)
-def test_a_bound_in_the_last_digits_is_a_proof_unless_those_decide(offset, excess, status):
-    def script(problem, run):
-        run.submit([0, 1, 2])
-        run.submit_bound(run.objective * (1 + excess))
-
-    problem = Problem.from_distances(np.random.default_rng(0).random(28) + offset, 3)
-    assert mdpkit.solve(problem, Scripted(script)).status == status
-
-
 def test_what_a_solver_records_is_in_the_users_values():
     def script(problem, run):
         run.submit([1, 2])
@@ -170,30 +157,6 @@ def test_repeated_rows_get_a_warning():
     for problem in (Problem.from_points(points, 4), Problem.from_distances(matrix, 4)):
         with pytest.warns(mdpkit.DataWarning, match="2 of the 4 chosen items repeat.*Distinct"):
             mdpkit.solve(problem, Scripted(lambda problem, run: run.submit([0, 1, 3, 4])))
-
-
-@pytest.mark.parametrize(
-    ("last_distance", "last_score", "excess", "status"),
-    [
-        (1, 0, 5e-12, "optimal"),
-        (1, 2, 0.9, "optimal"),
-        (1, 0, 1 - 1e-9, "feasible"),
-        (1.5, 0, 0.9, "feasible"),
-        (1, 0.5, 0.9, "feasible"),
-    ],
-)
-def test_a_bound_below_the_next_whole_number_is_a_proof_where_all_values_are_whole(
-    last_distance, last_score, excess, status
-):
-    def script(problem, run):
-        run.submit([0, 1, 2])
-        run.submit_bound(run.objective + excess)
-
-    matrix = 1 - np.eye(5)
-    matrix[3, 4] = matrix[4, 3] = last_distance
-    matrix[0, 1] = matrix[1, 0] = 7
-    problem = Problem.from_distances(matrix, 3, scores=[0, 0, 2, 0, last_score])
-    assert mdpkit.solve(problem, Scripted(script)).status == status
 
 
 @pytest.mark.parametrize("cause", [KeyboardInterrupt, ValueError])

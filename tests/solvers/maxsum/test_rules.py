@@ -1,7 +1,5 @@
 """The heuristics under constraints, against brute force and at sizes beyond a matrix."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -54,7 +52,8 @@ def has_better_swap(problem, selected):
 def test_tabu_reaches_the_optimum_of_small_ugly_problems(thorough):
     for problem, truth in feasible_problems(3000 if thorough else 60):
         result = mdpkit.solve(problem, "tabu:moves=500", max_iterations=3000)
-        truth.check(replace(result, status="optimal", bound=result.objective))
+        truth.check(result)
+        assert truth.shortfall(result.selected) <= 1e-6 * truth._ordinary_spread(), problem
 
 
 @pytest.mark.parametrize("form", ["add", "drop"])

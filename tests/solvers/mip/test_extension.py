@@ -72,7 +72,7 @@ def test_against_brute_force(name, thorough):
         solve = partial(mdpkit.solve, problem, solver, max_iterations=20_000, initial=best)
         if kept:
             result = solve()
-            enumeration.check(result)
+            enumeration.check(result, "milp")
             statuses.append(result.status)
         else:
             with pytest.raises(InfeasibleError):

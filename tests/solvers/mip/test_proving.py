@@ -33,7 +33,7 @@ def test_ugly_data_under_random_constraints(solver, thorough):
                 mdpkit.solve(problem, spec, max_iterations=20_000)
             continue
         result = mdpkit.solve(problem, spec, max_iterations=20_000, seed=seed)
-        enumeration.check(result)
+        enumeration.check(result, solver)
         statuses.append(result.status)
     assert statuses.count("optimal") >= (1 if solver in MAX_MIN else 0.97) * len(statuses)
 
@@ -155,4 +155,6 @@ def test_a_relaxation_that_neglects_small_distances_gives_no_false_bound():
     problem = ugly_problem(85, largest=9)
     assert problem.distances.max() > 1e12
     truth = Enumeration(problem)
-    truth.check(mdpkit.solve(problem, "milp-glover:warm_start=false", initial=truth.sets[-1]))
+    truth.check(
+        mdpkit.solve(problem, "milp-glover:warm_start=false", initial=truth.sets[-1]), "milp"
+    )

@@ -7,9 +7,7 @@ import numpy as np
 from mdpkit.solvers.graphs import bitsets
 from mdpkit.solvers.graphs.trees import branching
 from mdpkit.solvers.graphs.trees.cover import empty_cover
-from mdpkit.solvers.graphs.trees.reductions import Trail, chosen_items, empty_worklist
-
-_TRAIL_ROOM = 1 << 18  # Changed words and witnesses. Past it, no more funnels are folded.
+from mdpkit.solvers.graphs.trees.reductions import chosen_items, empty_trail, empty_worklist
 
 
 class CoverTree:
@@ -36,12 +34,7 @@ class CoverTree:
         self._worklist = empty_worklist(words)
         self._stack.free[0] = self._worklist.pending[:] = bitsets.from_flags(np.ones(n, bool))
         self._cover = empty_cover(n, words)
-        self._trail = Trail(
-            taken=np.empty((levels, 3), np.int64),
-            witnesses=np.empty(_TRAIL_ROOM, np.int64),
-            changes=np.empty((_TRAIL_ROOM, 3), np.int64),
-            lengths=np.zeros(3, np.int64),
-        )
+        self._trail = empty_trail(levels)
 
     @property
     def is_refuted(self) -> bool:

@@ -22,6 +22,7 @@ _DEGREES = 64  # Items with more conflicts share the last credit.
 _TEST_PRICE = 64  # An item that is passed over earns 1, so tests never stop for good.
 _REWARD = 10 * _TEST_PRICE
 _MOST_CREDIT = 200 * _TEST_PRICE
+_TRAIL_ROOM = 1 << 18  # Changed words and witnesses. Past it, no more funnels are folded.
 
 
 class Worklist(NamedTuple):
@@ -51,6 +52,15 @@ def empty_worklist(words: int) -> Worklist:
     pending, neighbours, others = np.zeros((3, words), np.int64)
     return Worklist(
         pending, np.zeros(1, np.int64), np.full(_DEGREES, _MOST_CREDIT), neighbours, others
+    )
+
+
+def empty_trail(most_taken: int) -> Trail:
+    return Trail(
+        taken=np.empty((most_taken, 3), np.int64),
+        witnesses=np.empty(_TRAIL_ROOM, np.int64),
+        changes=np.empty((_TRAIL_ROOM, 3), np.int64),
+        lengths=np.zeros(3, np.int64),
     )
 
 

@@ -4,6 +4,7 @@ import math
 
 import pyomo.environ as pyo
 import pytest
+from pyomo.opt import SolverResults
 
 import mdpkit
 from mdpkit import InputError, Problem, formulations
@@ -70,3 +71,11 @@ def test_without_an_miqp_solver_the_linear_models_are_named(monkeypatch):
         solve_here()
     with pytest.raises(InputError, match="milp-glover"):
         mdpkit.solve(LINE, "quadratic:backend=highs")
+
+
+def test_a_failed_solve_gives_no_bound():
+    results = SolverResults()
+    results.solver.termination_condition = pyo.TerminationCondition.error
+    results.problem.upper_bound = 1.0
+    outcome = miqp._outcome(results, formulations.quadratic(LINE), LIMITS, lambda message: None)
+    assert (outcome.status, outcome.bound) == (Status.FAILED, math.inf)
