@@ -41,6 +41,26 @@ _SHARED_TABU = """
 
 KEPT = [
     Mechanism(
+        "a relaxation of its own without rules",
+        ["proof"],
+        [(_SUM_TREE, "if len(rows.lower):", "if True:")],
+    ),
+    Mechanism(
+        "a kernel for the nearest picks",
+        ["pools"],
+        _setting("farthest/nearest.py", "_MAX_KERNEL_DIMENSIONS", "64", "0"),
+    ),
+    Mechanism(
+        "restarts among many points",
+        ["pools"],
+        _setting("maxmin/clustering/pools.py", "largest_restarted_set: int", "100", "0"),
+    ),
+    Mechanism(
+        "relocation",
+        ["pools"],
+        [("maxmin/clustering/pools.py", "moved = self._relocate(around)", "moved = 0")],
+    ),
+    Mechanism(
         "annealing before tabu search",
         ["search", "large-search"],
         [
@@ -107,7 +127,7 @@ KEPT = [
     ),
     Mechanism(
         "passes with a floor",
-        ["proof", "bound"],
+        ["proof", "small-m-proof", "bound"],
         _setting("maxsum/exact/passes.py", "first_stride: float", "0.15", "1"),
     ),
     Mechanism(

@@ -133,8 +133,9 @@ def _rows_to_prove() -> Cases:
         towns = rng.random((40, 4))[rng.integers(40, size=900)] + rng.normal(0, 0.03, (900, 4))
         quota = Quota(rng.choice(6, 900, p=[0.7, 0.2, 0.04, 0.03, 0.02, 0.01]), at_least=3)
         yield "a quota on clusters", _max_min(Problem.from_points(towns, 2), 20, quota)
-        quota = Quota(np.arange(300) % 15, at_least=1)
-        yield "one from each group", _max_min(generate("mdg-b", 300, 2, seed=seed), 15, quota)
+        random = generate("mdg-b", 140, 2, seed=seed)
+        yield "one from each group", _max_min(random, 14, Quota(np.arange(140) % 14, at_least=1))
+        yield "a loose quota", _max_min(random, 14, Quota(np.arange(140) % 2, at_least=3))
         budget = Total(rng.uniform(1, 9, 400), at_most=70)
         yield "a budget", _max_min(generate("gkd", 400, 2, seed=seed, dimensions=2), 25, budget)
 
@@ -144,6 +145,11 @@ def _sums_to_bound() -> Cases:
         yield "random", generate("mdg-b", 1400, 6, seed=seed)
         points = np.random.default_rng(seed).normal(size=(1400, 64))
         yield "unit vectors", Problem.from_points(points, 12, "cosine")
+
+
+def _few_of_many() -> Cases:
+    for seed, (n, m) in product(range(3), [(200, 9), (300, 8), (500, 7)]):
+        yield "random", generate("mdg-b", n, m, seed=seed)
 
 
 def _tight_rules() -> Cases:
@@ -242,13 +248,14 @@ def _points_to_traverse() -> Cases:
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
     "large-search": Workload(_large_matrices, "auto", "value", 1.5, seeds=4),
-    "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=3),
+    "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
     "parts": Workload(_embeddings, "auto", "value", 3, seeds=2),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
     "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),
+    "small-m-proof": Workload(_few_of_many, "bnb", "proof", 6),
     "bound": Workload(_sums_to_bound, "bnb", "gap", 2),
     "cuts": Workload(_sums_for_cuts, "milp-cuts", "proof", 3),
     "max-min-proof": Workload(_thresholds_to_prove, "bnb", "proof", 3),
