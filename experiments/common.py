@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from mdpkit.benchmark.campaign.machine import environment
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("MDPKIT_TEST_DATA", ROOT.parent / "shared"))
@@ -27,7 +27,7 @@ print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM"
 
 def table(rows: pd.DataFrame | list, columns: list[str] | None = None) -> str:
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, columns=columns)
-    text = Table("", "", frame, in_full=_IN_FULL).markdown()
+    text = ReportTable("", "", frame, in_full=_IN_FULL).markdown()
     return re.sub(r"\\([][`])", r"\1", text)  # The text is our own, so its links and code stay.
 
 

@@ -10,7 +10,7 @@ from matplotlib.image import imread
 
 from experiments.common import ROOT
 from mdpkit.benchmark import compare
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 from mdpkit.benchmark.reporting.writing import write_report
 from mdpkit.plots import style
 
@@ -19,7 +19,7 @@ TIME_LIMIT = 0.5
 _LINE_CHARACTERS = 150
 
 
-def draw_table(table: Table, ax: Axes) -> None:
+def draw_table(table: ReportTable, ax: Axes) -> None:
     """Set the table in a fixed-width font, as a terminal would."""
     rows = [table.headings, *table.cells]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

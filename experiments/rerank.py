@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 import mdpkit
 from experiments.common import DATA, RESULTS, table, write_page
 from mdpkit.plots import style
-from mdpkit.solvers.reranking.scaling import rescaled
+from mdpkit.solvers.reranking import rescaled
 
 PICKS = 10
 POOL = 100

@@ -5,10 +5,13 @@ import shlex
 import shutil
 from glob import glob
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from mdpkit.cli import main
+from mdpkit.model.objectives import OBJECTIVES
+from mdpkit.solvers.dispatch import ALGORITHMS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -19,6 +22,8 @@ PAGES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@patch.dict(OBJECTIVES)  # An example registers one.
+@patch.dict(ALGORITHMS)
 def test_examples_and_links(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "instances", tmp_path / "instances")
     monkeypatch.chdir(tmp_path)

@@ -41,26 +41,6 @@ _SHARED_TABU = """
 
 KEPT = [
     Mechanism(
-        "a relaxation of its own without rules",
-        ["proof"],
-        [(_SUM_TREE, "if len(rows.lower):", "if True:")],
-    ),
-    Mechanism(
-        "a kernel for the nearest picks",
-        ["pools"],
-        _setting("farthest/nearest.py", "_MAX_KERNEL_DIMENSIONS", "64", "0"),
-    ),
-    Mechanism(
-        "restarts among many points",
-        ["pools"],
-        _setting("maxmin/clustering/pools.py", "largest_restarted_set: int", "100", "0"),
-    ),
-    Mechanism(
-        "relocation",
-        ["pools"],
-        [("maxmin/clustering/pools.py", "moved = self._relocate(around)", "moved = 0")],
-    ),
-    Mechanism(
         "annealing before tabu search",
         ["search", "large-search"],
         [
@@ -92,6 +72,11 @@ KEPT = [
         "rebuilding between parts",
         ["parts"],
         _setting("maxsum/parts.py", "rebuilt: int", "100", "0"),
+    ),
+    Mechanism(
+        "a relaxation of its own without rules",
+        ["proof"],
+        [(_SUM_TREE, "if len(rows.lower):", "if True:")],
     ),
     Mechanism("the eigenvalue kernel", ["proof"], _LAPACK_IN_KERNELS),
     Mechanism(
@@ -182,17 +167,6 @@ KEPT = [
         [(_ROW_TREE, "assign(worklist.pending, free)", "worklist.pending[:] = 0")],
     ),
     Mechanism(
-        "covers of single groups",
-        ["row-proof"],
-        [
-            (
-                "graphs/trees/propagation.py",
-                "if deficit > 0 and first_of",
-                "if deficit < -1e9 and first_of",
-            )
-        ],
-    ),
-    Mechanism(
         "the cover tree under rules",
         ["row-proof"],
         _setting("graphs/trees/tree.py", "_ROW_TREE_SHARE", "2.0", "float('inf')"),
@@ -209,6 +183,21 @@ KEPT = [
         "dropping as a start",
         ["most-items"],
         _setting("maxmin/start.py", "_SIZES_FOR_DROPPING", "range(2_000, 20_001)", "range(0)"),
+    ),
+    Mechanism(
+        "a kernel for the nearest picks",
+        ["pools"],
+        _setting("farthest/nearest.py", "_MAX_KERNEL_DIMENSIONS", "64", "0"),
+    ),
+    Mechanism(
+        "restarts among many points",
+        ["pools"],
+        _setting("maxmin/clustering/pools.py", "largest_restarted_set: int", "100", "0"),
+    ),
+    Mechanism(
+        "relocation",
+        ["pools"],
+        [("maxmin/clustering/pools.py", "moved = self._relocate(around)", "moved = 0")],
     ),
     Mechanism(
         "surveying the elite again",
@@ -305,3 +294,17 @@ REMOVED = [
         ),
     ]
 ]
+REMOVED.append(
+    Mechanism(
+        "covers of single groups",
+        ["row-proof"],
+        [
+            (
+                "graphs/trees/propagation.py",
+                "if deficit > 0 and first_of",
+                "if deficit < -1e9 and first_of",
+            )
+        ],
+        "9358858",
+    )
+)

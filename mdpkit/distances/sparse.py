@@ -95,7 +95,7 @@ class SparseRows(Distances):
             return np.ascontiguousarray(self.block(columns, rows).T)
         block = np.zeros((len(first), len(second)))
         table = self.table
-        csr = sparse_kernels.Table(table.indptr, table.indices, table.data, table.shape[1])
+        csr = sparse_kernels.SparseTable(table.indptr, table.indices, table.data, table.shape[1])
         sparse_kernels.differences(csr, self.sizes, _form(self.metric), first, second, block)
         if self.metric == "euclidean":
             np.sqrt(block, out=block)

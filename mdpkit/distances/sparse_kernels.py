@@ -14,7 +14,7 @@ SQUARES, MAGNITUDES, MISMATCHES = range(3)
 _FEW_DIGITS_LEFT = 1e-2
 
 
-class Table(NamedTuple):
+class SparseTable(NamedTuple):
     """The arrays of a CSR matrix whose columns are sorted."""
 
     starts: np.ndarray
@@ -33,7 +33,7 @@ def _overlap(a: float, b: float, form: int) -> float:
 
 
 @kernel
-def _direct_difference(table: Table, first: int, second: int, form: int) -> float:
+def _direct_difference(table: SparseTable, first: int, second: int, form: int) -> float:
     """Column by column, for rows so alike that the subtraction would leave few digits."""
     i = table.starts[first]
     j = table.starts[second]
@@ -54,7 +54,7 @@ def _direct_difference(table: Table, first: int, second: int, form: int) -> floa
 
 @allocating_kernel
 def differences(
-    table: Table,
+    table: SparseTable,
     sizes: np.ndarray,
     form: int,
     rows: np.ndarray,

@@ -25,7 +25,7 @@ class Anneal:
     population : int
         How many sets are kept.
     sweeps : int or None
-        The length of the first population's coolings, which also sets that of its tabu searches.
+        The length of the first population's annealings, which also sets that of its tabu searches.
         With None it grows with m, as in `auto`.
     growth : float
         By what factor each population's searches are longer than the last's.

@@ -13,7 +13,7 @@ from mdpkit import InputError
 from mdpkit.benchmark import friedman, load_runs, nemenyi, report, wilcoxon
 from mdpkit.benchmark.reporting.selector_contents import selector_contents
 from mdpkit.benchmark.reporting.solver_contents import solver_contents
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 from tests.benchmark.stored import proof, run, save, selector_campaign, solver_campaign
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -138,7 +138,7 @@ def test_text_that_is_not_utf_8_is_shown_as_escapes(tmp_path):
     ],
 )
 def test_decimals_line_up(numbers, shown):
-    assert [cell for (cell,) in Table("", "", pd.DataFrame({"x": numbers})).cells] == shown
+    assert [cell for (cell,) in ReportTable("", "", pd.DataFrame({"x": numbers})).cells] == shown
 
 
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")
@@ -156,7 +156,7 @@ def test_names_stay_text(tmp_path):
     for path in folder.iterdir():
         path.write_text(path.read_text().replace('"rough"', json.dumps(HOSTILE)))
     assert "<script>" not in report(folder).read_text(encoding="utf-8")
-    table = Table("", "", pd.DataFrame({"name": [HOSTILE], "lead": [-1]}))
+    table = ReportTable("", "", pd.DataFrame({"name": [HOSTILE], "lead": [-1]}))
     assert table.csv().splitlines()[1] == f"'{HOSTILE},-1"
     assert (
         r"=\textless{}script\textgreater{}\_a\&b\textbar{}\$x\textasciicircum{}\$ & -1"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from mdpkit.benchmark import statistics
 from mdpkit.benchmark.campaign.store import Campaign
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 from mdpkit.errors import InputError
 
 
@@ -26,7 +26,7 @@ class Picture:
 class Section:
     """One question of a report: its main table, and the figures beside it."""
 
-    table: Table
+    table: ReportTable
     pictures: list[Picture] = field(default_factory=list)
 
 
@@ -38,10 +38,10 @@ class Contents:
     verdict: list[str]
     alerts: list[str]
     sections: list[Section]
-    details: list[Table]
+    details: list[ReportTable]
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ReportTable]:
         return [*(section.table for section in self.sections), *self.details]
 
     @property
@@ -63,7 +63,7 @@ def chosen_runs(
 
 def significance_tables(
     name: str, measure: str, scores: pd.DataFrame, unit: str, control: str | None
-) -> list[Table]:
+) -> list[ReportTable]:
     """The tests on `scores`, where higher is better, if there are enough of them.
 
     `unit` says what the rows are. A `control` that is no column here leaves all pairs tested.
@@ -82,7 +82,7 @@ def significance_tables(
             f" Some runs are missing on {len(scores) - complete:,} of them: each pair is tested on "
             "those that it shares, and Friedman's test takes only the complete ones."
         )
-    tables = [Table(f"wilcoxon-{name}", f"Wilcoxon: {measure}", pairs, note)]
+    tables = [ReportTable(f"wilcoxon-{name}", f"Wilcoxon: {measure}", pairs, note)]
     if not math.isnan(p := statistics.friedman(scores)):
         ranks = statistics.nemenyi(scores).rename(columns="vs {}".format)
         ranks.insert(0, "mean rank", statistics.mean_ranks(scores))
@@ -91,14 +91,14 @@ def significance_tables(
             "Rank 1 is best; the other columns are Nemenyi's p-values."
         )
         title = f"Friedman and Nemenyi: {measure}"
-        tables.append(Table(f"friedman-{name}", title, ranks.reset_index(), note))
+        tables.append(ReportTable(f"friedman-{name}", title, ranks.reset_index(), note))
     return tables
 
 
-def error_tables(runs: pd.DataFrame, keys: list[str], name: str, title: str) -> list[Table]:
+def error_tables(runs: pd.DataFrame, keys: list[str], name: str, title: str) -> list[ReportTable]:
     """A table that counts the runs with each error, if any has one."""
     counts = runs.groupby([*keys, "error"], sort=False).size().reset_index(name="runs")
-    return [] if counts.empty else [Table(name, title, counts)]
+    return [] if counts.empty else [ReportTable(name, title, counts)]
 
 
 def environment_alerts(campaign: Campaign) -> list[str]:

@@ -19,7 +19,7 @@ from mdpkit.benchmark.reporting.contents import (
     significance_tables,
 )
 from mdpkit.benchmark.reporting.selector_verdict import selector_verdict
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 from mdpkit.benchmark.selectors.evaluation import ALL_ROWS
 from mdpkit.benchmark.selectors.leads import FOLD, estimate, leads, on_shared_folds, scored_runs
 from mdpkit.benchmark.statistics import least_rows_for_significance
@@ -62,7 +62,7 @@ def selector_contents(
     over_random = leads(runs, scoring)
     pictures: list[Picture] = []
     alerts = []
-    details = [Table("datasets", "Each data set", cells.reset_index()), *_class_tables(runs)]
+    details = [ReportTable("datasets", "Each data set", cells.reset_index()), *_class_tables(runs)]
     for number, (classifier, own) in enumerate(runs.groupby("classifier", sort=False), 1):
         tag = f"{number}-{re.sub('[^a-z0-9]+', '_', str(classifier).lower())[:20]}"  # For files.
         details += _test_tables(own, scoring, tag, control)
@@ -89,7 +89,7 @@ def _each_dataset(runs: pd.DataFrame, scoring: str) -> pd.DataFrame:
     return cells.rename(columns=_TIMES)
 
 
-def _summary_table(runs: pd.DataFrame, scoring: str) -> Table:
+def _summary_table(runs: pd.DataFrame, scoring: str) -> ReportTable:
     keys = ["classifier", "method"]
     failed = runs.groupby(keys, sort=False)["failed"].sum()
     groups = _each_dataset(on_shared_folds(runs), scoring).groupby(keys, sort=False)
@@ -99,17 +99,17 @@ def _summary_table(runs: pd.DataFrame, scoring: str) -> Table:
     brief = ["classifier", "method", scoring, "sd", "reduction", "selection s"]
     if scoring == "accuracy":  # Beside another score, it would seem to be made from that one.
         brief.insert(-1, "effectiveness")
-    return Table("summary", "Summary", frame.reset_index(), _SUMMARY_NOTE, brief=tuple(brief))
+    return ReportTable("summary", "Summary", frame.reset_index(), _SUMMARY_NOTE, brief=tuple(brief))
 
 
-def _leads_table(over_random: pd.DataFrame, scoring: str) -> Table:
+def _leads_table(over_random: pd.DataFrame, scoring: str) -> ReportTable:
     names = {"score": scoring, "random": "random rows", "error": "standard error", "p": "p, Holm"}
     is_uneven = over_random["data sets"].nunique() > 1
     coverage = ["data sets"] if is_uneven else []
     # A mean without the hard folds would flatter. The lead is paired, and so stays fair.
     over_random = over_random.copy()
     over_random.loc[over_random["unpaired"] > 0, ["score", "random"]] = math.nan
-    return Table(
+    return ReportTable(
         "random",
         "Against random rows of the same size",
         over_random.rename(columns=names),
@@ -142,7 +142,9 @@ def _unequal_terms(runs: pd.DataFrame) -> list[str]:
     ]
 
 
-def _test_tables(runs: pd.DataFrame, scoring: str, tag: str, control: str | None) -> list[Table]:
+def _test_tables(
+    runs: pd.DataFrame, scoring: str, tag: str, control: str | None
+) -> list[ReportTable]:
     blocks = ["dataset"]
     unit = "data sets"
     if runs["dataset"].nunique() < least_rows_for_significance(1):
@@ -158,7 +160,7 @@ def _test_tables(runs: pd.DataFrame, scoring: str, tag: str, control: str | None
     return tables
 
 
-def _class_tables(runs: pd.DataFrame) -> list[Table]:
+def _class_tables(runs: pd.DataFrame) -> list[ReportTable]:
     keys = ["dataset", "class", "classifier", "method"]
     rows = [
         run | counts | {"class": label}
@@ -178,7 +180,7 @@ def _class_tables(runs: pd.DataFrame) -> list[Table]:
     if "proved" in counts:
         is_proved = counts["proved"].astype(float)
         rates["proved %"] = 100 * is_proved.groupby([counts[key] for key in keys]).mean()
-    return [Table("classes", "Each class", rates.reset_index(), _CLASSES_NOTE)]
+    return [ReportTable("classes", "Each class", rates.reset_index(), _CLASSES_NOTE)]
 
 
 def _pictures(runs: pd.DataFrame, scoring: str, tag: str) -> list[Picture]:

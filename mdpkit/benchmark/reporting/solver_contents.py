@@ -19,7 +19,7 @@ from mdpkit.benchmark.reporting.contents import (
 )
 from mdpkit.benchmark.reporting.solver_alerts import solver_alerts
 from mdpkit.benchmark.reporting.solver_verdict import finding_scores, proving_scores, solver_verdict
-from mdpkit.benchmark.reporting.tables import Table
+from mdpkit.benchmark.reporting.tables import ReportTable
 from mdpkit.benchmark.solvers import measures
 from mdpkit.benchmark.solvers.measures import SOLVER
 from mdpkit.benchmark.solvers.scoring import scored_runs, time_charged
@@ -55,7 +55,7 @@ _AGAINST_TARGET = [
 _TEST_FILES = {"time to proof": "proof", "deviation": "gap", "time to target": "time"}
 _FIGURE_INCHES = (4.6, 3.3)
 _MARGIN_INCHES = 1.0  # Beside a legend, for the axis on the left.
-_Part = TypeVar("_Part", Table, Picture)
+_Part = TypeVar("_Part", ReportTable, Picture)
 
 
 def solver_contents(
@@ -79,7 +79,7 @@ def solver_contents(
     limit = time_charged(campaign)
     verdict: list[str] = []
     sections: list[Section] = []
-    details: list[Table] = []
+    details: list[ReportTable] = []
     # Solvers are compared only with those that solve the same problem. The plain one comes first.
     for number, (extension, own) in enumerate(runs.groupby("extension"), 1):
         marked = partial(_marked, number=number, extension=extension)
@@ -118,9 +118,9 @@ def _sections(runs: pd.DataFrame, limit: float) -> list[Section]:
     return sections
 
 
-def _proving_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> Table:
+def _proving_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> ReportTable:
     shift = measures.time_shift(limit)
-    return Table(
+    return ReportTable(
         name,
         title,
         frame,
@@ -131,11 +131,11 @@ def _proving_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> 
     )
 
 
-def _finding_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> Table:
+def _finding_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> ReportTable:
     note = _FINDING_NOTE.format(limit=limit)
     note += _WARM_NOTE if any(frame["warm start"]) else ""
     note += _READING_NOTE if frame["reading s"].notna().any() else ""
-    return Table(
+    return ReportTable(
         name,
         title,
         frame,
@@ -148,7 +148,7 @@ def _finding_table(name: str, title: str, frame: pd.DataFrame, limit: float) -> 
     )
 
 
-def _set_tables(runs: pd.DataFrame, limit: float) -> list[Table]:
+def _set_tables(runs: pd.DataFrame, limit: float) -> list[ReportTable]:
     if runs["set"].nunique() < 2:
         return []
 
@@ -166,7 +166,7 @@ def _set_tables(runs: pd.DataFrame, limit: float) -> list[Table]:
     return tables
 
 
-def _test_tables(runs: pd.DataFrame, control: str | None) -> list[Table]:
+def _test_tables(runs: pd.DataFrame, control: str | None) -> list[ReportTable]:
     scores: dict[str, pd.DataFrame] = {}
     if (provers := measures.prover_runs(runs))["proved"].any():
         scores |= proving_scores(provers)
@@ -181,9 +181,9 @@ def _test_tables(runs: pd.DataFrame, control: str | None) -> list[Table]:
     ]
 
 
-def _instance_tables(runs: pd.DataFrame) -> list[Table]:
+def _instance_tables(runs: pd.DataFrame) -> list[ReportTable]:
     tables = [
-        Table(
+        ReportTable(
             "instances",
             "Each instance",
             measures.each_instance(runs),
@@ -203,7 +203,9 @@ def _instance_tables(runs: pd.DataFrame) -> list[Table]:
         frame = measures.summary(runs, keys)
         optional = ("warm start",)
         tables.append(
-            Table(name, title, frame, _AT_THE_LIMIT_NOTE, optional=optional, renamed=_DEVIATIONS)
+            ReportTable(
+                name, title, frame, _AT_THE_LIMIT_NOTE, optional=optional, renamed=_DEVIATIONS
+            )
         )
     if runs["has target"].all():
         return tables
@@ -213,7 +215,7 @@ def _instance_tables(runs: pd.DataFrame) -> list[Table]:
     ]
 
 
-def _side_by_side(runs: pd.DataFrame) -> Table:
+def _side_by_side(runs: pd.DataFrame) -> ReportTable:
     is_plain = runs["extension"] == ""
     headings = runs["label"].where(is_plain, runs["label"] + ", with " + runs["extension"])
     labels = headings.groupby(runs["solver"], sort=False).first()
@@ -224,12 +226,12 @@ def _side_by_side(runs: pd.DataFrame) -> Table:
     renamed = {f"best of {solver}": label for solver, label in labels.items()}
     frame = best.reset_index()
     title = "Best values, side by side"
-    return Table(
+    return ReportTable(
         "best", title, frame, in_full=tuple(best), optional=("reference",), renamed=renamed
     )
 
 
-def _problems(runs: pd.DataFrame, campaign: Campaign) -> Table:
+def _problems(runs: pd.DataFrame, campaign: Campaign) -> ReportTable:
     rows = []
     for name in runs["instance"].unique():
         about = campaign.members["instances"][name]
@@ -249,7 +251,9 @@ def _problems(runs: pd.DataFrame, campaign: Campaign) -> Table:
         )
     optional = ("constraints", "included items' pairs", "best known", "status", "source")
     frame = pd.DataFrame(rows)
-    return Table("problems", "The problems", frame, in_full=("best known",), optional=optional)
+    return ReportTable(
+        "problems", "The problems", frame, in_full=("best known",), optional=optional
+    )
 
 
 def _proving_pictures(runs: pd.DataFrame, draw: Callable[..., Picture]) -> list[Picture]:

@@ -29,7 +29,7 @@ _MOST_DECIMALS = 5  # That a column spends to show its smallest number.
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A table of a report. The CSV file has every column of `frame`, under its own name.
 
     Attributes
@@ -68,7 +68,7 @@ class Table:
         columns = (_texts(column, name in self.in_full) for name, column in self._shown.items())
         return list(zip(*columns, strict=True))
 
-    def for_terminal(self) -> "Table":
+    def for_terminal(self) -> "ReportTable":
         """The table with only its `brief` columns."""
         return replace(self, frame=self.frame[list(self.brief)])
 

@@ -13,15 +13,7 @@ _ROW_ROUNDING = 1e-14  # Relative to the terms of a row.
 def conditioned(program: Program, size: int | None) -> Program:
     """`program` with no offset, outlier or extreme scale in its rows on items.
 
-    Parameters
-    ----------
-    program : Program
-    size : int or None
-        How many items every solution has, if that is fixed.
-
-    Returns
-    -------
-    Program
+    `size` is how many items every solution has, if that is fixed.
     """
     matrix = program.matrix
     unusual_entries = np.flatnonzero(np.abs(matrix.data) != 1)

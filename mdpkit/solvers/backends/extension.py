@@ -27,16 +27,7 @@ from mdpkit.solvers.backends.program import Program
 def extension_rows(extend: Callable[[Any], object], name: str, n: int) -> Program:
     """Call `extend` on a model of n items, and collect what it adds.
 
-    Parameters
-    ----------
-    extend : callable
-    name : str
-        The formulation's name. "pairwise" and "star" offer `y` beside `x`.
-    n : int
-
-    Returns
-    -------
-    Program
+    The formulations named "pairwise" and "star" offer `y` beside `x`.
     """
     model = item_model(name, n)
     has_products = name in ("pairwise", "star") and n <= FORMULATIONS[name].most_items

@@ -88,23 +88,9 @@ def solve(
     options: Mapping[str, Any] | None = None,
     is_cancelled: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    """Solve `program`, and emit its sets, bounds and nodes as they come.
+    """Solve `program` from the items `start`, and emit its sets, bounds and nodes as they come.
 
-    Parameters
-    ----------
-    program : Program
-    limits : JobLimits
-    emit : callable
-    start : ndarray, optional
-        The items of a solution.
-    options : mapping, optional
-        More of HiGHS's options.
-    is_cancelled : callable
-        Asked often. Once it returns True, the solve ends as failed.
-
-    Returns
-    -------
-    Outcome
+    `options` are HiGHS's own. Once `is_cancelled` returns True, the solve ends as failed.
     """
     highs = load(program, limits)
     _set_options(highs, options or {})

@@ -60,18 +60,7 @@ def solve(
 ) -> Outcome:
     """Solve `model` with `backend`, or else with the first of `BACKENDS` that takes it.
 
-    Parameters
-    ----------
-    model : pyomo.environ.ConcreteModel
-    backend : str or None
-    limits : JobLimits
-    deadline : float
-        The time limit, on `time.perf_counter`.
-    emit : callable
-
-    Returns
-    -------
-    Outcome
+    `deadline` is the time limit, on `time.perf_counter`.
     """
     refusals = []
     for name in [backend] if backend else BACKENDS:

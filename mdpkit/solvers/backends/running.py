@@ -33,19 +33,10 @@ def follow(
     on_set: Callable[[np.ndarray], object] = lambda selected: None,
     on_bound: Callable[[float], object] = lambda value: None,
 ) -> Outcome:
-    """Run `job` in a worker process, under the limits of `run`. Its nodes are the iterations.
+    """Run `job` in a worker process, and hand on the sets and bounds that it reports on its way.
 
-    Parameters
-    ----------
-    job : Job
-    run : Run
-        At its time limit or target, the process is ended and BudgetSpent is raised.
-    on_set, on_bound : callable
-        Called with each set and each bound that the job reports on its way.
-
-    Returns
-    -------
-    Outcome
+    Its nodes are the iterations. At the run's time limit or target, the process is ended and
+    BudgetSpent is raised.
     """
     outcome = Outcome(Status.FAILED)
     counted = 0
@@ -70,21 +61,10 @@ def follow(
 
 
 def solve_aside(job: jobs.SolveProgram, run: Run, nodes: float, in_thread: bool) -> Outcome:
-    """Run a job that is no part of the solver's own count of iterations.
+    """Run a job with its own limit on `nodes`, which are none of the solver's iterations.
 
-    Parameters
-    ----------
-    job : SolveProgram
-    run : Run
-    nodes : float
-        The job's own limit.
-    in_thread : bool
-        Spare the second that a worker process takes to start. Only for a small program, because
-        HiGHS can be slow to stop by itself.
-
-    Returns
-    -------
-    Outcome
+    `in_thread` spares the second that a worker process takes to start. It is only for a small
+    program, because HiGHS can be slow to stop by itself.
     """
     if not in_thread:
         *_, outcome = _messages(lambda emit, limits: job(emit, limits._replace(nodes=nodes)), run)

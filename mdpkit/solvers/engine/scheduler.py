@@ -12,7 +12,7 @@ _LEAST_OPERATIONS = 50_000  # What the Python around any step costs.
 
 
 @dataclass(eq=False)
-class Task:
+class Activity:
     """A piece of work in the scheduler.
 
     Attributes
@@ -35,43 +35,44 @@ class Task:
     credit: float = 0.0
 
 
-def take_turns(*tasks: Task, clock: Callable[[], float] | None = None) -> Work[Any]:
-    """Step the task with the most credit, until one has an outcome. Ties go to the earlier.
+def take_turns(*activities: Activity, clock: Callable[[], float] | None = None) -> Work[Any]:
+    """Step the activity with the most credit, until one has an outcome. Ties go to the earlier.
 
-    A task that ends with None leaves the others to go on. With a `clock`, a step is charged for the
+    An activity that ends with None leaves the others to go on. With a `clock`, a step is charged for the
     time that it took: the shares are then exact, but a run cannot be repeated.
     """
-    running = list(tasks)
+    running = list(activities)
     try:
         while running:
             shares = {
-                task: ALL if task.spent < task.head_start else task.share() for task in running
+                activity: ALL if activity.spent < activity.head_start else activity.share()
+                for activity in running
             }
-            task = max(running, key=lambda each: _claim(each, shares[each]))
+            activity = max(running, key=lambda each: _claim(each, shares[each]))
             began = clock() if clock else 0.0
             try:
-                step = next(task.work)
+                step = next(activity.work)
             except StopIteration as end:
                 if end.value is not None:
                     return end.value
-                running.remove(task)
+                running.remove(activity)
                 continue
             cost = OPERATIONS_PER_SECOND * (clock() - began) if clock else step.operations
-            _charge(task, max(cost, _LEAST_OPERATIONS), shares)
+            _charge(activity, max(cost, _LEAST_OPERATIONS), shares)
             yield step
         return None
     finally:
-        for task in tasks:
-            task.work.close()
+        for activity in activities:
+            activity.work.close()
 
 
-def _claim(task: Task, share: float) -> float:
-    return ALL if share == ALL else task.credit if share else -math.inf
+def _claim(activity: Activity, share: float) -> float:
+    return ALL if share == ALL else activity.credit if share else -math.inf
 
 
-def _charge(task: Task, cost: float, shares: dict[Task, float]) -> None:
-    task.spent += cost
+def _charge(activity: Activity, cost: float, shares: dict[Activity, float]) -> None:
+    activity.spent += cost
     if 0 < (total := sum(shares.values())) < ALL:
-        task.credit -= cost
+        activity.credit -= cost
         for each, share in shares.items():
             each.credit += cost * share / total

@@ -13,7 +13,7 @@ from mdpkit._native import simd
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import LANES, load, splat, store
 from mdpkit.distances.geometry import Geometry
-from mdpkit.solvers.farthest.lengths import extended
+from mdpkit.solvers.farthest.nearest import extended
 
 _BUCKET_POINTS = 512  # At most, on average. Smaller buckets skip more, but cost more to fill.
 _SAMPLED_PER_BUCKET = 8  # The tree is built on a sample.

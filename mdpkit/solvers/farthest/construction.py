@@ -20,7 +20,7 @@ class Picks(NamedTuple):
     last_gap: float  # Infinite if a limit cut the construction short.
 
 
-class Deadline:
+class StrictLimit:
     """A `WorkControl` that gives up at the run's limits, whether or not the run has a set yet."""
 
     def __init__(self, run: Run, counts_iterations: bool = False) -> None:
@@ -44,21 +44,21 @@ def farthest_first(
     distances: Distances,
     ceilings: np.ndarray | None,
     requirements: Requirements,
-    deadline: Deadline,
+    limit: StrictLimit,
     origin: int = 0,
 ) -> Picks:
     """Add the admitted item with the largest gap until the set is complete.
 
-    The first item is far from `origin`, or has the highest ceiling. At the deadline, the gaps as
+    The first item is far from `origin`, or has the highest ceiling. At the limit, the gaps as
     last computed complete the set.
     """
     admission = Admission(requirements)
-    traversal = traversal_of(distances, ceilings, requirements.fewest, deadline)
+    traversal = traversal_of(distances, ceilings, requirements.fewest, limit)
     if ceilings is None and admission.admits(first := outlying_item(distances, origin)):
         admission.add(first)
         traversal.add(first)
     with suppress(BudgetSpent):
-        gap = grow(traversal, admission, deadline.before_step)
+        gap = grow(traversal, admission, limit.before_step)
         return Picks(np.array(admission.chosen, np.int64), gap)
     return Picks(grown_by_priority(admission, traversal.known_priorities()), np.inf)
 
@@ -70,4 +70,6 @@ def spread_set(problem: Problem, run: Run) -> np.ndarray:
     if whole.include.size:
         items = np.searchsorted(whole.positions, problem.positions)
         ceilings = whole.oracle.nearest(items, whole.include, run)
-    return farthest_first(problem.oracle, ceilings, Requirements.of(problem), Deadline(run)).items
+    return farthest_first(
+        problem.oracle, ceilings, Requirements.of(problem), StrictLimit(run)
+    ).items

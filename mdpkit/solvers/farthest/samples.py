@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit.distances import Distances
-from mdpkit.solvers.farthest.construction import Deadline, farthest_first
+from mdpkit.solvers.farthest.construction import StrictLimit, farthest_first
 from mdpkit.solvers.rules.requirements import Requirements
 
 _CHEAPEST_SHARES = (1 / 4096, 1 / 256, 1 / 16, 1 / 3)  # Where the classes of a cost are cut.
@@ -53,7 +53,7 @@ def spread_sample(
     strata: np.ndarray,
     size: int,
     rng: np.random.Generator,
-    deadline: Deadline,
+    limit: StrictLimit,
 ) -> np.ndarray:
     """The sorted positions of at most `size` items, by farthest-first within each stratum."""
     n = len(distances)
@@ -73,7 +73,7 @@ def spread_sample(
             distances.take(items),
             None if ceilings is None else ceilings[items],
             Requirements.of_size(len(items), count),
-            deadline,
+            limit,
             origin=int(rng.integers(len(items))),
         )
         sample.append(items[picks.items])

@@ -25,17 +25,8 @@ _SOLO_MOVES = 500  # While sets come this easily, more threads would only wait f
 class Climb:
     """Searches on one shared graph, which gains the next pairs in order after each success.
 
-    Parameters
-    ----------
-    thresholds : Thresholds
-    requirements : Requirements
-    rng : numpy.random.Generator
-    start : ndarray, optional
-        Any positions to start from.
-    threads : int
-        The number of searches.
-    patience : int
-        The moves without an improvement before they start afresh.
+    There is one for each thread. They begin at any positions `start`, and afresh after `patience`
+    moves without an improvement.
 
     Attributes
     ----------

@@ -3,7 +3,7 @@
 from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.farthest.construction import Deadline, farthest_first
+from mdpkit.solvers.farthest.construction import StrictLimit, farthest_first
 from mdpkit.solvers.maxmin.constructions.swaps import swap_until_stuck
 from mdpkit.solvers.maxmin.start import by_dropping, repaired, submit_bound
 from mdpkit.solvers.rules.requirements import Requirements
@@ -13,15 +13,15 @@ def solve(problem: Problem, run: Run, form: str, swaps: bool) -> None:
     """Build one set, by adding or by dropping, and bound the optimum."""
     objective = MaxMin.of(problem)
     requirements = Requirements.of(problem)
-    deadline = Deadline(run, counts_iterations=True)
+    limit = StrictLimit(run, counts_iterations=True)
     selected = run.initial if swaps else None
     picks = None
     if selected is None:
         if form == "add":
-            picks = farthest_first(problem.oracle, objective.item_ceilings, requirements, deadline)
+            picks = farthest_first(problem.oracle, objective.item_ceilings, requirements, limit)
             selected = picks.items
         else:
-            selected = by_dropping(problem, requirements, run, deadline)
+            selected = by_dropping(problem, requirements, run, limit)
         run.offer(selected)
     submit_bound(problem, run, picks if requirements.is_plain else None)
     if run.best is None and not run.should_stop():

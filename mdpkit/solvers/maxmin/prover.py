@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from mdpkit.model.run import Run
-from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work, as_long_as
 from mdpkit.solvers.graphs.conflicts import subgraph
 from mdpkit.solvers.graphs.trees.tree import IndependentSetTree
@@ -37,8 +37,8 @@ class Prover:
     def steps(self) -> Work[None]:
         """The whole proof."""
         run = self._run
-        proof = Task(lower_the_bound(run, self._refute, min))
-        probes = Task(self._probes(), lambda: 0.0 if run.best is None else _PROBING_SHARE)
+        proof = Activity(lower_the_bound(run, self._refute, min))
+        probes = Activity(self._probes(), lambda: 0.0 if run.best is None else _PROBING_SHARE)
         return take_turns(proof, probes)
 
     def _probes(self) -> Work[None]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.work import Work, as_long_as, finish, record
 from mdpkit.solvers.maxmin.climbing import PATIENCE, Climb
 from mdpkit.solvers.maxmin.clustering.pools import PoolSearch, SearchParameters
@@ -101,7 +101,7 @@ def _on_clusters(problem: Problem, run: Run, search_share: float) -> None:
         return search_share / (1 + search.fruitless_descents)
 
     proof = ClusterProof(problem, run, ProofParameters())
-    finish(take_turns(Task(proof.steps()), Task(search.steps(), share)), run)
+    finish(take_turns(Activity(proof.steps()), Activity(search.steps(), share)), run)
 
 
 class _OnMatrix:
@@ -146,6 +146,6 @@ class _OnMatrix:
             usual = share.early if search.spent + proof.spent < _EARLY_OPERATIONS else share.late
             return usual if self.has_stalled else _WHILE_IMPROVING * usual
 
-        search = Task(self.search())
-        proof = Task(self.prover.steps(), proof_share)
+        search = Activity(self.search())
+        proof = Activity(self.prover.steps(), proof_share)
         return take_turns(search, proof)

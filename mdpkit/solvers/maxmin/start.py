@@ -9,7 +9,7 @@ import numpy as np
 from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.farthest.construction import Deadline, Picks, farthest_first
+from mdpkit.solvers.farthest.construction import Picks, StrictLimit, farthest_first
 from mdpkit.solvers.farthest.samples import spread_sample, strata_of
 from mdpkit.solvers.maxmin.constructions import bounds
 from mdpkit.solvers.maxmin.constructions.dropping import survival_ranks
@@ -34,7 +34,7 @@ def start(problem: Problem, run: Run) -> np.ndarray:
     """
     requirements = Requirements.of(problem)
     picks = farthest_first(
-        problem.oracle, MaxMin.of(problem).item_ceilings, requirements, Deadline(run)
+        problem.oracle, MaxMin.of(problem).item_ceilings, requirements, StrictLimit(run)
     )
     run.offer(picks.items)
     submit_bound(problem, run, picks if requirements.is_plain else None)
@@ -43,7 +43,7 @@ def start(problem: Problem, run: Run) -> np.ndarray:
         run.offer(selected)
     if problem.n in _SIZES_FOR_DROPPING and 2 * requirements.fewest >= problem.n:
         run.check()
-        run.offer(by_dropping(problem, requirements, run, Deadline(run)))
+        run.offer(by_dropping(problem, requirements, run, StrictLimit(run)))
     return selected
 
 
@@ -85,7 +85,7 @@ def submit_bound(problem: Problem, run: Run, picks: Picks | None) -> None:
     if picks is None:
         run.check()
         any_items = Requirements.of_size(problem.n, size)
-        picks = farthest_first(distances, ceilings, any_items, Deadline(run))
+        picks = farthest_first(distances, ceilings, any_items, StrictLimit(run))
     if picks.last_gap < math.inf:
         run.submit_bound(bounds.bound_by_last_gap(distances, picks))
     if distances.is_stored or problem.n <= _MAX_PAIRED_POINTS:
@@ -98,7 +98,7 @@ def _sample(problem: Problem, requirements: Requirements, size: int, run: Run) -
     size = max(_MAX_PAIRED_POINTS, size)
     strata = strata_of(requirements)
     return spread_sample(
-        problem.oracle, MaxMin.of(problem).item_ceilings, strata, size, run.rng, Deadline(run)
+        problem.oracle, MaxMin.of(problem).item_ceilings, strata, size, run.rng, StrictLimit(run)
     )
 
 
@@ -111,14 +111,14 @@ def _sweeps(
         return ()
     from mdpkit.solvers.maxmin.constructions.sweeps import swept_sets
 
-    pace = Deadline(run).before_step
+    pace = StrictLimit(run).before_step
     return swept_sets(
         geometry, MaxMin.of(problem).all_ceilings(problem.n), requirements, to_beat, pace
     )
 
 
 def by_dropping(
-    problem: Problem, requirements: Requirements, run: Run, deadline: Deadline
+    problem: Problem, requirements: Requirements, run: Run, limit: StrictLimit
 ) -> np.ndarray:
     """Under rules, drop to the last item, and then take back the admitted ones in reverse order."""
     distances = problem.oracle
@@ -129,7 +129,7 @@ def by_dropping(
     keep = requirements.fewest if requirements.is_plain else 1
     priorities = np.full(problem.n, -1.0)
     priorities[items] = survival_ranks(
-        distances, MaxMin.of(problem).all_ceilings(problem.n)[items], keep, deadline
+        distances, MaxMin.of(problem).all_ceilings(problem.n)[items], keep, limit
     )
     return grown_by_priority(Admission(requirements), priorities)
 

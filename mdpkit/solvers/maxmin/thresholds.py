@@ -21,17 +21,8 @@ _BLOCK_ENTRIES = 1 << 16  # So many distances stay in the cache.
 class Thresholds:
     """A problem's conflict graph at any threshold, with the conflicts of its rules added.
 
-    Parameters
-    ----------
-    problem : Problem
-    control : WorkControl
-    items : ndarray, optional
-        Keep to these items, and number them from 0.
-
-    Attributes
-    ----------
-    ceilings : ndarray
-        For each item, a value that no set with it exceeds.
+    Given `items`, it keeps to those, and numbers them from 0. No set with an item exceeds that item's
+    entry in `ceilings`.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
 from mdpkit.model.spread import sample_positions
-from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.work import Step, Work, finish, operations_left, with_steps
 from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bound, submit_row_bound
 from mdpkit.solvers.maxsum.exact.core import CORE_PASSES
@@ -65,26 +65,29 @@ def solve(problem: Problem, run: Run) -> None:
     finisher = Finisher(run)
     with suppress(BudgetSpent):
         survivors = finish(screen_points(problem, run, search=True), run)
-        tasks = [Task(finisher.steps(), finisher.share), *_search_and_proof(survivors, run)]
+        activities = [
+            Activity(finisher.steps(), finisher.share),
+            *_search_and_proof(survivors, run),
+        ]
         clock = (lambda: run.seconds) if run.budget.max_iterations is None else None
-        finish(_watching_the_ceiling(take_turns(*tasks, clock=clock), run), run)
+        finish(_watching_the_ceiling(take_turns(*activities, clock=clock), run), run)
     record_root(run)
     if run.stop_reason == "iterations":
         for _ in finisher.steps():
             run.check()
 
 
-def _search_and_proof(survivors: Survivors, run: Run) -> list[Task]:
+def _search_and_proof(survivors: Survivors, run: Run) -> list[Activity]:
     problem = run.problem
     points_left = 0 if problem.oracle.is_stored else len(survivors.free)
     if points_left > MOST_CORE_ITEMS:
-        return [Task(search_by_parts(problem, run))]
+        return [Activity(search_by_parts(problem, run))]
     part = survivors.restriction(problem)
     by_parts = points_left > MOST_MATRIX_POINTS
-    search = Task(search_by_parts(problem, run) if by_parts else _search(part, run))
+    search = Activity(search_by_parts(problem, run) if by_parts else _search(part, run))
     is_promising = part.problem.n <= PARAMETERS.few_items or _looks_geometric(part.problem)
     proof = Proof(part, run, search=is_promising)
-    proving = Task(_bounds(part, proof, run))
+    proving = Activity(_bounds(part, proof, run))
     proving.share = partial(_proof_share, proof, is_promising, [search, proving], run)
     if is_promising:
         proving.head_start = PARAMETERS.proof_head_start
@@ -95,10 +98,10 @@ def _search_and_proof(survivors: Survivors, run: Run) -> list[Task]:
     return [search, proving]
 
 
-def _proof_share(proof: Proof, is_promising: bool, tasks: list[Task], run: Run) -> float:
+def _proof_share(proof: Proof, is_promising: bool, activities: list[Activity], run: Run) -> float:
     """All for a proof in reach, about half for one that may be, and a little for any other."""
     left = operations_left(run)
-    whole = left + sum(task.spent for task in tasks)
+    whole = left + sum(activity.spent for activity in activities)
     to_go = proof.work_to_go
     if to_go < left / 2:
         return ALL

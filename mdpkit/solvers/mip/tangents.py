@@ -25,20 +25,8 @@ def tangent_points(
 ) -> tuple[Core, list[np.ndarray]] | None:
     """Fix what the concave bound can, and collect the relaxed points of a short tree search.
 
-    Parameters
-    ----------
-    problem : Problem
-    run : Run
-    search : bool
-        Whether short tabu searches may improve the incumbent.
-    most_items : int
-        The largest core that the caller can take.
-
-    Returns
-    -------
-    (Core, list of ndarray) or None
-        None if nothing is left to prove, or the core is too large. The points that are sets have
-        been submitted.
+    Gives None if nothing is left to prove, or the core has over `most_items`. The points that are
+    sets have been submitted. With `search`, short tabu searches may improve the incumbent.
     """
     root = finish(prepared_proof(problem, run, search).root(), run)
     fractionality = np.zeros(problem.n)

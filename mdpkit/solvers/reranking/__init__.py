@@ -15,12 +15,12 @@ from mdpkit.errors import InputError
 from mdpkit.model import items
 from mdpkit.solvers.maxsum.outliers import score_leads
 from mdpkit.solvers.reranking import kernels
-from mdpkit.solvers.reranking.scaling import rescaled
 
 _DEFAULT_DIVERSITY = 0.4  # For the rescaled relevance; chosen by experiments/rerank.py.
 _SHORTLIST = (128, 256)  # It holds half of the pool, within these limits, or four times the picks.
 _SHORTLISTED_PER_STEP = 12  # The relaxation takes a step for so many items of the shortlist.
 _SWAPS = 600  # And one more for each pick.
+_LEAST_SPREAD = 1e-20  # As a share of the whole range, so that rescaling cannot overflow.
 
 
 def rerank(
@@ -167,3 +167,15 @@ class _CosineRows:
         products = self._vectors @ self._vectors.T
         kernels.products_to_cosine_distances(products, self._scales)
         return products
+
+
+def rescaled(relevance: np.ndarray, to_top: np.ndarray) -> np.ndarray:
+    """The relevance, with an interquartile range of one standard deviation of `to_top`.
+
+    The quartiles are of the distinct values, so neither ties nor a few boosted or masked candidates
+    move them. `to_top` holds the distances to the top hit. Its own 0 gives equal ones a spread.
+    """
+    levels = np.unique(relevance)
+    quarter = len(levels) // 4
+    spread = max(levels[-1 - quarter] - levels[quarter], _LEAST_SPREAD * (levels[-1] - levels[0]))
+    return relevance / (spread or 1) * (to_top.std() or 1)

@@ -46,24 +46,9 @@ TUNING = Tuning()
 
 
 def find_feasible_set(problem: Problem, run: Run) -> np.ndarray | None:
-    """Find any set that keeps the constraints of `problem`. It is not submitted.
+    """Any set that keeps the constraints of `problem`, or None if a limit comes first.
 
-    Parameters
-    ----------
-    problem : Problem
-        Of any size, under either objective.
-    run : Run
-        Gives the time limit and the random generator. No iterations are counted.
-
-    Returns
-    -------
-    ndarray or None
-        The set's positions, or None if a limit came first.
-
-    Raises
-    ------
-    InfeasibleError
-        If there is no such set.
+    It is not submitted, and no iterations are counted. Raises InfeasibleError if there is none.
     """
     try:
         return find_allowed_set(AllowedSets(problem), run)

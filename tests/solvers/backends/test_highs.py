@@ -1,6 +1,7 @@
 """HiGHS is not taken at its word."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import highspy
 import numpy as np
@@ -15,7 +16,8 @@ LIMITS = JobLimits(seconds=math.inf, nodes=math.inf, threads=1, seed=0)
 
 def solved(count, **options):
     program = Program.of_items(3).with_counts([np.arange(3)], lower=count, upper=count)
-    return highs.solve(program, LIMITS, lambda message: None, options=options)
+    with ThreadPoolExecutor(1) as pool:  # HiGHS holds a thread to the first `threads` that it got.
+        return pool.submit(highs.solve, program, LIMITS, lambda _: None, options=options).result()
 
 
 @pytest.mark.parametrize("options", [{"no_such_option": 1}, {"mip_rel_gap": -1.0}])

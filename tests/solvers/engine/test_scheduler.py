@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mdpkit import Problem, Run
 from mdpkit.model.budget import Budget, BudgetSpent
-from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.threads import SearchPool
 from mdpkit.solvers.engine.work import Step, as_long_as, finish, unpaused
 
@@ -25,43 +25,49 @@ def work(name, log, steps=None, outcome=None, operations=MILLION):
         log.append(name.upper())
 
 
-def first_turns(number, *tasks, **options):
-    list(islice(take_turns(*tasks, **options), number))
+def first_turns(number, *activities, **options):
+    list(islice(take_turns(*activities, **options), number))
 
 
 @given(
     st.lists(st.tuples(st.floats(0.1, 10), st.floats(MILLION, 9 * MILLION)), min_size=1, max_size=4)
 )
 def test_the_work_follows_the_shares_whatever_the_size_of_the_steps(settings):
-    tasks = [Task(work("a", [], operations=size), lambda s=share: s) for share, size in settings]
-    first_turns(500, *tasks)
-    unit = sum(task.spent for task in tasks) / sum(share for share, _ in settings)
-    for task, (share, _) in zip(tasks, settings, strict=True):
-        assert task.spent == pytest.approx(share * unit, abs=len(tasks) * 9 * MILLION)
+    activities = [
+        Activity(work("a", [], operations=size), lambda s=share: s) for share, size in settings
+    ]
+    first_turns(500, *activities)
+    unit = sum(activity.spent for activity in activities) / sum(share for share, _ in settings)
+    for activity, (share, _) in zip(activities, settings, strict=True):
+        assert activity.spent == pytest.approx(share * unit, abs=len(activities) * 9 * MILLION)
 
 
 def test_a_head_start_comes_first_and_earns_the_others_nothing():
     log = []
-    first_turns(7, Task(work("a", log)), Task(work("b", log), head_start=3 * MILLION))
+    first_turns(7, Activity(work("a", log)), Activity(work("b", log), head_start=3 * MILLION))
     assert "".join(log[:7]) == "bbbabab"
 
 
-def test_a_task_without_a_share_waits_until_the_others_have_ended():
+def test_an_activity_without_a_share_waits_until_the_others_have_ended():
     log = []
-    idle = Task(work("a", log, 1), lambda: 0)
-    assert unpaused(take_turns(idle, Task(work("b", log, 2)), Task(work("c", log, 2), lambda: ALL)))
+    idle = Activity(work("a", log, 1), lambda: 0)
+    assert unpaused(
+        take_turns(idle, Activity(work("b", log, 2)), Activity(work("c", log, 2), lambda: ALL))
+    )
     assert "".join(log) == "ccCbbBaA"
 
 
 def test_an_outcome_ends_all_the_work():
     log = []
-    outcome, _ = unpaused(take_turns(Task(work("a", log)), Task(work("b", log, 1, outcome=0))))
+    outcome, _ = unpaused(
+        take_turns(Activity(work("a", log)), Activity(work("b", log, 1, outcome=0)))
+    )
     assert (outcome, "".join(log)) == (0, "abaBA")
 
 
 def test_a_clock_charges_the_time_that_a_step_took():
     log = []
-    slow, quick = Task(work("a", log)), Task(work("b", log))
+    slow, quick = Activity(work("a", log)), Activity(work("b", log))
     first_turns(400, slow, quick, clock=lambda: 3 * log.count("a") + log.count("b"))
     assert (log.count("a"), log.count("b")) == (100, 300)
 

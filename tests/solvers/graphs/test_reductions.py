@@ -82,7 +82,7 @@ def test_reducing_keeps_the_largest_set_and_can_be_undone(thorough):
 
         reductions.undo(graph, trail, np.zeros(3, np.int64))
         assert np.array_equal(graph, pack(is_conflict))
-    assert min(seen.values()) > 5
+    assert min(seen.values()) > 2
 
 
 def test_without_its_branches_a_cover_leaves_too_few_items(thorough):

@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import linprog
 
 from mdpkit.solvers.graphs.conflicts import pack
-from mdpkit.solvers.graphs.simplex.basis import Program, empty_basis
+from mdpkit.solvers.graphs.simplex.basis import LinearProgram, empty_basis
 from mdpkit.solvers.graphs.simplex.method import optimise, safe_bound
 from tests.solvers.graphs.plain import random_graph
 
@@ -16,7 +16,7 @@ def random_program(rng, has_conflicts):
     n = len(is_conflict)
     rows = rng.normal(0.3, 1, (rng.integers(1, 6), n)) * (rng.random(n) < 0.8)
     objective = rng.random(n) if rng.random() < 0.5 else np.ones(n)
-    return is_conflict, Program(
+    return is_conflict, LinearProgram(
         graph=pack(is_conflict),
         objective=objective,
         perturbed=objective + 1e-5 * rng.random(n),

@@ -15,7 +15,7 @@ VIOLATION = 1e-6
 _DRIFT = 1e-4
 
 
-class Program(NamedTuple):
+class LinearProgram(NamedTuple):
     graph: np.ndarray
     objective: np.ndarray
     perturbed: np.ndarray  # Slightly above the objective. The pivots go by this one.
@@ -50,7 +50,7 @@ class Basis(NamedTuple):
     clique: np.ndarray
 
 
-def empty_basis(program: Program, capacity: int) -> Basis:
+def empty_basis(program: LinearProgram, capacity: int) -> Basis:
     """Room for `capacity` tight rows."""
     n, words = program.graph.shape
     return Basis(
@@ -79,7 +79,7 @@ def empty_basis(program: Program, capacity: int) -> Basis:
 
 
 @kernel
-def reset(program: Program, basis: Basis) -> None:
+def reset(program: LinearProgram, basis: Basis) -> None:
     basis.counters[SIZE] = 0
     basis.slot_of[:] = -1
     for item in range(len(basis.reduced)):
@@ -109,7 +109,7 @@ def add_row(
 
 @kernel
 def row_excess(
-    program: Program, kind: int, clique: np.ndarray, x: np.ndarray, support: np.ndarray
+    program: LinearProgram, kind: int, clique: np.ndarray, x: np.ndarray, support: np.ndarray
 ) -> float:
     """By how much x breaks a row. `support` holds the items where x is not 0."""
     excess = -1.0 if kind == CLIQUE else -program.limits[kind]
@@ -133,7 +133,7 @@ def find_support(x: np.ndarray, support: np.ndarray) -> None:
 
 
 @kernel
-def solve_for_x(program: Program, basis: Basis) -> bool:
+def solve_for_x(program: LinearProgram, basis: Basis) -> bool:
     """Put each other item at the bound that its reduced cost prefers, and solve the tight rows.
 
     Returns whether the inverse is still accurate.

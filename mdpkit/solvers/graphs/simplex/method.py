@@ -11,7 +11,7 @@ from mdpkit.solvers.graphs.simplex.basis import (
     VIOLATION,
     WORK,
     Basis,
-    Program,
+    LinearProgram,
     add_multiple,
     add_row,
     reset,
@@ -20,11 +20,11 @@ from mdpkit.solvers.graphs.simplex.basis import (
 from mdpkit.solvers.graphs.simplex.pivoting import exchange, pivot_column, pivot_row, ratio_test
 from mdpkit.solvers.graphs.simplex.separation import choose_leaving
 
-_BOUND_ROUNDING = 1e-12  # Relative to the terms of a bound.
+_DUAL_ROUNDING = 1e-12  # Relative to the terms of a bound.
 
 
 @kernel
-def safe_bound(program: Program, basis: Basis, step: float) -> float:
+def safe_bound(program: LinearProgram, basis: Basis, step: float) -> float:
     """A bound on `objective @ x` that rounding cannot spoil, with `safe_reduced` to match.
 
     With a positive `step`, the duals are first moved so far along the last pivot row.
@@ -55,15 +55,15 @@ def safe_bound(program: Program, basis: Basis, step: float) -> float:
                 for item in range(len(reduced)):
                     magnitudes[item] += dual * abs(program.rows[kind, item])
     for item in range(len(reduced)):
-        reduced[item] += _BOUND_ROUNDING * (magnitudes[item] + abs(reduced[item]))
+        reduced[item] += _DUAL_ROUNDING * (magnitudes[item] + abs(reduced[item]))
         term = reduced[item] * (program.upper[item] if reduced[item] > 0 else program.lower[item])
         bound += term
         magnitude += abs(term)
-    return bound + _BOUND_ROUNDING * magnitude
+    return bound + _DUAL_ROUNDING * magnitude
 
 
 @kernel
-def optimise(program: Program, basis: Basis, work: int) -> tuple[bool, float]:
+def optimise(program: LinearProgram, basis: Basis, work: int) -> tuple[bool, float]:
     """Pivot until the relaxation is solved or below the goal, or `work` is used up.
 
     Returns whether it came to an end, and the `step` to give `safe_bound`.

@@ -4,14 +4,21 @@ import numpy as np
 
 from mdpkit._native.jit import kernel
 from mdpkit.solvers.graphs.bitsets import assign, contains
-from mdpkit.solvers.graphs.simplex.basis import CLIQUE, SIZE, Basis, Program, add_multiple, add_row
+from mdpkit.solvers.graphs.simplex.basis import (
+    CLIQUE,
+    SIZE,
+    Basis,
+    LinearProgram,
+    add_multiple,
+    add_row,
+)
 
 _SMALLEST_PIVOT = 1e-7
 _DUAL_SLACK = 1e-9  # Harris's ratio test: room to prefer a large pivot.
 
 
 @kernel
-def pivot_row(program: Program, basis: Basis, leaving: int, sign: float) -> None:
+def pivot_row(program: LinearProgram, basis: Basis, leaving: int, sign: float) -> None:
     """How the duals and reduced costs fall for each unit of the leaving row's new multiplier.
 
     These go to `dual_rates` and `rates`.
@@ -37,7 +44,7 @@ def pivot_row(program: Program, basis: Basis, leaving: int, sign: float) -> None
 
 
 @kernel
-def ratio_test(program: Program, basis: Basis) -> tuple[int, int, float]:
+def ratio_test(program: LinearProgram, basis: Basis) -> tuple[int, int, float]:
     """The entering item or the row that stops being tight (the other is -1), and the step."""
     size = basis.counters[SIZE]
     dual_rates = basis.dual_rates
@@ -79,7 +86,7 @@ def ratio_test(program: Program, basis: Basis) -> tuple[int, int, float]:
 
 
 @kernel
-def pivot_column(program: Program, basis: Basis, entering: int, loosened: int) -> None:
+def pivot_column(program: LinearProgram, basis: Basis, entering: int, loosened: int) -> None:
     """How each basic item falls as the entering one, or the loosened row's slack, rises."""
     size = basis.counters[SIZE]
     column = basis.column

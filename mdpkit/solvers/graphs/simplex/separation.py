@@ -12,7 +12,7 @@ from mdpkit.solvers.graphs.simplex.basis import (
     VIOLATION,
     WORK,
     Basis,
-    Program,
+    LinearProgram,
     find_support,
     row_excess,
 )
@@ -50,7 +50,7 @@ def _grow(
 
 
 @kernel
-def _broken_clique(program: Program, basis: Basis) -> float:
+def _broken_clique(program: LinearProgram, basis: Basis) -> float:
     """Put the most broken clique found in the last row of `basis.cliques`, and return its excess.
 
     A clique is grown from each item of the support in turn, until one is broken enough.
@@ -81,7 +81,7 @@ def _broken_clique(program: Program, basis: Basis) -> float:
 
 
 @kernel
-def _make_maximal(program: Program, basis: Basis) -> None:
+def _make_maximal(program: LinearProgram, basis: Basis) -> None:
     """Extend the broken clique, first by the items that are nearest to entering the basis."""
     clique = basis.cliques[-1]
     candidates = basis.candidates
@@ -96,7 +96,7 @@ def _make_maximal(program: Program, basis: Basis) -> None:
 
 
 @kernel
-def choose_leaving(program: Program, basis: Basis) -> tuple[int, float]:
+def choose_leaving(program: LinearProgram, basis: Basis) -> tuple[int, float]:
     """What is most broken, and by how much: a slot's bound, or as -1 the last row of the basis."""
     size = basis.counters[SIZE]
     leaving = -1

@@ -15,16 +15,9 @@ _PUSH_PENALTIES = flips.Penalties(penalty_increase=1.005, penalty_decrease=0.995
 
 
 class IndependentSetSearch:
-    """Tabu search on one conflict graph. It never shows that no set exists.
+    """Tabu search on one conflict graph, which it reads in place. It never shows that no set exists.
 
-    Parameters
-    ----------
-    graph : ndarray
-        From `conflicts.pack`. It is read, not copied.
-    requirements : Requirements
-    start : ndarray
-        Any positions. The search mends their number, their conflicts and the rows they break.
-    seed : int
+    `start` may hold any positions: the search mends their number, their conflicts and their rows.
     """
 
     def __init__(

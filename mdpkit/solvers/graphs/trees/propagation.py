@@ -1,4 +1,4 @@
-"""What counting, domination and clique covers say at a node of the tree with rows."""
+"""What counting and domination say at a node of the tree with rows."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from mdpkit._native.jit import kernel
 from mdpkit.distances.bit_kernels import common_bits
-from mdpkit.solvers.graphs.bitsets import assign, discard, first_of, list_items, size_of
-from mdpkit.solvers.graphs.trees.cover import Cover, find_branches
+from mdpkit.solvers.graphs.bitsets import discard, list_items
 from mdpkit.solvers.graphs.trees.reductions import Worklist, drop_all, find_dominated, next_pending
 from mdpkit.solvers.rules.requirements import Requirements
 
@@ -24,7 +23,6 @@ class RowUse(NamedTuple):
     deficits: np.ndarray  # By quota: the items that its groups still need.
     cannot_overflow: np.ndarray  # By group.
     items: np.ndarray  # Scratch.
-    bits: np.ndarray  # Scratch.
 
 
 @kernel
@@ -127,21 +125,9 @@ def drop_dominated(
 
 
 @kernel
-def fewest_branches(
-    graph: np.ndarray, rows: RowUse, size: int, free: np.ndarray, cover: Cover, branches: np.ndarray
-) -> None:
-    """Items of which every set needs one: the fewest from a cover of all items or of a group."""
+def items_needed(rows: RowUse, size: int) -> int:
+    """How many more a set of this `size` needs at least, once `count_chosen` has refused it."""
     need = max(rows.rules.fewest - size, 1)
     for deficit in rows.deficits:
         need = max(need, deficit)
-    find_branches(graph, free, need, cover, branches)
-    in_group = rows.bits[0]
-    group_branches = rows.bits[1]
-    for group in range(len(rows.counts)):
-        deficit = rows.rules.group_fewest[group] - rows.counts[group]
-        if deficit > 0 and first_of(branches) >= 0:
-            for word in range(len(free)):
-                in_group[word] = free[word] & rows.members[group, word]
-            find_branches(graph, in_group, deficit, cover, group_branches)
-            if size_of(group_branches) < size_of(branches):
-                assign(branches, group_branches)
+    return need

@@ -5,7 +5,7 @@ import numpy as np
 from mdpkit._native.jit import kernel
 from mdpkit._native.simd import lowest_bit
 from mdpkit.solvers.graphs.bitsets import contains, discard, list_items
-from mdpkit.solvers.graphs.simplex.basis import Basis, Program
+from mdpkit.solvers.graphs.simplex.basis import Basis, LinearProgram
 from mdpkit.solvers.rules.requirements import Requirements
 
 _MOST_GROUP_ROWS = 256  # Rows are dense. Leaving some out only weakens the bound.
@@ -13,7 +13,7 @@ _PERTURBATION = 1e-5  # Breaks the ties that would stall the simplex method.
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-def relax(graph: np.ndarray, requirements: Requirements) -> Program:
+def relax(graph: np.ndarray, requirements: Requirements) -> LinearProgram:
     """One row becomes the objective, and its limit the goal that a node's bound must reach.
 
     That row is a total that needs items, such as a capacity, or else the number of items.
@@ -42,7 +42,7 @@ def relax(graph: np.ndarray, requirements: Requirements) -> Program:
                 limits.append(sign * bounds[index])
                 group_rows += 1
 
-    return Program(
+    return LinearProgram(
         graph=graph,
         objective=objective,
         perturbed=objective + _PERTURBATION * (np.arange(n) * _GOLDEN_RATIO % 1),
@@ -55,7 +55,7 @@ def relax(graph: np.ndarray, requirements: Requirements) -> Program:
 
 
 @kernel
-def set_bounds(program: Program, chosen: np.ndarray, free: np.ndarray) -> None:
+def set_bounds(program: LinearProgram, chosen: np.ndarray, free: np.ndarray) -> None:
     for item in range(len(program.upper)):
         program.lower[item] = 0.0
         program.upper[item] = contains(free, item)
@@ -77,7 +77,7 @@ def drop_by_reduced_cost(basis: Basis, slack: float, free: np.ndarray) -> int:
 
 
 @kernel
-def most_fractional(program: Program, basis: Basis, free: np.ndarray) -> int:
+def most_fractional(program: LinearProgram, basis: Basis, free: np.ndarray) -> int:
     """The free item whose two branches both move the solution most, or -1 if all are at 0."""
     x = basis.x
     support = basis.support

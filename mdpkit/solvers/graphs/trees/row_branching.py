@@ -12,16 +12,16 @@ import numpy as np
 from mdpkit._native.jit import kernel
 from mdpkit.solvers.graphs.bitsets import assign, discard, first_of, insert, size_of
 from mdpkit.solvers.graphs.simplex import basis as simplex
-from mdpkit.solvers.graphs.simplex.basis import Basis, Program
+from mdpkit.solvers.graphs.simplex.basis import Basis, LinearProgram
 from mdpkit.solvers.graphs.simplex.method import optimise, safe_bound
 from mdpkit.solvers.graphs.trees.branching import most_conflicted
-from mdpkit.solvers.graphs.trees.cover import Cover
+from mdpkit.solvers.graphs.trees.cover import Cover, find_branches
 from mdpkit.solvers.graphs.trees.propagation import (
     RowUse,
     count_chosen,
     drop_by_counting,
     drop_dominated,
-    fewest_branches,
+    items_needed,
 )
 from mdpkit.solvers.graphs.trees.reductions import Worklist
 from mdpkit.solvers.graphs.trees.relaxation import drop_by_reduced_cost, most_fractional, set_bounds
@@ -63,7 +63,7 @@ def _take(path: Path, graph: np.ndarray, item: int) -> None:
 
 
 @kernel
-def _follow_relaxation(path: Path, program: Program, basis: Basis, slack: float) -> None:
+def _follow_relaxation(path: Path, program: LinearProgram, basis: Basis, slack: float) -> None:
     """Fix items by their reduced costs, or else choose the item to branch on."""
     free = path.free[path.counters[DEPTH]]
     before = size_of(free)
@@ -86,7 +86,7 @@ def explore(
     rows: RowUse,
     worklist: Worklist,
     cover: Cover,
-    program: Program,
+    program: LinearProgram,
     basis: Basis,
     last_work: int,
     last_node: int,
@@ -116,7 +116,7 @@ def explore(
         elif stage == DOMINATING:
             counters[WORK] += drop_dominated(graph, rows, free, worklist, work_left)
             if first_of(worklist.pending) < 0:
-                fewest_branches(graph, rows, depth, free, cover, path.branches)
+                find_branches(graph, free, items_needed(rows, depth), cover, path.branches)
                 is_open = first_of(path.branches) >= 0
                 counters[WORK] += size_of(free) * (40 + 2 * words)
                 counters[STAGE] = BRANCHING

@@ -93,5 +93,4 @@ def _row_use(requirements: Requirements) -> RowUse:
         deficits=np.zeros(quotas + 1, np.int64),
         cannot_overflow=np.zeros(groups, bool),
         items=items,
-        bits=np.empty((2, members.shape[1]), np.int64),
     )

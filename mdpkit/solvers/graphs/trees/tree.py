@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from mdpkit.model.limits import Limits
-from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.threads import dealt_out, side_by_side
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
 from mdpkit.solvers.graphs.conflicts import Answer
@@ -44,7 +44,7 @@ class IndependentSetTree:
         if self._requirements.is_plain:
             return covers
         rows = self._rounds(self._with_row_tree)
-        return take_turns(Task(covers), Task(rows, lambda: _ROW_TREE_SHARE))
+        return take_turns(Activity(covers), Activity(rows, lambda: _ROW_TREE_SHARE))
 
     def root(self, operations: int) -> Work[Answer | None]:
         """The answer, if so many operations give it without a branch."""

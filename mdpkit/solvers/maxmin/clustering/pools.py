@@ -9,7 +9,7 @@ from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import Step, Work
-from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.farthest.construction import StrictLimit
 from mdpkit.solvers.farthest.nearest import Nearest
 from mdpkit.solvers.farthest.samples import best_of_each, spread_sample, strata_of
 from mdpkit.solvers.maxmin.climbing import Climb
@@ -75,7 +75,7 @@ class PoolSearch:
         self.fruitless_descents = 0
         self._problem = without_pair_rules(problem)
         self._run = run
-        self._deadline = Deadline(run, counts_iterations=True)
+        self._limit = StrictLimit(run, counts_iterations=True)
         self._parameters = parameters
         self._distances = problem.oracle
         self._nearest = Nearest(problem.oracle)
@@ -122,7 +122,7 @@ class PoolSearch:
         moved = math.inf
         while moved > parameters.settled_share * m + parameters.settled_items:
             items = self._drawn(count)
-            around = survey(self._nearest, self._ceilings, self._selected, items, self._deadline)
+            around = survey(self._nearest, self._ceilings, self._selected, items, self._limit)
             moved = self._relocate(around)
             self._elite = self._ranked(around, parameters.elite_pools * self._pool_size)
             yield Step(len(items) * (150 + m) + 50_000 * m)
@@ -133,7 +133,7 @@ class PoolSearch:
     def _relocate(self, around: Survey) -> int:
         """Returns the number of items that have moved."""
         before = self._selected
-        self._deadline.before_step()
+        self._limit.before_step()
         selected = relocated(
             self._nearest,
             self._ceilings,
@@ -141,7 +141,7 @@ class PoolSearch:
             before,
             around,
             self._run.rng,
-            self._deadline,
+            self._limit,
         )
         if not np.array_equal(selected, before):
             self._move_to(selected)
@@ -150,7 +150,7 @@ class PoolSearch:
     def _restart(self) -> Work[None]:
         size = min(2 * self._pool_size, self._parameters.largest_pool)
         rng = self._run.rng
-        pool = spread_sample(self._distances, None, self._strata, size, rng, self._deadline)
+        pool = spread_sample(self._distances, None, self._strata, size, rng, self._limit)
         yield Step(20_000 * len(pool))
         if len(pool) >= self._requirements.fewest:
             yield from self._climb(pool, None)
@@ -158,7 +158,7 @@ class PoolSearch:
     def _climb(self, pool: np.ndarray, start: np.ndarray | None) -> Work[None]:
         """Tabu search on `pool`, from the positions `start` in it or from nothing."""
         run = self._run
-        thresholds = Thresholds(self._problem, self._deadline, pool)
+        thresholds = Thresholds(self._problem, self._limit, pool)
         requirements = self._requirements.take(pool)
         climb = Climb(thresholds, requirements, run.rng, start=start, threads=run.threads)
         climb.adopt(start)

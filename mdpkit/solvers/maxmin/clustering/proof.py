@@ -15,9 +15,9 @@ from mdpkit.distances import Distances
 from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
-from mdpkit.solvers.engine.scheduler import Task, take_turns
+from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.work import Step, Work, as_long_as
-from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.farthest.construction import StrictLimit
 from mdpkit.solvers.graphs.conflicts import Answer, pack, subgraph
 from mdpkit.solvers.graphs.tabu.search import IndependentSetSearch
 from mdpkit.solvers.graphs.trees.tree import IndependentSetTree
@@ -63,7 +63,7 @@ class ClusterProof:
     def __init__(self, problem: Problem, run: Run, parameters: ProofParameters) -> None:
         self._problem = problem
         self._run = run
-        self._deadline = Deadline(run, counts_iterations=True)
+        self._limit = StrictLimit(run, counts_iterations=True)
         self._parameters = parameters
         self._distances = problem.oracle
         self._ceilings = MaxMin.of(problem).all_ceilings(problem.n)
@@ -80,7 +80,7 @@ class ClusterProof:
 
     @cached_property
     def _sample(self) -> "_Sample":
-        return _Sample(self._distances, self._run.rng, self._deadline)
+        return _Sample(self._distances, self._run.rng, self._limit)
 
     def _lowest_threshold(self) -> float:
         """A set is wanted exactly if it is worth more than this."""
@@ -108,7 +108,7 @@ class ClusterProof:
             self._requirements,
             np.arange(self._problem.n),
             min(self._problem.n, self._parameters.most_clusters),
-            self._deadline,
+            self._limit,
         )
 
     def _refute(self, threshold: float) -> Work[bool]:
@@ -156,18 +156,18 @@ class ClusterProof:
         def by_tree() -> Work[Answer | None]:  # Most searches end before a tree need be built.
             return (yield from IndependentSetTree(graph, requirements, self._run).steps())
 
-        tree = Task(by_tree(), lambda: self._parameters.tree_share)
-        (found,) = yield from take_turns(Task(search.steps()), tree)
+        tree = Activity(by_tree(), lambda: self._parameters.tree_share)
+        (found,) = yield from take_turns(Activity(search.steps()), tree)
         return Answer(None if found is None else usable[found])
 
 
 class _Sample:
     """Tells from a few items whether clustering can work, before any time is spent on it."""
 
-    def __init__(self, distances: Distances, rng: np.random.Generator, deadline: Deadline) -> None:
+    def __init__(self, distances: Distances, rng: np.random.Generator, limit: StrictLimit) -> None:
         n = len(distances)
         items = np.sort(rng.choice(n, min(n, _SAMPLED_ITEMS), replace=False))
-        matrix = distances.take(items).matrix(deadline)
+        matrix = distances.take(items).matrix(limit)
         self._widths = distances.largest_through(matrix, matrix)
 
     def clusters_needed(self, threshold: float) -> float:

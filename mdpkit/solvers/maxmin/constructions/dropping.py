@@ -7,16 +7,16 @@ import numpy as np
 from mdpkit._support.blocks import blocks
 from mdpkit.distances import Distances
 from mdpkit.model.budget import BudgetSpent
-from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.farthest.construction import StrictLimit
 
 
 def survival_ranks(
-    distances: Distances, ceilings: np.ndarray, keep: int, deadline: Deadline
+    distances: Distances, ceilings: np.ndarray, keep: int, limit: StrictLimit
 ) -> np.ndarray:
     """For each item, a rank that is higher the later it is dropped, until `keep` items are left.
 
     Of the closest pair, the item goes whose next neighbour is nearer. The items that are left,
-    then or at the deadline, rank by their gaps.
+    then or at the limit, rank by their gaps.
     """
     n = len(distances)
     barred = np.zeros(n)  # Infinite for a dropped item.
@@ -31,7 +31,7 @@ def survival_ranks(
     with suppress(BudgetSpent):
         for rows in blocks(n, n):
             gaps[rows] = np.minimum(to_others(rows).min(axis=1), ceilings[rows])
-            deadline.check()
+            limit.check()
         while len(dropped) < n - keep:
             item = int(gaps.argmin())
             row = to_others(slice(item, item + 1))[0]
@@ -39,14 +39,14 @@ def survival_ranks(
             gap = min(row[partner], ceilings[item])
             if gap > gaps[item]:
                 gaps[item] = gap
-                deadline.check()
+                limit.check()
                 continue
             if gap < ceilings[item]:
                 partners_row = to_others(slice(partner, partner + 1))[0]
                 row[partner] = ceilings[item]
                 partners_row[item] = ceilings[partner]
                 item = item if row.min() <= partners_row.min() else partner
-            deadline.before_step()
+            limit.before_step()
             dropped.append(item)
             gaps[item] = barred[item] = np.inf
 

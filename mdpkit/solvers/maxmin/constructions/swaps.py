@@ -5,7 +5,7 @@ import numpy as np
 from mdpkit._support.blocks import WorkControl, blocks
 from mdpkit.distances import Distances
 from mdpkit.model.run import Run
-from mdpkit.solvers.farthest.construction import Deadline
+from mdpkit.solvers.farthest.construction import StrictLimit
 from mdpkit.solvers.rules.admission import can_join
 from mdpkit.solvers.rules.requirements import Requirements
 
@@ -24,12 +24,12 @@ def swap_until_stuck(
 
     Each swap raises the value, or leaves fewer items that set it. Better sets go to `run`.
     """
-    deadline = Deadline(run, counts_iterations=True)
+    limit = StrictLimit(run, counts_iterations=True)
     selected = selected.copy()
     everything = np.arange(len(distances))
-    gaps = gaps_within(distances, ceilings, selected, np.arange(len(selected)), deadline)
+    gaps = gaps_within(distances, ceilings, selected, np.arange(len(selected)), limit)
     # These can enter wherever they like. Any other item can only replace one that it is near.
-    spare, _ = beyond(distances, everything, selected, gaps.min(), deadline)
+    spare, _ = beyond(distances, everything, selected, gaps.min(), limit)
 
     while True:
         value = gaps.min()
@@ -40,7 +40,7 @@ def swap_until_stuck(
             items = np.setdiff1d(np.concatenate([spare, near]), others)
             items = items[ceilings[items] > value]
             nearest_first = np.argsort(distances.block(leaving, others)[0])
-            items, item_gaps = beyond(distances, items, others[nearest_first], value, deadline)
+            items, item_gaps = beyond(distances, items, others[nearest_first], value, limit)
             item_gaps = np.minimum(item_gaps, ceilings[items])
             item_gaps[~can_join(requirements, others, items)] = -np.inf
             if not (item_gaps > -np.inf).any():
@@ -52,12 +52,12 @@ def swap_until_stuck(
                 break
         else:
             return
-        deadline.before_step()
+        limit.before_step()
         is_touched = (rows <= np.delete(gaps, place)).any(axis=0)
         touched = np.flatnonzero(np.insert(is_touched, place, True))
         selected = swapped
         spare = items
-        gaps[touched] = gaps_within(distances, ceilings, selected, touched, deadline)
+        gaps[touched] = gaps_within(distances, ceilings, selected, touched, limit)
         if gaps.min() > run.objective:
             run.offer(selected)
 

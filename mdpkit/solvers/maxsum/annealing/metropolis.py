@@ -5,7 +5,7 @@ Invariant: gains[i] is i's linear term plus its distances to the items in the se
 
     objective - price * (k - m) - stiffness / 2 * (k - m)^2
 
-and the price follows the size, so that k stays around m. Padding lanes have a hopeless gain.
+and the price follows the size, so that k stays around m. Padding lanes have a gain too low to enter.
 """
 
 from typing import NamedTuple

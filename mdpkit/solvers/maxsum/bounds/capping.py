@@ -33,23 +33,10 @@ def cap_decisive(
     *,
     may_exchange: bool,
 ) -> Capped:
-    """Narrow the data's range as far as is safe.
+    """Narrow the data's range as far as is safe, for sets of m items with 0 < m < n.
 
-    Parameters
-    ----------
-    matrix, scores : ndarray
-        The distances and the scores. They are not changed.
-    m : int
-        The size of a set, with 0 < m < n.
-    incumbent : ndarray or None
-        A feasible set. The better it is, the more can be capped. It has no raised pair, and
-        without `may_exchange` it also heeds `forced_by_score`.
-    may_exchange : bool
-        Whether every set of m items is feasible.
-
-    Returns
-    -------
-    Capped
+    `may_exchange` says that every such set is feasible. The better the feasible `incumbent`, the more
+    can be capped. It has no raised pair, and without `may_exchange` it also heeds `forced_by_score`.
     """
     pairs = off_diagonal(matrix)
     lowest = float(pairs.min())

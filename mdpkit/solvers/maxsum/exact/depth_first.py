@@ -18,16 +18,9 @@ _MOST_CLIQUES_PER_ITEM = 3
 
 
 class DepthFirst:
-    """Passes over the sets of a core.
+    """Passes over the sets of a core, which must have a shift, from the relaxed `point`.
 
-    Parameters
-    ----------
-    core : Core
-        It must have a shift.
-    point : ndarray
-        A relaxed point to start from.
-    recorded_points : int
-        Keep the core's shift throughout, and record so many of the relaxed points.
+    With `recorded_points`, it keeps the core's shift throughout, and records so many relaxed points.
     """
 
     def __init__(self, core: Core, point: np.ndarray, recorded_points: int = 0) -> None:

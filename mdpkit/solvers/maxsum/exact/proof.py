@@ -7,8 +7,7 @@ from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.exact import depth_first
 from mdpkit.solvers.maxsum.exact.core import CORE_PASSES, Core
-from mdpkit.solvers.maxsum.exact.narrowing import narrow, open_core
-from mdpkit.solvers.maxsum.exact.near_ties import settle_near_ties
+from mdpkit.solvers.maxsum.exact.narrowing import narrow, open_core, settle_near_ties
 from mdpkit.solvers.maxsum.exact.race import Race
 from mdpkit.solvers.maxsum.exact.root import Root, shrink
 
@@ -16,15 +15,9 @@ MOST_CORE_ITEMS = 10_000
 
 
 class Proof:
-    """Proves the incumbent optimal on a part of the run's problem, improving it on the way.
+    """Proves the incumbent optimal on a `part` of the run's problem, improving it on the way.
 
-    Parameters
-    ----------
-    part : Restriction
-        It must hold every set that beats the incumbent.
-    run : Run
-    search : bool
-        Whether short tabu searches may improve the incumbent.
+    The part must hold every set that beats the incumbent. With `search`, short tabu searches help.
     """
 
     def __init__(self, part: Restriction, run: Run, search: bool) -> None:

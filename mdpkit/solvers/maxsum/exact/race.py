@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-from mdpkit.solvers.engine.scheduler import ALL, Task, take_turns
+from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.work import Work
 from mdpkit.solvers.maxsum.bounds.semidefinite import decomposition_operations
 from mdpkit.solvers.maxsum.exact import best_first
@@ -72,8 +72,8 @@ class Race:
         self._has_rival = 2 < root.core.k < root.core.n <= best_first.MOST_ITEMS
         self._cheap: TreeSearch = Passes(root, search)
         self._strong: TreeSearch = best_first.BestFirst(root, search)
-        self._cheap_task = Task(self._cheap.steps())
-        self._strong_task = Task(self._strong.steps(), self._strong_share)
+        self._cheap_activity = Activity(self._cheap.steps())
+        self._strong_activity = Activity(self._strong.steps(), self._strong_share)
 
     @property
     def work_to_go(self) -> float:
@@ -86,15 +86,15 @@ class Race:
         return min(self._cheap.work_to_go, self._strong.work_to_go)
 
     def steps(self) -> Work[bool]:
-        return take_turns(self._cheap_task, self._strong_task)
+        return take_turns(self._cheap_activity, self._strong_activity)
 
     def _strong_share(self) -> float:
         """Against the cheap search's 1."""
-        if self._strong_task.spent == 0:
-            is_early = self._cheap_task.spent < self._head_start
+        if self._strong_activity.spent == 0:
+            is_early = self._cheap_activity.spent < self._head_start
             if not self._has_rival or is_early or self._cheap.work_to_go < self._trial:
                 return 0.0
-        if self._strong_task.spent < max(self._trial, self._head_start):
+        if self._strong_activity.spent < max(self._trial, self._head_start):
             return ALL
         leader, trailer = sorted([self._cheap, self._strong], key=self._standing)
         # A search that has the lower bound keeps pace until it has an estimate of its own.
@@ -103,5 +103,7 @@ class Race:
         return PARAMETERS.trailing_share ** (1 if leader is self._cheap else -1)
 
     def _standing(self, search: TreeSearch) -> tuple[float, float]:
-        horizon = PARAMETERS.foreseeable * (self._cheap_task.spent + self._strong_task.spent)
+        horizon = PARAMETERS.foreseeable * (
+            self._cheap_activity.spent + self._strong_activity.spent
+        )
         return (search.work_to_go if search.work_to_go < horizon else math.inf), search.bound

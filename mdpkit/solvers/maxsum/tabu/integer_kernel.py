@@ -196,12 +196,12 @@ def _best_swap(
             continue  # Copies have the same swaps, and trying each would cost m times n.
         tried, tried_cost = leaving, cost
 
-        hopeful = 0
+        kept = 0
         for place in range(ins):
             entering = lists[_ENTERING, place]
-            lists[_ENTERING, np.uint64(hopeful)] = entering
-            hopeful += (keys[np.uint64(entering)] & gain_bits) - cost > _change_of(best)
-        ins = hopeful
+            lists[_ENTERING, np.uint64(kept)] = entering
+            kept += (keys[np.uint64(entering)] & gain_bits) - cost > _change_of(best)
+        ins = kept
         looks += ins
         for place in range(ins):
             entering = lists[_ENTERING, place]

@@ -11,7 +11,7 @@ import mdpkit
 from mdpkit import Distinct, Problem, Quota, Separation, Total
 from mdpkit.model.spread import sample_positions
 from mdpkit.solvers import BranchAndBound
-from mdpkit.solvers.maxsum.exact import best_first, incumbents, near_ties, race, root, screening
+from mdpkit.solvers.maxsum.exact import best_first, incumbents, narrowing, race, root, screening
 from tests.enumeration import Enumeration
 from tests.ugly_data import KINDS, ugly_problem
 
@@ -96,7 +96,7 @@ def test_a_few_sets_within_the_tolerance_are_compared_exactly():
 
 
 def test_the_status_is_withheld_where_many_sets_lie_within_the_tolerance(monkeypatch):
-    monkeypatch.setattr(near_ties, "_MOST_SETS", 5)
+    monkeypatch.setattr(narrowing, "_MOST_SETS", 5)
     problem = competing_rewards(12, 5, 1e14)
     result = mdpkit.solve(problem, "bnb")
     assert (result.status, result.stop_reason) == ("feasible", "finished")
