@@ -86,7 +86,7 @@ def _sites() -> Runs:
 
 
 _SOM = [name for name in names("SOM-a") if re.search("n(50|100|125)_", name)]
-_MDG_500 = [name for name in names("MDG-a") + names("MDG-b") if "_n500_" in name][::2]
+_MDG_500 = [name for name in names("MDG-a") + names("MDG-b") if "_n500_" in name][::4]
 _LARGE_SHAPES = [(100_000, 10, 100), (1_000_000, 10, 100), (100_000, 64, 1000)]
 STUDIES = {
     "race: MDG-a": Study(lambda: _to_best_known(names("MDG-a")[20:], 20, 20)),

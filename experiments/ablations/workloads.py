@@ -148,7 +148,7 @@ def _sums_to_bound() -> Cases:
 
 
 def _few_of_many() -> Cases:
-    for seed, (n, m) in product(range(3), [(200, 9), (300, 8), (500, 7)]):
+    for seed, (n, m) in product(range(3), [(200, 8), (300, 7), (400, 7)]):
         yield "random", generate("mdg-b", n, m, seed=seed)
 
 

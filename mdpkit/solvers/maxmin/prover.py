@@ -30,14 +30,14 @@ class Prover:
 
     def root(self) -> Work[None]:
         """Bisect for the lowest threshold that is refuted without a branch."""
-        refute = partial(self._refute, allowance=2 * self._first_allowance, may_branch=False)
-        yield from lower_the_bound(self._run, refute, min, most_tries=1)
-        yield from lower_the_bound(self._run, refute, self._level_between, _PROBES)
+        decide = partial(self._decide, allowance=2 * self._first_allowance, may_branch=False)
+        yield from lower_the_bound(self._run, decide, min, most_tries=1)
+        yield from lower_the_bound(self._run, decide, self._level_between, _PROBES)
 
     def steps(self) -> Work[None]:
         """The whole proof."""
         run = self._run
-        proof = Activity(lower_the_bound(run, self._refute, min))
+        proof = Activity(lower_the_bound(run, self._decide, min))
         probes = Activity(self._probes(), lambda: 0.0 if run.best is None else _PROBING_SHARE)
         return take_turns(proof, probes)
 
@@ -45,13 +45,13 @@ class Prover:
         run = self._run
         allowance = self._first_allowance
         while self._level_between(run.objective, run.bound) is not None:
-            refute = partial(self._refute, allowance=allowance)
-            yield from lower_the_bound(run, refute, self._level_between, _PROBES)
+            decide = partial(self._decide, allowance=allowance)
+            yield from lower_the_bound(run, decide, self._level_between, _PROBES)
             allowance *= _ALLOWANCE_GROWTH
 
-    def _refute(
+    def _decide(
         self, threshold: float, allowance: float = math.inf, may_branch: bool = True
-    ) -> Work[bool]:
+    ) -> Work[None]:
         """On the items whose ceilings are above `threshold`."""
         run = self._run
         items = np.flatnonzero(self._thresholds.ceilings > threshold)
@@ -62,12 +62,11 @@ class Prover:
             lambda operations: operations < allowance and run.objective <= threshold,
             tree.steps() if may_branch else tree.root(int(allowance)),
         )
-        if answer is not None:
-            if answer.items is None:
-                return True
+        if answer is not None and answer.items is None:
+            run.submit_bound(threshold)
+        elif answer is not None:
             run.submit(items[answer.items])
-        yield Step(2 * self._thresholds.operations_per_graph)
-        return False
+        yield Step(2 * self._thresholds.operations_per_graph + tree.unreported)
 
     @cached_property
     def _levels(self) -> np.ndarray:

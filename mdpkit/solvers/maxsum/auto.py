@@ -30,8 +30,8 @@ class SharingParameters:
 
     Attributes
     ----------
-    proof_head_start, search_head_start : float
-        The operations for which a promising proof goes alone, and otherwise the search.
+    search_head_start, proof_head_start : float
+        The search goes alone for so many operations, unless the proof is promising. Then that does.
     late : float
         After this share of the run, any proof gets its turn.
     least_share : float
@@ -41,7 +41,7 @@ class SharingParameters:
     few_items : int
     """
 
-    proof_head_start: float = 5e7
+    proof_head_start: float = 1e8
     search_head_start: float = 1e9
     late: float = 0.4
     least_share: float = 0.1
@@ -87,11 +87,9 @@ def _search_and_proof(survivors: Survivors, run: Run) -> list[Activity]:
     search = Activity(search_by_parts(problem, run) if by_parts else _search(part, run))
     is_promising = part.problem.n <= PARAMETERS.few_items or _looks_geometric(part.problem)
     proof = Proof(part, run, search=is_promising)
-    proving = Activity(_bounds(part, proof, run))
+    proving = Activity(_bounds(part, proof, run), head_start=PARAMETERS.proof_head_start)
     proving.share = partial(_proof_share, proof, is_promising, [search, proving], run)
-    if is_promising:
-        proving.head_start = PARAMETERS.proof_head_start
-    else:
+    if not is_promising:
         search.head_start = min(
             PARAMETERS.search_head_start, PARAMETERS.late * operations_left(run)
         )

@@ -137,18 +137,20 @@ def _search_thresholds(program: Program, ranks: Ranks, allowed: AllowedSets, run
         middle = first if refuted_in_a_row >= _HALVINGS else (first + end - 1) // 2
         return float(levels[middle]) if first < end else None
 
-    def refute(threshold: float) -> Work[bool]:
+    def decide(threshold: float) -> Work[None]:
         nonlocal refuted_in_a_row
         yield Step(0)  # The model is solved in another process, which stops at the run's limits.
         rank = int(np.searchsorted(levels, threshold)) + 1
-        status = _solve_packing(rank, program, ranks, allowed, run)
-        if status is not Status.INFEASIBLE and run.objective <= threshold:
+        if _solve_packing(rank, program, ranks, allowed, run) is Status.INFEASIBLE:
+            run.submit_bound(threshold)
+            refuted_in_a_row += 1
+        elif run.objective > threshold:
+            refuted_in_a_row = 0
+        else:
             raise BudgetSpent
-        refuted_in_a_row = refuted_in_a_row + 1 if status is Status.INFEASIBLE else 0
-        return status is Status.INFEASIBLE
 
     with suppress(BudgetSpent):
-        finish(lower_the_bound(run, refute, choose), run)
+        finish(lower_the_bound(run, decide, choose), run)
     if run.objective >= levels[-1]:
         run.submit_bound(levels[-1])
 

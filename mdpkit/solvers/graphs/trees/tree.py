@@ -26,9 +26,12 @@ class IndependentSetTree:
     The cover tree has fast nodes, and ignores quotas and totals, which is enough where they cost
     nothing. Each thread goes through the same top of it, and takes a share of the subtrees. Under
     quotas or totals it takes turns with the row tree, which heeds them, and the first to end decides.
+
+    An answer is handed on without a pause. `unreported` then holds the last step's operations.
     """
 
     def __init__(self, graph: np.ndarray, requirements: Requirements, limits: Limits) -> None:
+        self.unreported = 0.0
         self._graph = graph
         self._requirements = requirements
         self._limits = limits
@@ -66,7 +69,7 @@ class IndependentSetTree:
         return self._answer
 
     def _round(self, trees: _Trees, operations: int, most_nodes: float) -> Work[None]:
-        """Advance each tree on a thread of its own. An answer is handed on without a pause."""
+        """Advance each tree on a thread of its own."""
         nodes_before = sum(tree.nodes for tree in trees)
         work_before = sum(tree.work for tree in trees)
         allotted = zip(trees, dealt_out(most_nodes, _MOST_NODES, len(trees)), strict=True)
@@ -84,5 +87,8 @@ class IndependentSetTree:
                 self._answer = Answer(found)
             elif found is not None:
                 self._cover_trees = []  # Without the rows, there is nothing to refute.
+        done = (sum(tree.work for tree in trees) - work_before) / len(trees)
         if self._answer is None:
-            yield Step((sum(tree.work for tree in trees) - work_before) / len(trees))
+            yield Step(done)
+        else:
+            self.unreported = done

@@ -74,7 +74,7 @@ class ClusterProof:
         """Ends with a proof, or where clusters can do no more."""
         run = self._run
         with suppress(TooManyClusters):
-            yield from lower_the_bound(run, self._refute, self._next_threshold)
+            yield from lower_the_bound(run, self._decide, self._next_threshold)
         if run.best is None and run.bound <= self._lowest_threshold():
             run.submit_bound(-math.inf)
 
@@ -111,8 +111,8 @@ class ClusterProof:
             self._limit,
         )
 
-    def _refute(self, threshold: float) -> Work[bool]:
-        """True if no set is worth more than `threshold`, and False once the run has such a set."""
+    def _decide(self, threshold: float) -> Work[None]:
+        """Split clusters until `threshold` is refuted, or the run has a set that exceeds it."""
         run = self._run
         clusters = self._clusters
         clusters.set_threshold(threshold)
@@ -121,13 +121,15 @@ class ClusterProof:
             answer = yield from as_long_as(
                 lambda _: run.objective <= threshold, self._find_clusters(threshold)
             )
-            if answer is None or (chosen := answer.items) is None:
-                return answer is not None
+            if answer is None:
+                return
+            if (chosen := answer.items) is None:
+                return run.submit_bound(threshold)
             items = representatives(self._distances, self._ceilings, clusters, chosen)
             run.offer(items)
             if run.objective > threshold:
                 self._chosen = chosen
-                return False
+                return
             count = len(clusters)
             self._chosen = split_where_wrong(
                 self._distances,

@@ -89,18 +89,20 @@ class Race:
         return take_turns(self._cheap_activity, self._strong_activity)
 
     def _strong_share(self) -> float:
-        """Against the cheap search's 1."""
-        if self._strong_activity.spent == 0:
-            is_early = self._cheap_activity.spent < self._head_start
+        """All or nothing, by whose turn it is."""
+        spent = {self._cheap: self._cheap_activity.spent, self._strong: self._strong_activity.spent}
+        if spent[self._strong] == 0:
+            is_early = spent[self._cheap] < self._head_start
             if not self._has_rival or is_early or self._cheap.work_to_go < self._trial:
                 return 0.0
-        if self._strong_activity.spent < max(self._trial, self._head_start):
+        if spent[self._strong] < max(self._trial, self._head_start):
             return ALL
-        leader, trailer = sorted([self._cheap, self._strong], key=self._standing)
+        leader, trailer = sorted(spent, key=self._standing)
         # A search that has the lower bound keeps pace until it has an estimate of its own.
-        if trailer.work_to_go == math.inf and trailer.bound < leader.bound:
-            return 1.0
-        return PARAMETERS.trailing_share ** (1 if leader is self._cheap else -1)
+        may_be_quicker = trailer.work_to_go == math.inf and trailer.bound < leader.bound
+        share = 1 if may_be_quicker else PARAMETERS.trailing_share
+        next_to_go = trailer if spent[trailer] < share * spent[leader] else leader
+        return ALL if next_to_go is self._strong else 0.0
 
     def _standing(self, search: TreeSearch) -> tuple[float, float]:
         horizon = PARAMETERS.foreseeable * (
