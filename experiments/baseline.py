@@ -10,6 +10,7 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ import numpy as np
 
 import mdpkit
 from experiments import tsplib
+from experiments.ablations.workloads import WORKLOADS
 from experiments.common import RESULTS, ROOT, table, write_page
+from experiments.data_kinds import kinds
 from experiments.dispersion_cases import all_cases
 from experiments.paired import change_in_percent, ratio_of_means
 from experiments.saved_runs import SavedRuns, commit
@@ -74,6 +77,16 @@ def _points(shapes: list[tuple[int, int, int]], kind: str, seeds: int) -> Runs:
             yield Problem.from_points(points, m, "cosine" if dimensions > 100 else None), {}
 
 
+def _workload(name: str, seeds: int, limit: float, solver: str = "auto") -> Runs:
+    for (_, problem), seed in product(WORKLOADS[name].cases(), range(seeds)):
+        yield problem, {"solver": solver, "seed": seed, "time_limit": limit}
+
+
+def _other_kinds() -> Runs:
+    for problem, seed in product(kinds().values(), range(2)):
+        yield problem, {"seed": seed, "time_limit": 1.5}
+
+
 def _random_by_auto() -> Runs:
     for n, m in ((60, 18), (90, 27), (120, 12), (250, 7), (600, 5), (1500, 4)):
         for seed in range(2):
@@ -91,11 +104,15 @@ _LARGE_SHAPES = [(100_000, 10, 100), (1_000_000, 10, 100), (100_000, 64, 1000)]
 STUDIES = {
     "race: MDG-a": Study(lambda: _to_best_known(names("MDG-a")[20:], 20, 20)),
     "race: MDG-b": Study(lambda: _to_best_known(names("MDG-b")[20:], 3, 10)),
+    "search: other kinds of data": Study(_other_kinds, "objective"),
+    "search: rules": Study(lambda: _workload("ruled-search", 2, 1), "objective"),
     "proofs: GKD": Study(lambda: _by_name(names("GKD-b") + names("GKD-c"), solver="bnb")),
     "proofs: SOM": Study(lambda: _by_name(_SOM, solver="bnb", time_limit=30)),
     "proofs: MDG, n = 500": Study(lambda: _by_name(_MDG_500, solver="bnb", time_limit=5), "gap"),
     "proofs: random, by auto": Study(_random_by_auto),
     "proofs: sites": Study(_sites),
+    "models: cuts": Study(lambda: _workload("cuts", 1, 10, "milp-cuts")),
+    "models: thresholds": Study(lambda: _dispersion("(Geo|Ran) 100", 4, solver="milp-threshold")),
     "dispersion: values": Study(lambda: _dispersion("Geo|Ran|GDP|CDP.*optimal", 2, True)),
     "dispersion: small": Study(lambda: _dispersion("(Geo|Ran) 100|Geo 250|pmed", solver="bnb")),
     "dispersion: Ran 250": Study(lambda: _dispersion("Ran 250", 2, solver="bnb")),
@@ -105,6 +122,7 @@ STUDIES = {
     "TSPLIB: m to 10": Study(lambda: _tsplib([5, 10], 1, 10)),
     "TSPLIB: m from 15": Study(lambda: _tsplib([15, 20], 2, 10)),
     "scale: proofs": Study(lambda: _points(_LARGE_SHAPES, "normal", 3)),
+    "scale: matrices": Study(lambda: _workload("large-search", 3, 4), "objective"),
     "scale: unit vectors": Study(lambda: _points([(100_000, 384, 100)], "normal", 2), "objective"),
 }
 
