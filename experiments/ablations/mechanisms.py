@@ -49,6 +49,16 @@ KEPT = [
         ],
     ),
     Mechanism(
+        "bifurcation beside Metropolis",
+        ["search", "large-search"],
+        [(_ANNEALING, "bifurcation.anneal, ", "")],
+    ),
+    Mechanism(
+        "Metropolis beside bifurcation",
+        ["search", "large-search"],
+        [(_ANNEALING, ", metropolis.anneal", "")],
+    ),
+    Mechanism(
         "children of two sets",
         ["search", "ruled-search"],
         [("engine/population.py", "rng.random() < self.restart_share", "True")],
@@ -247,11 +257,6 @@ _NO_COOLED_CHILDREN = [
 REMOVED = [
     Mechanism(name, workloads, edits, _BEFORE_THE_ENGINE)
     for name, workloads, edits in [
-        (
-            "bifurcation beside Metropolis",
-            ["search", "large-search"],
-            [(_BREEDING, "Bifurcation((0.8, 0.25))", "Metropolis(0.32, 0.075)")],
-        ),
         (
             "a mix of starts and of tabu lengths",
             ["search"],

@@ -49,8 +49,8 @@ def _random_matrices() -> Cases:
 
 
 def _large_matrices() -> Cases:
-    for seed, m in enumerate((100, 600, 1500)):
-        yield "6,000 items", generate("mdg-c", 6000, m, seed=seed)
+    for seed, (n, m) in enumerate([(4000, 400), (6000, 600), (6000, 1500)]):
+        yield f"{m:,} of {n:,}", generate("mdg-c", n, m, seed=seed)
 
 
 def _copies() -> Cases:
@@ -207,7 +207,7 @@ def _many_picks() -> Cases:
 
 
 def _most_items() -> Cases:
-    for seed, (dimensions, n) in enumerate(product((3, 8, 24), (2500, 4500, 9000))):
+    for seed, (dimensions, n) in enumerate(product((3, 8), (9000, 12_000))):
         points = np.random.default_rng(seed).normal(size=(n, dimensions))
         yield f"{n:,} points", Problem.from_points(points, 3 * n // 4, objective="max-min")
 
@@ -247,7 +247,7 @@ def _points_to_traverse() -> Cases:
 
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
-    "large-search": Workload(_large_matrices, "auto", "value", 1.5, seeds=4),
+    "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
@@ -265,7 +265,7 @@ WORKLOADS = {
     "max-min-bound": Workload(_thresholds_to_bound, "auto", "gap", 2),
     "capacity": Workload(_capacities, "tabu", "value", 0.7, seeds=2),
     "many-picks": Workload(_many_picks, "auto", "value", 3, seeds=2),
-    "most-items": Workload(_most_items, "auto", "value", 2, seeds=2),
+    "most-items": Workload(_most_items, "auto", "value", 7),
     "pools": Workload(_many_points, "tabu", "value", 2, seeds=3),
     "large-pools": Workload(_million_points, "tabu", "value", 4, seeds=4),
     "maps": Workload(_maps, "auto", "proof", 4, seeds=3),

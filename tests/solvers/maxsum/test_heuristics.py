@@ -14,6 +14,7 @@ from mdpkit.model.budget import Budget
 from mdpkit.solvers import Greedy
 from mdpkit.solvers.engine.work import unpaused
 from mdpkit.solvers.maxsum import obma
+from mdpkit.solvers.maxsum.annealing import bifurcation, metropolis
 from mdpkit.solvers.maxsum.annealing.space import FlipSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
@@ -108,10 +109,11 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     assert len(set(groups[selected])) == 1
 
 
-def test_an_annealing_alone_beats_greedy_with_swaps():
+@pytest.mark.parametrize("method", [bifurcation.anneal, metropolis.anneal])
+def test_an_annealing_alone_beats_greedy_with_swaps(method):
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
     rng = np.random.default_rng(0)
-    selected, _ = unpaused(space.anneal(np.arange(60), 1000, rng))
+    selected, _ = unpaused(space.anneal(method, np.arange(60), 1000, rng))
     assert len(selected) == 60
     assert problem.objective(selected) > mdpkit.solve(problem, Greedy(swaps=True)).objective

@@ -26,7 +26,7 @@ _STIFFNESS = 0.015
 _SWEEPS_PER_TEMPERATURE = 16
 _PRICE_RESPONSE = 0.2
 _SPARE_UNIFORMS = 2048
-_ENTRIES_PER_STEP = 1 << 28  # Of the matrix. Vectors read so many in a few milliseconds.
+ENTRIES_PER_STEP = 1 << 28  # Of the matrix. Vectors read so many in a few milliseconds.
 _NO_VALUE = -(2.0**60)
 
 
@@ -76,7 +76,7 @@ def anneal(
 
 
 @kernel
-def _flip(gains: np.ndarray, row: np.ndarray, enters: bool) -> None:
+def flip(gains: np.ndarray, row: np.ndarray, enters: bool) -> None:
     """Add `row` to the gains, or subtract it."""
     direction = splat(1 if enters else -1, gains)
     for k in range(0, len(gains), LANES):
@@ -104,7 +104,7 @@ def _sweep(matrix: np.ndarray, chain: Chain, field: float, sweeps: int) -> None:
     price = counters[PRICE]
     width = len(gains)
     flips = 0
-    while done < sweeps and (flips + done - first) * (width + 500) < _ENTRIES_PER_STEP:
+    while done < sweeps and (flips + done - first) * (width + 500) < ENTRIES_PER_STEP:
         if done % _SWEEPS_PER_TEMPERATURE == 0:
             temperature = np.float32(hot + (cold - hot) * done / sweeps)
             for k in range(len(thresholds)):
@@ -123,7 +123,7 @@ def _sweep(matrix: np.ndarray, chain: Chain, field: float, sweeps: int) -> None:
                 excess += step
                 flips += 1
                 signs[item] = ~signs[item]
-                _flip(gains, matrix[item], step > 0)
+                flip(gains, matrix[item], step > 0)
                 if (excess == 0) & (value > best_value):
                     best_value = value
                     for j in range(0, width, LANES):

@@ -1,4 +1,4 @@
-"""A problem in the narrow integers that the annealing kernel reads."""
+"""A problem in the narrow integers that the annealing kernels read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ import numpy as np
 from mdpkit._native.rows import add_rows
 from mdpkit._support.arrays import all_integers, highest
 from mdpkit.solvers.engine.work import Work
-from mdpkit.solvers.maxsum.annealing import metropolis
 from mdpkit.solvers.maxsum.outliers import ordinary_range, score_leads
 from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows
 
@@ -75,11 +74,17 @@ class FlipSpace:
         """The objective in this space's units, up to a constant."""
         return (int(self._gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
 
-    def anneal(self, start: np.ndarray, sweeps: int, rng: np.random.Generator) -> Work[np.ndarray]:
-        """Anneal from the set `start`. Returns a set of m."""
+    def anneal(
+        self,
+        method: Callable[..., Work[np.ndarray]],
+        start: np.ndarray,
+        sweeps: int,
+        rng: np.random.Generator,
+    ) -> Work[np.ndarray]:
+        """Anneal from the set `start`, by the `anneal` of `metropolis` or of `bifurcation`. Returns a set of m."""
         gains = self._gains(start)
         gains -= np.partition(gains, self.n - self.m)[self.n - self.m]
-        return metropolis.anneal(self.residuals, self.field, gains, start, sweeps, rng)
+        return method(self.residuals, self.field, gains, start, sweeps, rng)
 
     def _gains(self, selected: np.ndarray) -> np.ndarray:
         gains = np.zeros(self.residuals.shape[1], self.linear.dtype)
