@@ -44,7 +44,7 @@ KEPT = [
         "annealing before tabu search",
         ["search", "large-search"],
         [
-            (_ANNEALING, "sweeps, rng)", "0, rng)"),
+            (_ANNEALING, "yield from flips.anneal(method, scratch, sweeps, rng)", "scratch"),
             *_setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
         ],
     ),

@@ -54,4 +54,7 @@ def solve(solver: str, problem: Problem, run: Run, **parameters: Any) -> None:
     if isinstance(algorithm, str):
         with run.off_the_clock():
             algorithm = pkgutil.resolve_name(algorithm)
-    algorithm(problem, run, **parameters)
+    try:
+        algorithm(problem, run, **parameters)
+    finally:
+        run.counted = {"moves"}  # A user's solver may go on with the same run.

@@ -84,7 +84,7 @@ class _Searches:
     def _swaps(self) -> SwapSpace | None:
         """None where a second narrow copy of the matrix is not worth its memory."""
         problem = self._problem
-        if problem.oracle.is_stored and problem.n > MOST_MATRIX_POINTS:
+        if problem.n > MOST_MATRIX_POINTS:
             return None
         return swap_space(self._distances, problem.scores, problem.m, self._pool.run.check)
 
@@ -118,9 +118,8 @@ class _Searches:
         def steps(start: np.ndarray | None) -> Work[np.ndarray | None]:
             if start is None:
                 rng = np.random.default_rng(seed)
-                start = yield from flips.anneal(
-                    method, random_set(rng, flips.n, flips.m), sweeps, rng
-                )
+                scratch = random_set(rng, flips.n, flips.m)
+                start = yield from flips.anneal(method, scratch, sweeps, rng)
                 if flips.value(start) < best_value - PARAMETERS.tabu_reach * flips.field:
                     return start
             settings = (start, granted - sweeps, seed)

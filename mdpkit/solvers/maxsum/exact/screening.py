@@ -151,9 +151,8 @@ class _Screening:
         diversity = self._diversity()
         priced_limits, priced_terms, priced_room = self._priced_limits()
         terms = diversity - x @ self._scores + priced_terms
-        error = proof.SCREENING_TOLERANCE / 2 * terms + proof.OBJECTIVE_ROUNDING * abs(
-            run.objective
-        )
+        error = proof.SCREENING_TOLERANCE / 2 * terms
+        error += proof.OBJECTIVE_ROUNDING * abs(run.objective)
         tolerance = proof.SCREENING_TOLERANCE * diversity
         top = np.sort(slopes[highest(slopes, m + 1)])
         incumbent = run.objective - m * self._score_offset
