@@ -55,7 +55,7 @@ KEPT = [
     ),
     Mechanism(
         "Metropolis beside bifurcation",
-        ["search", "large-search"],
+        ["search", "structured-search"],
         [(_ANNEALING, ", metropolis.anneal", "")],
     ),
     Mechanism(

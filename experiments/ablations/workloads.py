@@ -6,6 +6,7 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from experiments.data_kinds import kinds
 from experiments.sites import site_problem
@@ -46,6 +47,17 @@ def _random_matrices() -> Cases:
             yield "skewed or sparse", others[name]
         for name in ("planted groups", "with scores", "m = 10"):
             yield "groups, scores, small m", others[name]
+
+
+def _structured_matrices() -> Cases:
+    for seed in range(2, 8):
+        others = kinds(700, seed)
+        for name in ("skewed (lognormal)", "sparse (1%)", "Euclidean sphere"):
+            yield name, others[name]
+        rng = np.random.default_rng(seed)
+        is_together = pdist(rng.integers(8, size=(1000, 1))) == 0
+        edges = rng.random(len(is_together)) < np.where(is_together, 0.1, 0.02)
+        yield "communities", Problem.from_distances(edges * rng.integers(1, 10, len(edges)), 100)
 
 
 def _large_matrices() -> Cases:
@@ -247,6 +259,7 @@ def _points_to_traverse() -> Cases:
 
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
+    "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
