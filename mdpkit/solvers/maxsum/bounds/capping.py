@@ -47,9 +47,12 @@ def cap_decisive(
         decisive = 2 * _shortfall(matrix, scores, incumbent, largest)
 
     has_raised_pairs = _WORTHWHILE_NARROWING * decisive < largest - lowest
+    span = decisive if has_raised_pairs else largest - lowest
+    # The span may lie below the last digit of the largest distance, so it is added apart.
+    shifted = np.subtract(matrix, largest if has_raised_pairs else lowest, dtype=np.float64)
     if has_raised_pairs:
-        lowest = largest - decisive
-    shifted = np.subtract(matrix, lowest, dtype=np.float64)
+        shifted += span
+        lowest = largest - span
     np.maximum(shifted, 0, out=shifted)
     np.fill_diagonal(shifted, 0)
 
@@ -57,7 +60,7 @@ def cap_decisive(
     if may_exchange:
         # An item is decided if it leads or trails the m-th score by more than an exchange can make
         # up in distances. Between equal distances, any lead decides.
-        decisive = m * (largest - lowest) or np.abs(lead).min(initial=np.inf, where=lead != 0)
+        decisive = m * span or np.abs(lead).min(initial=np.inf, where=lead != 0)
     clipped = np.clip(lead, -decisive, decisive)
     return Capped(
         matrix=shifted,

@@ -201,3 +201,12 @@ def test_no_claim_is_false_under_other_metrics(thorough, monkeypatch):
     for seed in range(2200 if thorough else 22):
         monkeypatch.setattr(screening.PARAMETERS, "few_points", 600 if seed % 2 else 2)
         check_against_every_set(problem_of_another_metric(seed), COLD, 1)
+
+
+@pytest.mark.parametrize("solver", [COLD, "auto", "milp-star:warm_start=false"])
+def test_scores_decide_between_huge_pairs_that_hide_their_digits(solver):
+    matrix = np.zeros((6, 6))
+    matrix[[0, 2], [1, 3]] = 1e20
+    problem = Problem.from_distances(matrix + matrix.T, 2, scores=[1, 2, 3, 4, 5, 6])
+    result = mdpkit.solve(problem, solver, max_iterations=1000, initial=[0, 1])
+    assert (result.status, result.selected.tolist()) == ("optimal", [2, 3])
