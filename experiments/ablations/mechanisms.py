@@ -55,7 +55,7 @@ KEPT = [
     ),
     Mechanism(
         "Metropolis beside bifurcation",
-        ["search", "structured-search"],
+        ["search", "structured-search", "sparse-search"],
         [(_ANNEALING, ", metropolis.anneal", "")],
     ),
     Mechanism(

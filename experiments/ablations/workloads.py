@@ -60,6 +60,11 @@ def _structured_matrices() -> Cases:
         yield "communities", Problem.from_distances(edges * rng.integers(1, 10, len(edges)), 100)
 
 
+def _sparse_matrices() -> Cases:
+    for seed in range(10, 22):
+        yield "sparse (1%)", kinds(1000, seed)["sparse (1%)"]
+
+
 def _large_matrices() -> Cases:
     for seed, (n, m) in enumerate([(4000, 400), (6000, 600), (6000, 1500)]):
         yield f"{m:,} of {n:,}", generate("mdg-c", n, m, seed=seed)
@@ -260,6 +265,7 @@ def _points_to_traverse() -> Cases:
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
+    "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),

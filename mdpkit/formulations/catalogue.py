@@ -37,9 +37,10 @@ def check_model(name: str, problem: Problem) -> None:
         suitable = [
             other for other, facts in FORMULATIONS.items() if facts.criterion == problem.criterion
         ]
+        remedy = f"; use the model {' or '.join(suitable[:2])}" if suitable else ""
         raise InputError(
             f"the {name} model is for {formulation.criterion}, and this problem is "
-            f"{problem.criterion}; use the model {' or '.join(suitable[:2])}"
+            f"{problem.criterion}{remedy}"
         )
     n = problem.n
     remedy = "use the solver auto, or bnb for a proof"

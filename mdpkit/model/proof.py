@@ -24,9 +24,8 @@ LOOSEST_TOLERANCE = 1e-6  # As a share of the spread without outliers. Nothing l
 # As shares of an objective's size:
 OBJECTIVE_ROUNDING = 1e-14  # What adding its terms may lose.
 _SAME_SUM = 5e-15  # Two orders of adding the same terms differ by about this much.
-_RUNNING_SUM = 1e-13  # What following it through many improvements may lose.
 _OUTSIDE_ERROR = 1e-6  # An outside solver's bound may be too low by this much.
-_MOST_SHORTFALL = 1e-9
+_MOST_SHORTFALL = 1e-9  # A bound that is further below it is wrong.
 
 _NEARLY_A_STEP = 0.999
 
@@ -108,7 +107,7 @@ def tolerance_of_bound(
 def is_contradicted(bound: float, objective: float, size: float, problem: Problem) -> bool:
     """Whether `bound` is too far under `objective` for rounding, where sums have had that `size`."""
     shortfall = objective - bound
-    if shortfall <= _RUNNING_SUM * size:
+    if shortfall <= OBJECTIVE_ROUNDING * size:
         return False
     return shortfall > min(_MOST_SHORTFALL * size, LOOSEST_TOLERANCE * deciding_spread_of(problem))
 

@@ -285,6 +285,8 @@ class Run(Limits):
                 self.bound, self.objective, self.problem, self.whole_problem
             )
             self.time_to_proof = None if self.tolerance is None else self.seconds
+        if not self.proved and self.bound < self.objective:  # Its rounding hides what decides.
+            self.bound, self.bound_source = math.inf, None
         point = TracePoint(self.seconds, self.objective + self.constant, self._whole_bound())
         self.trace.append(point)
 

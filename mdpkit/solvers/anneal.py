@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import number, whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.choosing import check_supported
 from mdpkit.solvers.engine.population import submit_random_set
 from mdpkit.solvers.engine.threads import SearchPool
 from mdpkit.solvers.engine.work import finish
@@ -42,6 +43,7 @@ class Anneal:
         number("growth", self.growth, 1, 10)
 
     def solve(self, problem: Problem, run: Run) -> None:
+        check_supported(self, problem)
         submit_random_set(run)
         with SearchPool(run) as pool:
             search = anneal(problem, run.initial, pool, self.population, self.sweeps, self.growth)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers import dispatch
+from mdpkit.solvers.choosing import check_supported
 
 
 @dataclass(frozen=True)
@@ -22,4 +23,5 @@ class Auto:
         return dispatch.supports("auto", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
+        check_supported(self, problem)
         dispatch.solve("auto", problem, run)

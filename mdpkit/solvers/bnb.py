@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers import dispatch
+from mdpkit.solvers.choosing import check_supported
 
 
 @dataclass(frozen=True)
@@ -26,4 +27,5 @@ class BranchAndBound:
         return dispatch.supports("bnb", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
+        check_supported(self, problem)
         dispatch.solve("bnb", problem, run, warm_start=self.warm_start)

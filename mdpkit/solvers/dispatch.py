@@ -4,6 +4,8 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from mdpkit.errors import InputError
+from mdpkit.model.features import Feature
 from mdpkit.model.objectives import OBJECTIVES, Objective
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
@@ -39,6 +41,12 @@ ALGORITHMS = {
 
 def register(objective: Objective, algorithms: Algorithms) -> None:
     """Make `objective` known to `Problem` by its name, and its `algorithms` to the solvers."""
+    if not (isinstance(objective, Objective) and hasattr(objective, "name")):
+        raise InputError(f"expected an instance of an Objective with a name, not {objective!r}")
+    # Much code knows the built-in ones, by their name or their class.
+    for each in (objective, OBJECTIVES.get(objective.name, objective)):
+        if Feature.OTHER_OBJECTIVE not in each.features:
+            raise InputError("a new objective needs a name of its own, and Objective as its base")
     OBJECTIVES[objective.name] = objective
     ALGORITHMS[objective.name] = algorithms
 

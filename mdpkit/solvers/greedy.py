@@ -6,6 +6,7 @@ from mdpkit._support.arguments import one_of
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers import dispatch
+from mdpkit.solvers.choosing import check_supported
 
 
 @dataclass(frozen=True)
@@ -35,4 +36,5 @@ class Greedy:
         return dispatch.supports("greedy", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
+        check_supported(self, problem)
         dispatch.solve("greedy", problem, run, form=self.form, swaps=self.swaps)

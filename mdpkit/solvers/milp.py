@@ -8,6 +8,7 @@ from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.backends.extendable import Extend, Extendable
+from mdpkit.solvers.choosing import check_supported
 
 _MODELS = ("glover", "star", "pairwise", "kuo", "threshold")
 
@@ -53,6 +54,7 @@ class MILP(Extendable):
 
     def solve(self, problem: Problem, run: Run) -> None:
         """See `mdpkit.Solver`."""
+        check_supported(self, problem)
         with run.off_the_clock():  # Importing HiGHS is one-off work.
             from mdpkit.solvers.mip import maxmin, maxsum
         solve = maxsum.solve if problem.criterion == "max-sum" else maxmin.solve

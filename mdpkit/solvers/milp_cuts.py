@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.backends.extendable import Extend, Extendable
+from mdpkit.solvers.choosing import check_supported
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class MILPCuts(Extendable):
 
     def solve(self, problem: Problem, run: Run) -> None:
         """See `mdpkit.Solver`."""
+        check_supported(self, problem)
         with run.off_the_clock():  # Importing HiGHS is one-off work.
             from mdpkit.solvers.mip import cut_loop
         cut_loop.solve(problem, run, warm_start=self.warm_start, extend=self.extend)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mdpkit._support.arguments import number, whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
+from mdpkit.solvers.choosing import check_supported
 from mdpkit.solvers.maxsum import obma
 
 
@@ -53,6 +54,7 @@ class OBMA:
         run : Run
             The limits, and the place for sets.
         """
+        check_supported(self, problem)
         obma.solve(
             problem,
             run,

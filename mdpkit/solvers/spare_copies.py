@@ -7,6 +7,7 @@ import numpy as np
 from mdpkit._support.blocks import WorkControl
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.copies import Copies, copies_per_item
+from mdpkit.model.features import Feature
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, Restriction, restrict
 
@@ -16,6 +17,8 @@ def without_spare_copies(
 ) -> Restriction:
     """`part` of `whole` with fewer items, and the same optimum. The `initial` set's items stay."""
     problem = part.problem
+    if Feature.OTHER_OBJECTIVE in problem.features:  # It may count the items that are not chosen.
+        return part
     rules = problem.rules
     size = problem.m
     # Under max-min, a set that has a pair at the least possible distance is as bad as any.

@@ -6,6 +6,7 @@ from mdpkit._support.arguments import whole_number
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers import dispatch
+from mdpkit.solvers.choosing import check_supported
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,5 @@ class Tabu:
         return dispatch.supports("tabu", problem)
 
     def solve(self, problem: Problem, run: Run) -> None:
+        check_supported(self, problem)
         dispatch.solve("tabu", problem, run, moves=self.moves)

@@ -60,7 +60,7 @@ def test_a_bound_is_never_rounded_down(objective, room):
 
 
 @pytest.mark.parametrize("is_whole", [False, True])
-@pytest.mark.parametrize("offset", [0, 1e6, 1e12])
+@pytest.mark.parametrize("offset", [0, 1e6, 1e12, 1e15])
 def test_a_bound_that_is_too_low_is_an_error_at_any_offset(offset, is_whole):
     def script(problem, run):
         run.submit([0, 1, 2])
@@ -85,6 +85,7 @@ def test_a_bound_that_is_a_little_low_is_a_proof_only_if_that_is_far_below_the_s
     problem = Problem.from_distances(np.random.default_rng(0).random(28) + offset, 3)
     result = mdpkit.solve(problem, scripted(script))
     assert result.status == status
+    assert result.bound == (result.objective if status == "optimal" else None)
     assert result.tolerance == (pytest.approx(shortfall, rel=1e-4) if offset == 0 else None)
 
 

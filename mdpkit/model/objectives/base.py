@@ -87,7 +87,10 @@ class Objective(ABC):
         free: np.ndarray,
         control: WorkControl,
     ) -> RestrictedObjective:
-        """The objective and the scores of the `free` items, once the `chosen` ones are taken."""
-        if len(chosen):
-            raise InputError(f"{self.name} takes no included items")
-        return RestrictedObjective(self, scores[free])
+        """The objective and the scores of the `free` items, once the `chosen` ones are taken.
+
+        All other items are then gone, so there is no default: a value may depend on them.
+        """
+        raise InputError(
+            f"{self.name} has no method `restricted`, which include, exclude and best_sets need"
+        )

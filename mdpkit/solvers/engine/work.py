@@ -20,7 +20,7 @@ OPERATIONS_PER_STEP = 4_000_000
 
 
 class Step(NamedTuple):
-    """Work that does not know the run also reports its moves, and any set that is worth scoring."""
+    """Work that does not know the run also reports its moves, and any feasible set worth scoring."""
 
     operations: float
     moves: int = 0

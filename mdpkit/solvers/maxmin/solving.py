@@ -1,8 +1,11 @@
 """`tabu`, `bnb` and `auto`: the constructions, and then search and proof by their shares."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from mdpkit.distances.geometry import ROUNDING_MARGIN
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
@@ -43,7 +46,8 @@ def auto(problem: Problem, run: Run) -> None:
     """Search, and prove where that is within reach."""
     if _suits_clusters(problem):
         return _on_clusters(problem, run, search_share=1.0)
-    _start_with_a_bound(problem, run)
+    with _with_a_bound(problem, run):
+        start(problem, run)
     finish(_OnMatrix(problem, run).in_turns(ProofShare(early=1, late=0.5)), run)
 
 
@@ -52,7 +56,8 @@ def bnb(problem: Problem, run: Run, warm_start: bool) -> None:
     if _suits_clusters(problem):
         return _on_clusters(problem, run, search_share=0.5 if warm_start else 0.0)
     run.counted = {"nodes"}
-    _start_with_a_bound(problem, run)
+    with _with_a_bound(problem, run):
+        start(problem, run)
     run.count_nodes(0)
     solver = _OnMatrix(problem, run)
     try:
@@ -79,17 +84,24 @@ def _suits_clusters(problem: Problem) -> bool:
     return geometry is not None and geometry.dimensions == 2 and problem.sizes[-1] <= 30
 
 
-def _start_with_a_bound(problem: Problem, run: Run) -> None:
-    """A limit may cut the constructions' own bound short, so a weak one comes first."""
-    if problem.sizes[0] >= 2:
-        run.submit_bound(problem.oracle.largest_possible)
-    start(problem, run)
+@contextmanager
+def _with_a_bound(problem: Problem, run: Run) -> Iterator[None]:
+    """A limit may cut the constructions' own bound short. One row then gives a weak one."""
+    try:
+        yield
+    finally:
+        if run.bound == math.inf and problem.sizes[0] >= 2:
+            distances = problem.oracle
+            reach = distances.block(slice(0, 1), slice(None)).max()
+            through_first = distances.largest_through(reach, reach) * ROUNDING_MARGIN
+            run.submit_bound(distances.largest_possible if distances.is_stored else through_first)
 
 
 def _on_clusters(problem: Problem, run: Run, search_share: float) -> None:
     """The longer the search finds nothing, the less of `search_share` it gets."""
     run.counted = {"moves", "nodes"}  # The proof may give up, or go on for long without a node.
-    selected = first_set(problem, run)
+    with _with_a_bound(problem, run):
+        selected = first_set(problem, run)
     if selected is None or run.should_stop():
         return
     run.note_start("greedy")

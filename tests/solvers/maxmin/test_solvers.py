@@ -1,5 +1,6 @@
 """tabu, bnb and auto under max-min, against enumeration."""
 
+import numpy as np
 import pytest
 
 import mdpkit
@@ -35,3 +36,13 @@ def test_ugly_problems_agree_with_enumeration_from_the_worst_start(
         )
         truth.check(result)
         assert result.objective == pytest.approx(truth.values[0], rel=1e-9, abs=0), problem
+
+
+@pytest.mark.parametrize("solver", ["auto", "bnb"])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("n", [200, 6000])
+def test_no_time_still_gives_a_bound(solver, metric, n):
+    points = np.random.default_rng(0).normal(size=(n, 6))
+    problem = mdpkit.Problem.from_points(points, 3, metric, objective="max-min")
+    bound = mdpkit.solve(problem, solver, time_limit=0).bound
+    assert mdpkit.solve(problem, "greedy").objective <= bound < np.inf
