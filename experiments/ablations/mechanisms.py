@@ -44,19 +44,9 @@ KEPT = [
         "annealing before tabu search",
         ["search", "large-search"],
         [
-            (_ANNEALING, "yield from flips.anneal(method, scratch, sweeps, rng)", "scratch"),
+            (_ANNEALING, "yield from flips.anneal(scratch, sweeps, rng)", "scratch"),
             *_setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
         ],
-    ),
-    Mechanism(
-        "bifurcation beside Metropolis",
-        ["search", "large-search"],
-        [(_ANNEALING, "bifurcation.anneal, ", "")],
-    ),
-    Mechanism(
-        "Metropolis beside bifurcation",
-        ["search", "structured-search", "sparse-search"],
-        [(_ANNEALING, ", metropolis.anneal", "")],
     ),
     Mechanism(
         "children of two sets",
@@ -299,7 +289,13 @@ REMOVED = [
         ),
     ]
 ]
-REMOVED.append(
+REMOVED += [
+    Mechanism(
+        "Metropolis beside bifurcation",
+        ["search", "structured-search", "sparse-search"],
+        [(_ANNEALING, ", metropolis.anneal", "")],
+        "04de852",
+    ),
     Mechanism(
         "covers of single groups",
         ["row-proof"],
@@ -311,5 +307,5 @@ REMOVED.append(
             )
         ],
         "9358858",
-    )
-)
+    ),
+]

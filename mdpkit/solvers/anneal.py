@@ -16,10 +16,10 @@ from mdpkit.solvers.maxsum.annealing.search import anneal
 class Anneal:
     """Anneal a population from random sets, and breed from it. This is `auto`'s search for the sum.
 
-    A search is simulated bifurcation or annealing and then tabu search, or tabu search from a blend of
-    two members. Once they stop improving the population, a new one starts, with longer searches.
-    Temperatures come from the problem's own statistics. An iteration is one sweep over the items, or
-    one tabu swap.
+    A search is an annealing by simulated bifurcation and then tabu search, or tabu search from a blend
+    of two members. Once they stop improving the population, a new one starts, with longer searches.
+    The forces come from the problem's own statistics. An iteration is one sweep over the items, or one
+    tabu swap.
 
     Parameters
     ----------

@@ -14,7 +14,6 @@ from mdpkit.model.budget import Budget
 from mdpkit.solvers import Greedy
 from mdpkit.solvers.engine.work import unpaused
 from mdpkit.solvers.maxsum import obma
-from mdpkit.solvers.maxsum.annealing import bifurcation, metropolis
 from mdpkit.solvers.maxsum.annealing.space import FlipSpace
 from mdpkit.solvers.maxsum.tabu.spaces import swap_space
 
@@ -104,16 +103,15 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     groups = rng.integers(2, size=500)
     together = (groups[:, None] == groups)[np.triu_indices(500, 1)]
     problem = Problem.from_distances(together + 0.1 * rng.random(len(together)), 50)
-    iterations = 200_000 if thorough else 20_000  # A wrapped price shows within 5,000.
+    iterations = 200_000 if thorough else 20_000
     selected = mdpkit.solve(problem, "anneal", max_iterations=iterations).selected
     assert len(set(groups[selected])) == 1
 
 
-@pytest.mark.parametrize("method", [bifurcation.anneal, metropolis.anneal])
-def test_an_annealing_alone_beats_greedy_with_swaps(method):
+def test_an_annealing_alone_beats_greedy_with_swaps():
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
     rng = np.random.default_rng(0)
-    selected, _ = unpaused(space.anneal(method, np.arange(60), 1000, rng))
+    selected, _ = unpaused(space.anneal(np.arange(60), 1000, rng))
     assert len(selected) == 60
     assert problem.objective(selected) > mdpkit.solve(problem, Greedy(swaps=True)).objective

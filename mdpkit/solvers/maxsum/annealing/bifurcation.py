@@ -3,7 +3,7 @@
 Each item is a particle between walls at -1 (out of the set) and 1 (in it). Its gain pushes it, and
 a spring that weakens over time pulls it to the middle. It counts as half chosen between two
 thresholds, so only the items that cross one change the gains. All items move at once: their rows
-can be read side by side, at a third of the cost of a Metropolis flip's.
+can be read side by side, at a third of the cost of single flips.
 """
 
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ import numpy as np
 
 from mdpkit._native import simd
 from mdpkit._native.jit import kernel
-from mdpkit._native.rows import aligned_zeros
+from mdpkit._native.rows import add_rows, aligned_zeros
 from mdpkit._native.simd import LANES, load, splat, store, widen
 from mdpkit._support.arrays import highest
 from mdpkit.solvers.engine.work import Step, Work
-from mdpkit.solvers.maxsum.annealing.metropolis import ENTRIES_PER_STEP, flip
 
 _START_SPRING, _END_SPRING = (
     0.8,
@@ -33,6 +32,7 @@ _QUENCH = 0.1  # The last share of the steps, in which the spring fades away.
 _MOST_CROSSINGS = 0.3  # Per item and step. More is an oscillation, which leads nowhere.
 _PADDING_GAIN = -1e9
 _TIE_BREAK = 1e-3  # Among the particles at a wall, the gains decide.
+_ENTRIES_PER_CALL = 1 << 28  # Of the matrix. Vectors read so many in a few milliseconds.
 _EFFORT_PER_STEP = 20  # In rows: what moving the particles costs.
 
 
@@ -50,7 +50,7 @@ def anneal(
     done = 0
     rows_left = int(steps * (_MOST_CROSSINGS * n + _EFFORT_PER_STEP))
     while done < steps and rows_left > 0:
-        rows = min(ENTRIES_PER_STEP // width, rows_left)
+        rows = min(_ENTRIES_PER_CALL // width, rows_left)
         made = _advance(matrix, field, len(start), particles, done, steps, rows)
         done += made
         rows_left -= rows
@@ -197,10 +197,11 @@ def _sum_rows(matrix: np.ndarray, added: np.ndarray, removed: np.ndarray, sums: 
         minus = _four_rows(matrix, removed[first:])
         for k in range(0, len(sums), LANES):
             store(sums, k, load(sums, k) + _total(plus, k, sums) - _total(minus, k, sums))
-    for item in added[paired:]:
-        flip(sums, matrix[item], True)
+    add_rows(matrix, added[paired:], sums)
     for item in removed[paired:]:
-        flip(sums, matrix[item], False)
+        row = matrix[item]
+        for k in range(0, len(sums), LANES):
+            store(sums, k, load(sums, k) - widen(load(row, k), sums))
 
 
 @kernel

@@ -1,7 +1,6 @@
-"""A population whose searches start by simulated annealing or bifurcation, and end by tabu search."""
+"""A population whose searches start by annealing, and end by tabu search."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,6 @@ from mdpkit.model.problem import Problem
 from mdpkit.solvers.engine.population import Population, breed, random_set
 from mdpkit.solvers.engine.threads import SearchPool
 from mdpkit.solvers.engine.work import Step, Work, with_steps
-from mdpkit.solvers.maxsum.annealing import bifurcation, metropolis
 from mdpkit.solvers.maxsum.annealing.space import FlipSpace
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_edge
 from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
@@ -77,8 +75,6 @@ class _Searches:
         self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, pool.run.check)
         self._best_value = -math.inf
         self._most_sweeps = PARAMETERS.least_sweeps
-        # Bifurcation gets further on large problems, and Metropolis on skewed or sparse data.
-        self._methods = deque([bifurcation.anneal, metropolis.anneal])
 
     @cached_property
     def _swaps(self) -> SwapSpace | None:
@@ -98,9 +94,7 @@ class _Searches:
         flips = self._flips
         swaps = self._swaps
         sweeps = 0
-        method = self._methods[0]
         if start is None:
-            self._methods.rotate()
             sweeps = min(length, self._most_sweeps)
             self._most_sweeps = 4 * sweeps
         wanted = sweeps + PARAMETERS.moves_per_sweep * (sweeps or length)
@@ -119,7 +113,7 @@ class _Searches:
             if start is None:
                 rng = np.random.default_rng(seed)
                 scratch = random_set(rng, flips.n, flips.m)
-                start = yield from flips.anneal(method, scratch, sweeps, rng)
+                start = yield from flips.anneal(scratch, sweeps, rng)
                 if flips.value(start) < best_value - PARAMETERS.tabu_reach * flips.field:
                     return start
             settings = (start, granted - sweeps, seed)

@@ -1,4 +1,4 @@
-"""A problem in the narrow integers that the annealing kernels read."""
+"""A problem in the narrow integers that the annealing kernel reads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpkit._native.rows import add_rows
-from mdpkit._support.arrays import all_integers, highest
+from mdpkit._support.arrays import all_integers
 from mdpkit.solvers.engine.work import Work
+from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.outliers import ordinary_range, score_leads
 from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows
 
 _SAMPLE_ROWS = 64
 _FINE_LEVELS = 2.0**30
 _LEAST_INT8_DEVIATION = 12  # In levels. Coarser rounding would blur the landscape.
-_MOST_INT16_FIELD = 1500
+_MOST_INT16_FIELD = 1500  # With int8 rows, the changes to the gains are summed in int16.
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class FlipSpace:
     residuals: np.ndarray
     linear: np.ndarray
     m: int
-    field: (
-        float  # How much a random set's gains vary through the residuals: the unit of temperature.
-    )
+    field: float  # How much a random set's gains vary through the residuals: the unit of force.
     rounding: float  # How far `value` may misjudge a difference between two sets.
 
     @classmethod
@@ -61,10 +60,7 @@ class FlipSpace:
         linear = score_leads(scores, m, high - low) / (high - low) * scale
         linear = np.rint(linear + (m - 1) * (effects - np.rint(effects.mean()))).astype(np.int32)
         rounding = np.inf if clipped else 0.0 if is_exact else 2.0 * m
-        space = cls(residuals, linear, m, field * scale, rounding)
-        if entry == np.int8 and space._largest_gain() + 4 * space.field < 22_000:
-            return cls(residuals, linear.astype(np.int16), m, space.field, space.rounding)
-        return space
+        return cls(residuals, linear, m, field * scale, rounding)
 
     @property
     def n(self) -> int:
@@ -74,31 +70,17 @@ class FlipSpace:
         """The objective in this space's units, up to a constant."""
         return (int(self._gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
 
-    def anneal(
-        self,
-        method: Callable[..., Work[np.ndarray]],
-        start: np.ndarray,
-        sweeps: int,
-        rng: np.random.Generator,
-    ) -> Work[np.ndarray]:
-        """Anneal from the set `start`, by the `anneal` of `metropolis` or of `bifurcation`. Returns a set of m."""
+    def anneal(self, start: np.ndarray, sweeps: int, rng: np.random.Generator) -> Work[np.ndarray]:
+        """Anneal from the set `start`. Returns a set of m."""
         gains = self._gains(start)
         gains -= np.partition(gains, self.n - self.m)[self.n - self.m]
-        return method(self.residuals, self.field, gains, start, sweeps, rng)
+        return bifurcation.anneal(self.residuals, self.field, gains, start, sweeps, rng)
 
     def _gains(self, selected: np.ndarray) -> np.ndarray:
         gains = np.zeros(self.residuals.shape[1], self.linear.dtype)
         gains[: self.n] = self.linear
         add_rows(self.residuals, selected, gains)
         return gains[: self.n]
-
-    def _largest_gain(self) -> float:
-        """Taking the highest gains again and again runs into whatever structure the data has."""
-        selected, largest = highest(self.linear, self.m), 0.0
-        for _ in range(6):
-            gains = self._gains(selected)
-            selected, largest = highest(gains, self.m), max(largest, float(np.ptp(gains)))
-        return largest
 
 
 def _range(
