@@ -124,6 +124,7 @@ def main() -> None:
         "the mechanism, and an objective is the mean change. In brackets is a 95% bootstrap interval "
         "over the runs. A run that misses its goal counts as its limit, which understates a large "
         "gain. The best value is that of one run of twice the limit, with the mechanism. "
+        "The last column picks the kind of problem after the fact, so its interval flatters. "
         "[Every run](ablations.csv).",
         "## In the package",
         effects(KEPT, runs.frame()),

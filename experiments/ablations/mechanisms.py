@@ -41,7 +41,7 @@ _SHARED_TABU = """
 
 KEPT = [
     Mechanism(
-        "annealing before tabu search",
+        "annealing by bifurcation",
         ["search", "large-search"],
         [
             (_ANNEALING, "yield from flips.anneal(scratch, sweeps, rng)", "scratch"),
@@ -239,10 +239,6 @@ KEPT = [
 
 _BEFORE_THE_ENGINE = "056af45"
 _BREEDING = "maxsum/anneal/breeding.py"
-_NO_COOLED_CHILDREN = [
-    *_setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
-    (_BREEDING, "if parents and self._rng", "if self._has_tabu and parents and self._rng"),
-]
 
 REMOVED = [
     Mechanism(name, workloads, edits, _BEFORE_THE_ENGINE)
@@ -260,7 +256,11 @@ REMOVED = [
             ["search"],
             [(_BREEDING, '"tabu" if turns else "cooling"', '"cooling"')],
         ),
-        ("children by annealing", ["search", "large-search"], _NO_COOLED_CHILDREN),
+        (
+            "children by annealing",
+            ["search"],
+            _setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
+        ),
         (
             "dives between passes",
             ["proof", "cold-proof"],
