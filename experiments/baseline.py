@@ -7,8 +7,6 @@ Run it after a change to the solvers. It resumes from results/baseline.csv, stud
 
 import argparse
 import re
-import tarfile
-import tempfile
 from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
@@ -60,20 +58,16 @@ def _dispersion(pattern: str, every: int = 1, to_published: bool = False, **opti
 
 def _tsplib(sizes: list[int], every: int, limit: float) -> Runs:
     cases = tsplib.published().query("m in @sizes and proved")[::every]
-    with (
-        tempfile.TemporaryDirectory() as name,
-        tarfile.open(tsplib.SOURCE / "tsplib.tar.xz") as tar,
-    ):
-        tar.extractall(name, filter="data")
+    with tsplib.unpacked() as folder:
         for case in cases.itertuples():
-            problem = mdpkit.read(Path(name, f"{case.instance}.tsp"), case.m, objective="max-min")
+            problem = mdpkit.read(folder / f"{case.instance}.tsp", case.m, objective="max-min")
             yield problem, {"time_limit": limit}
 
 
-def _points(shapes: list[tuple[int, int, int]], kind: str, seeds: int) -> Runs:
+def _points(shapes: list[tuple[int, int, int]], seeds: int) -> Runs:
     for n, dimensions, m in shapes:
         for seed in range(seeds):
-            points = getattr(np.random.default_rng(seed), kind)(size=(n, dimensions))
+            points = np.random.default_rng(seed).normal(size=(n, dimensions))
             yield Problem.from_points(points, m, "cosine" if dimensions > 100 else None), {}
 
 
@@ -121,9 +115,9 @@ STUDIES = {
     "dispersion: open": Study(lambda: _dispersion("[CG]DP MDG-b", 5, time_limit=3), "objective"),
     "TSPLIB: m to 10": Study(lambda: _tsplib([5, 10], 1, 10)),
     "TSPLIB: m from 15": Study(lambda: _tsplib([15, 20], 2, 10)),
-    "scale: proofs": Study(lambda: _points(_LARGE_SHAPES, "normal", 3)),
+    "scale: proofs": Study(lambda: _points(_LARGE_SHAPES, 3)),
     "scale: matrices": Study(lambda: _workload("large-search", 3, 4), "objective"),
-    "scale: unit vectors": Study(lambda: _points([(100_000, 384, 100)], "normal", 2), "objective"),
+    "scale: unit vectors": Study(lambda: _points([(100_000, 384, 100)], 2), "objective"),
 }
 
 

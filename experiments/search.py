@@ -35,8 +35,8 @@ def measure(options: argparse.Namespace, runs: SavedRuns, versions: dict[str, Ve
         targets = {name: reference(load(name)).value for name in instances}
         for version in versions.values():  # Loads the kernels.
             version.solve(instances[0], time_limit=0.5)
-        for seed, name in product(
-            range(FIRST_SEED, FIRST_SEED + (options.seeds or seeds)), instances
+        for name, seed in product(
+            instances, range(FIRST_SEED, FIRST_SEED + (options.seeds or seeds))
         ):
             case = {"set": label, "instance": name, "seed": seed, "limit": limit}
             for key, version in versions.items():

@@ -189,6 +189,7 @@ def main(arguments: list[str] | None = None) -> None:
     draw_scores(scores, baseline, study)
 
     second, tests, worst, exact = [], [], [], []
+    differing_counts = 0
     for name, folds in merits.groupby("dataset", sort=False):
         printed, lowest = PRINTED[name], folds.groupby(["alpha", "classifier"]).min()
         second.append(
@@ -198,15 +199,11 @@ def main(arguments: list[str] | None = None) -> None:
                 *map(beside, unreduced.loc[name], (f"{v:.3f}" for v in printed.table_2)),
             ]
         )
-        tests.append(
-            [
-                name,
-                *(
-                    f"{counts(folds, *pair)} ({theirs})"
-                    for pair, theirs in zip(COMPARISONS, printed.counts, strict=True)
-                ),
-            ]
+        both = list(
+            zip((counts(folds, *pair) for pair in COMPARISONS), printed.counts, strict=True)
         )
+        tests.append([name, *(f"{ours} ({theirs})" for ours, theirs in both)])
+        differing_counts += sum(ours != theirs for ours, theirs in both)
         own = runs[runs["dataset"] == name]
         draws = own[own["family"] == "Random"].groupby(["alpha", "classifier"])["merit"].min()
         holds = [(lowest["MaxDivSelec"] >= rival).sum() for rival in (lowest["Random"], draws)]
@@ -225,8 +222,6 @@ def main(arguments: list[str] | None = None) -> None:
     printed = np.array([PRINTED[name].table_2 for name in unreduced.index])
     gaps = (unreduced - printed).abs().max(axis=1)
     *_, against_mean, against_draws = pd.DataFrame(worst).sum()
-    pairs = (cell.rstrip(")").split(" (") for _, *cells in tests for cell in cells)
-    differing_counts = sum(ours != theirs for ours, theirs in pairs)
     changed = [name for name, _, share, *_ in exact if share]
     different = [name for name, *_, tally in exact if tally != "0/0"]
     write_page(

@@ -13,6 +13,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +32,14 @@ RECORDS = ROOT / "experiments" / "records" / "tsplib"
 
 def published() -> pd.DataFrame:
     return pd.read_csv(SOURCE / "tsplib.csv")
+
+
+@contextmanager
+def unpacked() -> Iterator[Path]:
+    """A temporary folder with the instances' files."""
+    with tempfile.TemporaryDirectory() as name, tarfile.open(SOURCE / "tsplib.tar.xz") as archive:
+        archive.extractall(name, filter="data")
+        yield Path(name)
 
 
 def record_path(name: str, m: int) -> Path:
@@ -141,9 +151,7 @@ def main() -> None:
     cases = cases[cases["m"].isin(options.m)]
     if options.names:
         cases = cases[cases["instance"].isin(options.names)]
-    with tempfile.TemporaryDirectory() as name, tarfile.open(SOURCE / "tsplib.tar.xz") as archive:
-        folder = Path(name)
-        archive.extractall(folder, filter="data")
+    with unpacked() as folder:
         if options.task == "report":
             report_runs()
             report_records(folder)

@@ -120,7 +120,7 @@ def main() -> None:
         "What each mechanism gains",
         "ablations",
         "Each solver ran with and without one mechanism, in turns on one core, on the same generated "
-        "problems and seeds, while the other core was busy. A time or a gap is a multiple of that with "
+        "problems and seeds. A time or a gap is a multiple of that with "
         "the mechanism, and an objective is the mean change. In brackets is a 95% bootstrap interval "
         "over the runs. A run that misses its goal counts as its limit, which understates a large "
         "gain. The best value is that of one run of twice the limit, with the mechanism. "
@@ -129,8 +129,8 @@ def main() -> None:
         "## In the package",
         effects(KEPT, runs.frame()),
         "## Not in the package",
-        "These showed no gain. [mechanisms.py](../ablations/mechanisms.py) names the last commit that "
-        "had each.",
+        "These showed no gain on a whole workload. [mechanisms.py](../ablations/mechanisms.py) "
+        "names the last commit that had each.",
         effects(REMOVED, runs.frame()),
         "## The workloads",
         "[workloads.py](../ablations/workloads.py) makes their problems.",

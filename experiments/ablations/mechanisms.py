@@ -241,55 +241,57 @@ _BEFORE_THE_ENGINE = "056af45"
 _BREEDING = "maxsum/anneal/breeding.py"
 
 REMOVED = [
-    Mechanism(name, workloads, edits, _BEFORE_THE_ENGINE)
-    for name, workloads, edits in [
-        (
-            "a mix of starts and of tabu lengths",
-            ["search"],
-            [
-                (_BREEDING, "= _FOUNDERS\n", "= _FOUNDERS[1:2]\n"),
-                (_BREEDING, "(_SHORT_WALK, _LONG_WALK, _LONG_WALK, _WIDE_WALK)", "(_LONG_WALK,)"),
-            ],
-        ),
-        (
-            "starts by tabu search alone",
-            ["search"],
-            [(_BREEDING, '"tabu" if turns else "cooling"', '"cooling"')],
-        ),
-        (
-            "children by annealing",
-            ["search"],
-            _setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
-        ),
-        (
-            "dives between passes",
-            ["proof", "cold-proof"],
-            [
-                (
-                    "maxsum/exact/branching.py",
-                    "core.rules is not None and (yield",
-                    "core.run.best is None and (yield",
-                )
-            ],
-        ),
-        (
-            "swaps after rounding",
-            ["proof", "cold-proof"],
-            [("maxsum/exact/incumbents.py", "_after_swaps(core, start))", "start)")],
-        ),
-        (
-            "the simplex method without rules",
-            ["max-min-proof", "packing-proof"],
-            _setting("maxmin/exact/tree.py", "_WORK_BEFORE_TRIAL", "100_000_000", "1e30"),
-        ),
-        (
-            "thinner surveys after a failure",
-            ["pools", "large-pools", "maps"],
-            _setting("maxmin/clustering/pools.py", "thinning: int", "4", "10**9"),
-        ),
-    ]
-]
-REMOVED += [
+    Mechanism(
+        "a mix of starts and of tabu lengths",
+        ["search"],
+        [
+            (_BREEDING, "= _FOUNDERS\n", "= _FOUNDERS[1:2]\n"),
+            (_BREEDING, "(_SHORT_WALK, _LONG_WALK, _LONG_WALK, _WIDE_WALK)", "(_LONG_WALK,)"),
+        ],
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "starts by tabu search alone",
+        ["search"],
+        [(_BREEDING, '"tabu" if turns else "cooling"', '"cooling"')],
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "children by annealing",
+        ["search"],
+        _setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "dives between passes",
+        ["proof", "cold-proof"],
+        [
+            (
+                "maxsum/exact/branching.py",
+                "core.rules is not None and (yield",
+                "core.run.best is None and (yield",
+            )
+        ],
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "swaps after rounding",
+        ["proof", "cold-proof"],
+        [("maxsum/exact/incumbents.py", "_after_swaps(core, start))", "start)")],
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "the simplex method without rules",
+        ["max-min-proof", "packing-proof"],
+        _setting("maxmin/exact/tree.py", "_WORK_BEFORE_TRIAL", "100_000_000", "1e30"),
+        _BEFORE_THE_ENGINE,
+    ),
+    Mechanism(
+        "thinner surveys after a failure",
+        ["pools", "large-pools", "maps"],
+        _setting("maxmin/clustering/pools.py", "thinning: int", "4", "10**9"),
+        _BEFORE_THE_ENGINE,
+    ),
     Mechanism(
         "Metropolis beside bifurcation",
         ["search", "structured-search", "sparse-search"],

@@ -270,7 +270,7 @@ WORKLOADS = {
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
-    "parts": Workload(_embeddings, "auto", "value", 3, seeds=2),
+    "parts": Workload(_embeddings, "auto", "value", 3, seeds=8),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
     "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),

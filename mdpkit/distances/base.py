@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -188,19 +189,22 @@ class Distances(ABC):
         Unless it is stored, it is built now and not kept, and may differ from `block` in the last
         two digits.
         """
-        n = len(self)
-        check_dense(n, _BYTES_WITH_SEARCH_COPY, "the solvers auto, greedy and bnb need no matrix")
-        matrix = np.empty((n, n))
-        self._fill_upper_triangle(matrix, control)
-        return mirror_upper(matrix)
+        remedy = "the solvers auto, greedy and bnb need no matrix"
+        check_dense(len(self), _BYTES_WITH_SEARCH_COPY, remedy)
+        return self._mirrored(self._fill_upper_triangle, control)
 
     def exact_matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         """`matrix`, with the values of `block` to the last digit. Conflicts turn on that digit."""
         if self.is_stored:
             return self.matrix(control)
         check_dense(len(self))
+        return self._mirrored(self._fill_from_blocks, control)
+
+    def _mirrored(
+        self, fill: Callable[[np.ndarray, WorkControl], None], control: WorkControl
+    ) -> np.ndarray:
         matrix = np.empty((len(self), len(self)))
-        self._fill_from_blocks(matrix, control)
+        fill(matrix, control)
         return mirror_upper(matrix)
 
     def _weighted_sums(

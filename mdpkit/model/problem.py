@@ -381,9 +381,9 @@ class Problem:
         return f"Problem({shown})"
 
 
-def assemble(distances: Distances, m: int | None, *arguments: Any, **options: Any) -> Problem:
-    """A Problem on distances that are already checked. The rest is as for `checked_fields`."""
-    return Problem(**checked_fields(distances, m, *arguments, **options))
+def assemble(distances: Distances, m: int | None, **options: Any) -> Problem:
+    """A Problem on distances that are already checked. `options` are those of `checked_fields`."""
+    return Problem(**checked_fields(distances, m, **options))
 
 
 def feasible(problem: Problem, selected: Iterable[int], what: str) -> np.ndarray:

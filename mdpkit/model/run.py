@@ -10,7 +10,8 @@ from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
 from mdpkit.errors import InputError, SolverError
 from mdpkit.model import proof
-from mdpkit.model.budget import Budget, BudgetSpent, reaches
+from mdpkit.model.budget import Budget, reaches
+from mdpkit.model.items import positions
 from mdpkit.model.limits import Limits
 from mdpkit.model.problem import Problem, feasible, improvement
 from mdpkit.model.result import Progress, Start, StopReason, TracePoint
@@ -143,18 +144,10 @@ class Run(Limits):
             Whether it is better than every earlier set.
         """
         try:
-            chosen = read_only(feasible(self.problem, selected, "the solver's set"))
+            chosen = feasible(self.problem, selected, "the solver's set")
         except InputError as error:
             raise SolverError(str(error)) from None
-        objective = self._objective_if_better(chosen)
-        if objective is None:
-            return False
-        self.best = chosen
-        self.objective = objective
-        self.time_to_best = self.seconds
-        self._largest_objective = max(self._largest_objective, abs(objective))
-        self._record()
-        return True
+        return self._keep_if_better(chosen)
 
     def submit_bound(self, bound: float, source: str = "solver") -> None:
         """Claim that no set is worth more than `bound`. Once it meets `objective`, that is a proof.
@@ -181,7 +174,7 @@ class Run(Limits):
         """
         if selected is None or not self.problem.is_feasible(selected):
             return False
-        self.submit(selected)
+        self._keep_if_better(positions(selected, self.problem.n, "the set"))
         return True
 
     def submit_excess(self, excess: float, precision: proof.Precision) -> None:
@@ -228,7 +221,7 @@ class Run(Limits):
         """
         if self._callback is not None and self.seconds >= self._next_callback:
             self.report_progress()
-        return self.stop_reason is not None
+        return super().should_stop()
 
     def check(self) -> None:
         """End the solver from deep inside a computation, by an exception that `solve` catches.
@@ -236,9 +229,10 @@ class Run(Limits):
         It does so when `should_stop` would. Without constraints, it waits until there is a set to
         return. The iteration limit is left to the loops that count iterations.
         """
-        may_end = self.best is not None or self.problem.rules
-        if self.should_stop() and may_end and self.stop_reason != "iterations":
-            raise BudgetSpent
+        if self.best is not None or self.problem.rules:
+            super().check()
+        else:
+            self.should_stop()  # For its report of progress.
 
     def report_progress(self, compiling: bool = False) -> None:
         """Call the user's callback now.
@@ -255,6 +249,17 @@ class Run(Limits):
         self._callback(
             Progress(self.seconds, self.iterations, objective, self._whole_bound(), compiling)
         )
+
+    def _keep_if_better(self, chosen: np.ndarray) -> bool:
+        objective = self._objective_if_better(chosen)
+        if objective is None:
+            return False
+        self.best = read_only(chosen)
+        self.objective = objective
+        self.time_to_best = self.seconds
+        self._largest_objective = max(self._largest_objective, abs(objective))
+        self._record()
+        return True
 
     def _objective_if_better(self, chosen: np.ndarray) -> float | None:
         """Scores only the change from the best set, which is quicker and loses fewer digits."""

@@ -50,10 +50,6 @@ class MaxMin(Objective):
             return 2
         return 1 if self.ceiling == math.inf else 0
 
-    def all_ceilings(self, n: int) -> np.ndarray:
-        """For each of the n items, a value that no set with it exceeds. It may be infinite."""
-        return np.full(n, self.ceiling) if self.item_ceilings is None else self.item_ceilings
-
     def counting(self, pairs: CountedPairs) -> "MaxMin":
         return replace(self, pairs=pairs)
 
@@ -90,3 +86,10 @@ class MaxMin(Objective):
 
     def _ceilings_of(self, items: np.ndarray) -> np.ndarray | float:
         return self.ceiling if self.item_ceilings is None else self.item_ceilings[items]
+
+
+def all_ceilings(problem: Any) -> np.ndarray:
+    """For each item of a max-min Problem, a value that no set with it exceeds. It may be infinite."""
+    objective = MaxMin.of(problem)
+    ceilings = objective.item_ceilings
+    return np.full(problem.n, objective.ceiling) if ceilings is None else ceilings

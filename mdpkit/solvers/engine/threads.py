@@ -85,8 +85,7 @@ class SearchPool:
 
     def _record(self, step: Step) -> Step:
         self._allotted[0] -= step.moves
-        found = None if step.found is None else self._lift(step.found)
-        return record(step._replace(found=found), self.run)
+        return record(step.lifted(self._lift), self.run)
 
     def _drain(self, search: Work[Outcome], steps: SimpleQueue) -> Outcome | None:
         try:

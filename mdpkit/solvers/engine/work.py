@@ -30,6 +30,10 @@ class Step(NamedTuple):
     def of_moves(cls, moves: int, found: np.ndarray | None = None) -> "Step":
         return cls(OPERATIONS_PER_MOVE * moves, moves, found)
 
+    def lifted(self, lift: Callable[[np.ndarray], np.ndarray]) -> "Step":
+        """With its set mapped from a part of a problem to the whole."""
+        return self if self.found is None else self._replace(found=lift(self.found))
+
 
 Outcome = TypeVar("Outcome")
 Work: TypeAlias = Generator[Step, None, Outcome]

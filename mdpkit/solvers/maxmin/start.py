@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdpkit.model.objectives.max_min import MaxMin
+from mdpkit.model.objectives.max_min import MaxMin, all_ceilings
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.farthest.construction import Picks, StrictLimit, farthest_first
@@ -112,9 +112,7 @@ def _sweeps(
     from mdpkit.solvers.maxmin.constructions.sweeps import swept_sets
 
     pace = StrictLimit(run).before_step
-    return swept_sets(
-        geometry, MaxMin.of(problem).all_ceilings(problem.n), requirements, to_beat, pace
-    )
+    return swept_sets(geometry, all_ceilings(problem), requirements, to_beat, pace)
 
 
 def by_dropping(
@@ -128,9 +126,7 @@ def by_dropping(
         distances = distances.take(items)
     keep = requirements.fewest if requirements.is_plain else 1
     priorities = np.full(problem.n, -1.0)
-    priorities[items] = survival_ranks(
-        distances, MaxMin.of(problem).all_ceilings(problem.n)[items], keep, limit
-    )
+    priorities[items] = survival_ranks(distances, all_ceilings(problem)[items], keep, limit)
     return grown_by_priority(Admission(requirements), priorities)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mdpkit._support.blocks import WorkControl, blocks
-from mdpkit.model.objectives.max_min import MaxMin
+from mdpkit.model.objectives.max_min import all_ceilings
 from mdpkit.model.problem import Problem
 from mdpkit.solvers.graphs import bitsets
 from mdpkit.solvers.graphs.conflicts import without_diagonal
@@ -28,7 +28,7 @@ class Thresholds:
     def __init__(
         self, problem: Problem, control: WorkControl, items: np.ndarray | None = None
     ) -> None:
-        self.ceilings = MaxMin.of(problem).all_ceilings(problem.n)
+        self.ceilings = all_ceilings(problem)
         self._distances = problem.oracle
         if items is not None:
             self.ceilings = self.ceilings[items]

@@ -55,7 +55,7 @@ PARAMETERS = SharingParameters()
 def solve(problem: Problem, run: Run) -> None:
     """Run until a limit or a proof. The run gets a bound, however short the limit."""
     with suppress(BudgetSpent):
-        if problem.rules:
+        if problem.rules:  # Without any, the first bound brings a set if the constructions do not.
             first_set(problem, run)
         else:
             submit_constructions(problem, run)

@@ -129,10 +129,8 @@ class Descent:
         terms[place] = problem.scores[entering] - problem.scores[pair[0]]
         if terms.sum() <= _TERM_ROUNDING * np.abs(terms).sum():
             return False
-        if (
-            problem.rules
-            and not problem.rules.rows_kept(problem.rules.totals(np.sort(swapped))).all()
-        ):
+        rules = problem.rules
+        if rules and not rules.rows_kept(rules.totals(np.sort(swapped))).all():
             return False
         self.selected = swapped
         self._gains += problem.oracle.weighted_sums(pair, np.array([-1.0, 1.0]), self._control)

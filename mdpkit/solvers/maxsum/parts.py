@@ -11,7 +11,7 @@ from mdpkit.model.problem import Problem, improvement
 from mdpkit.model.restriction import NO_ITEMS, lifted
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.threads import SearchPool
-from mdpkit.solvers.engine.work import Step, Work, with_steps
+from mdpkit.solvers.engine.work import Work, with_steps
 from mdpkit.solvers.farthest.samples import best_of_each
 from mdpkit.solvers.maxsum import constructions
 from mdpkit.solvers.maxsum.tabu.float_space import FloatSpace
@@ -95,12 +95,8 @@ def search_edge(
     leaving = start[highest(-gains[start], _PARTS.edge)]
     items = np.concatenate([leaving, outside[highest(gains[outside], _PARTS.edge)]])
     part = _Part.of(problem, gains, np.setdiff1d(start, leaving), items, UNLIMITED)
-
-    def lift(step: Step) -> Step:
-        return step if step.found is None else step._replace(found=part.lift(step.found))
-
     search = part.space.tabu_search(np.arange(len(leaving)), moves, seed, tenure_scale=tenure_scale)
-    found = yield from with_steps(lift, search)
+    found = yield from with_steps(lambda step: step.lifted(part.lift), search)
     return None if found is None else part.lift(found)
 
 

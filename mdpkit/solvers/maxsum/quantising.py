@@ -8,7 +8,7 @@ import numpy as np
 
 from mdpkit._native.casts import int32
 from mdpkit._native.jit import kernel
-from mdpkit._native.rows import aligned_zeros
+from mdpkit._native.rows import add_rows, aligned_zeros
 from mdpkit._native.simd import padded
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
@@ -71,6 +71,30 @@ class Grid:
         """The scale comes as two factors, since for a tiny span their product would overflow."""
         unit = math.ldexp(1, min(-math.frexp(self.span)[1], _LARGEST_EXPONENT))
         return self.low, self.high, unit, self.top_level / (self.span * unit) if self.span else 0.0
+
+
+@dataclass(frozen=True)
+class RoundedProblem:
+    """Choose m items. The rows of `matrix` are padded, and sums fit the type of `linear`."""
+
+    matrix: np.ndarray
+    linear: np.ndarray
+    m: int
+
+    @property
+    def n(self) -> int:
+        return len(self.matrix)
+
+    def gains(self, selected: np.ndarray) -> np.ndarray:
+        """Each item's score plus its distances to `selected`, padded."""
+        gains = aligned_zeros(self.matrix.shape[1:], self.linear.dtype)
+        gains[: self.n] = self.linear
+        add_rows(self.matrix, selected, gains)
+        return gains
+
+    def value(self, selected: np.ndarray) -> float:
+        """The objective in the rounded units, up to a constant."""
+        return (int(self.gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
 
 
 def distance_range(distances: np.ndarray) -> tuple[float, float]:

@@ -91,18 +91,21 @@ def _keeps_rows(rows: RowState) -> bool:
 
 
 @kernel
+def repriced(price: float, is_broken: bool, if_kept: float, penalties: Penalties) -> float:
+    """A row's next price. `if_kept` is the factor for a row that is not broken."""
+    price *= penalties.penalty_increase if is_broken else if_kept
+    return min(max(price, penalties.min_penalty), penalties.max_penalty)
+
+
+@kernel
 def _reprice(rows: RowState, penalties: Penalties) -> None:
     if_kept = penalties.penalty_decrease if _keeps_rows(rows) else penalties.idle_decrease
     for group in range(len(rows.group_counts)):
-        factor = penalties.penalty_increase if _group_excess(rows, group, 0) else if_kept
-        price = rows.group_prices[group] * factor
-        rows.group_prices[group] = min(max(price, penalties.min_penalty), penalties.max_penalty)
+        is_broken = _group_excess(rows, group, 0) > 0
+        rows.group_prices[group] = repriced(rows.group_prices[group], is_broken, if_kept, penalties)
     for total in range(len(rows.loads)):
-        factor = (
-            penalties.penalty_increase if rows.loads[total] > rows.rules.budgets[total] else if_kept
-        )
-        price = rows.total_prices[total] * factor
-        rows.total_prices[total] = min(max(price, penalties.min_penalty), penalties.max_penalty)
+        is_broken = rows.loads[total] > rows.rules.budgets[total]
+        rows.total_prices[total] = repriced(rows.total_prices[total], is_broken, if_kept, penalties)
 
 
 @kernel

@@ -19,6 +19,7 @@ from mdpkit.solvers.graphs.tabu.flips import (
     account,
     is_allowed,
     recount,
+    repriced,
     set_keys,
 )
 from mdpkit.solvers.graphs.tabu.swaps import (
@@ -103,15 +104,13 @@ def _next_evicted(graph: np.ndarray, state: SearchState, added: int, bits: int) 
 @kernel
 def _reprice_budgets(rows: RowState, penalties: Penalties) -> None:
     """The capacity, whose limit is negative, keeps its price of 1."""
-    for total in range(len(rows.rules.costs)):
-        if rows.rules.budgets[total] >= 0:
-            factor = (
-                penalties.penalty_increase
-                if rows.loads[total] > rows.rules.budgets[total]
-                else penalties.penalty_decrease
+    prices = rows.total_prices
+    for total, budget in enumerate(rows.rules.budgets):
+        if budget >= 0:
+            is_broken = rows.loads[total] > budget
+            prices[total] = repriced(
+                prices[total], is_broken, penalties.penalty_decrease, penalties
             )
-            price = rows.total_prices[total] * factor
-            rows.total_prices[total] = min(max(price, penalties.min_penalty), penalties.max_penalty)
 
 
 @kernel

@@ -211,9 +211,8 @@ def _fold_funnel(
     discard(clique, odd)
     for word in range(words):
         inherited[word] = arena[first_row + odd, word] & free[word]
-        worklist.pending[word] = (worklist.pending[word] | clique[word] | inherited[word]) & free[
-            word
-        ]
+        worklist.pending[word] |= clique[word] | inherited[word]
+        worklist.pending[word] &= free[word]
     _add_conflicts(arena, first_row, trail, clique, inherited)
     _add_conflicts(arena, first_row, trail, inherited, clique)
 

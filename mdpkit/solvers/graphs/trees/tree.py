@@ -80,9 +80,8 @@ class IndependentSetTree:
             self._answer = None if self._cover_trees else Answer(None)
         for tree, found in zip(trees, sets, strict=True):
             if isinstance(tree, RowTree):
-                self._answer = (
-                    Answer(found) if tree.is_refuted or found is not None else self._answer
-                )
+                if tree.is_refuted or found is not None:
+                    self._answer = Answer(found)
             elif found is not None and self._requirements.allow(found):
                 self._answer = Answer(found)
             elif found is not None:

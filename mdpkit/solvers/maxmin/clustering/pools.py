@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit.model.objectives.max_min import MaxMin
+from mdpkit.model.objectives.max_min import all_ceilings
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import Step, Work
@@ -79,7 +79,7 @@ class PoolSearch:
         self._parameters = parameters
         self._distances = problem.oracle
         self._nearest = Nearest(problem.oracle)
-        self._ceilings = MaxMin.of(problem).all_ceilings(problem.n)
+        self._ceilings = all_ceilings(problem)
         self._requirements = Requirements.of(problem)
         self._strata = strata_of(self._requirements)
         self._stratum_sizes = np.bincount(self._strata)

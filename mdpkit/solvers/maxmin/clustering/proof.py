@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from mdpkit.distances import Distances
-from mdpkit.model.objectives.max_min import MaxMin
+from mdpkit.model.objectives.max_min import all_ceilings
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import Activity, take_turns
@@ -66,7 +66,7 @@ class ClusterProof:
         self._limit = StrictLimit(run, counts_iterations=True)
         self._parameters = parameters
         self._distances = problem.oracle
-        self._ceilings = MaxMin.of(problem).all_ceilings(problem.n)
+        self._ceilings = all_ceilings(problem)
         self._requirements = Requirements.of(problem)
         self._chosen = np.empty(0, np.int64)  # The last clusters found, to start the next search.
 

@@ -108,10 +108,8 @@ def _next_apart(
 def _is_apart(row: np.ndarray, picks: np.ndarray, length: float, norm: float) -> bool:
     least = length * length if norm == 2 else length
     for pick in range(len(picks) - 1, -1, -1):
-        if (
-            picks[pick, 0] - row[0] >= length
-        ):  # By the triangle inequality, so are all earlier ones.
-            break
+        if picks[pick, 0] - row[0] >= length:
+            break  # By the triangle inequality, it is apart from this and all earlier picks.
         total = 0.0
         for axis in range(1, len(row)):
             step = abs(row[axis] - picks[pick, axis])

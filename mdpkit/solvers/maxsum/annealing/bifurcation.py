@@ -17,10 +17,7 @@ from mdpkit._native.simd import LANES, load, splat, store, widen
 from mdpkit._support.arrays import highest
 from mdpkit.solvers.engine.work import Step, Work
 
-_START_SPRING, _END_SPRING = (
-    0.8,
-    0.25,
-)  # The pull to the middle. It plays the part of a temperature.
+_START_SPRING, _END_SPRING = 0.8, 0.25  # The pull to the middle, which acts as a temperature.
 _START_PUSH, _END_PUSH = 0.405, 0.52  # The force of a gain of one field.
 _INERTIA = 1.015  # The share of its velocity that a particle keeps. The walls take the excess.
 _THRESHOLD = 0.45

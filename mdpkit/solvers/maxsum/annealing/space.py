@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit._native.rows import add_rows
 from mdpkit._support.arrays import all_integers
 from mdpkit.solvers.engine.work import Work
 from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.outliers import ordinary_range, score_leads
-from mdpkit.solvers.maxsum.quantising import Grid, distance_range, sample_rows
+from mdpkit.solvers.maxsum.quantising import Grid, RoundedProblem, distance_range, sample_rows
 
 _SAMPLE_ROWS = 64
 _FINE_LEVELS = 2.0**30
@@ -19,16 +18,13 @@ _MOST_INT16_FIELD = 1500  # With int8 rows, the changes to the gains are summed 
 
 
 @dataclass(frozen=True)
-class FlipSpace:
-    """Each distance split as effect(i) + effect(j) + residual(i, j).
+class FlipSpace(RoundedProblem):
+    """Each distance split as effect(i) + effect(j) + residual(i, j). `matrix` holds the residuals.
 
     For sets of m items the effects fold into the linear term. The residuals have rows of mean
     zero, so flipping one item barely moves the mean gain, and a soft penalty can hold the size.
     """
 
-    residuals: np.ndarray
-    linear: np.ndarray
-    m: int
     field: float  # How much a random set's gains vary through the residuals: the unit of force.
     rounding: float  # How far `value` may misjudge a difference between two sets.
 
@@ -62,25 +58,11 @@ class FlipSpace:
         rounding = np.inf if clipped else 0.0 if is_exact else 2.0 * m
         return cls(residuals, linear, m, field * scale, rounding)
 
-    @property
-    def n(self) -> int:
-        return len(self.residuals)
-
-    def value(self, selected: np.ndarray) -> float:
-        """The objective in this space's units, up to a constant."""
-        return (int(self._gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
-
     def anneal(self, start: np.ndarray, sweeps: int, rng: np.random.Generator) -> Work[np.ndarray]:
         """Anneal from the set `start`. Returns a set of m."""
-        gains = self._gains(start)
+        gains = self.gains(start)[: self.n]
         gains -= np.partition(gains, self.n - self.m)[self.n - self.m]
-        return bifurcation.anneal(self.residuals, self.field, gains, start, sweeps, rng)
-
-    def _gains(self, selected: np.ndarray) -> np.ndarray:
-        gains = np.zeros(self.residuals.shape[1], self.linear.dtype)
-        gains[: self.n] = self.linear
-        add_rows(self.residuals, selected, gains)
-        return gains[: self.n]
+        return bifurcation.anneal(self.matrix, self.field, gains, start, sweeps, rng)
 
 
 def _range(

@@ -33,9 +33,9 @@ class ConcaveRelaxation:
         slopes = np.empty(n)
         steps = min(n + 20, (1 << 24) // n)
         for rounds_left in range(_MOST_ROUNDS, -1, -1):
-            yield Step(2 * n * steps)
             rebalance(self.point, self.k)
             base = tangent(self.matrix, self.linear, self.shift, self.point, slopes)
+            yield Step(2 * n * steps)
             bound = LinearBound(base, slopes, self.k)
             value = bound.value
             reached = base + self.point @ slopes

@@ -21,10 +21,10 @@ def certified_shift(matrix: np.ndarray) -> Work[float]:
     # Metric data has eigenvalues crowded just under zero, where Lanczos stops short.
     for allowance in (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1):
         guess = estimate + allowance * width + max(0.003 * estimate, 0)
-        yield Step(4 * n * n)
         margin = centre(matrix, negated, np.empty(n))
         negated *= -1
         negated.flat[:: n + 1] += guess
+        yield Step(4 * n * n)
         if (yield from _is_positive_definite(negated)):
             return -guess - margin
     return -margin / EIGEN_MARGIN
@@ -37,7 +37,6 @@ def _lanczos(matrix: np.ndarray) -> Work[tuple[float, float]]:
     images = np.zeros_like(basis)
     vector = np.random.default_rng(0).normal(size=n)
     for step in range(len(basis)):
-        yield Step(n * n / 3)
         length = np.linalg.norm(vector)
         for _ in range(2):  # Twice is enough to stay orthogonal.
             vector = vector - vector.mean() - basis[:step].T @ (basis[:step] @ vector)
@@ -48,6 +47,7 @@ def _lanczos(matrix: np.ndarray) -> Work[tuple[float, float]]:
         vector /= np.linalg.norm(vector)
         basis[step] = vector
         images[step] = vector = matrix @ vector
+        yield Step(n * n / 3)
     values = np.linalg.eigvalsh(basis @ images.T)
     return float(values[-1]), float(max(values[-1] - values[0], -values[0]))
 
@@ -60,8 +60,8 @@ def _is_positive_definite(matrix: np.ndarray) -> Work[bool]:
     for panel in blocks(n, n, _FACTOR_ENTRIES):
         start = panel.start
         stop = panel.stop
-        yield Step((n - start) * stop * (stop - start) / 20)
         columns = matrix[start:, panel] - matrix[start:, :start] @ matrix[panel, :start].T
+        yield Step((n - start) * stop * (stop - start) / 20)
         try:
             corner = np.linalg.cholesky(columns[: stop - start])
         except np.linalg.LinAlgError:

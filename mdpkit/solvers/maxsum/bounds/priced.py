@@ -78,10 +78,10 @@ class PricedRelaxation:
         best = LinearBound(np.inf, slopes, self.k)
         values: list[float] = []
         for rounds in range(1, _MOST_ROUNDS + 1):
-            yield Step(4 * n * steps)
             concave.rebalance(self.point, self.k)
             base = concave.tangent(self.matrix, self.linear, self.shift, self.point, slopes)
             base += price_tangent(rows, items, self.point, self.k, self.rules.prices, slopes)
+            yield Step(4 * n * steps)
             bound = LinearBound(base, slopes.copy(), self.k)
             if not values or bound.value < values[-1]:
                 best = bound

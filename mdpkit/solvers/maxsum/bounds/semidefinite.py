@@ -24,7 +24,7 @@ from mdpkit.solvers.maxsum.bounds.sorted_rows import sorted_row_bound
 from mdpkit.solvers.maxsum.bounds.splitting import ROOT_OF_CORNER
 
 _ROUNDING_PER_TERM = 1e-15  # Of a sum, relative to the largest.
-_OPERATIONS_PER_STEP = 2e7
+_OPERATIONS_PER_CALL = 2e7  # Of `splitting.iterate`, which allocates its scratch each time.
 
 
 @dataclass
@@ -180,12 +180,12 @@ class SemidefiniteRelaxation:
                 yield Step(0.4 * n**3)
 
             weights = _projection_derivative(eigenvalues)
-            left = (
-                min(PARAMETERS.iterations, 2 * rounds + 2) if cold_rounds else PARAMETERS.iterations
-            )
+            left = PARAMETERS.iterations
+            if cold_rounds:
+                left = min(left, 2 * rounds + 2)
             each = n * n * (2 + 0.12 * len(weights)) + 30 * len(self.cuts)
             while left > 0:
-                iterations = min(left, math.ceil(_OPERATIONS_PER_STEP / each))
+                iterations = min(left, math.ceil(_OPERATIONS_PER_CALL / each))
                 splitting.iterate(
                     self.primal,
                     self.dual,

@@ -110,7 +110,7 @@ class Core:
             matrix=matrix,
             linear=linear,
             forced_by_score=capped.forced_by_score,
-            rules=_dense_rules(problem),
+            rules=_dense_rules(problem, run),
             copies=Copies.in_run(run, part.free) if exchanges else Copies(np.arange(problem.n)),
             may_exchange=may_exchange,
             k=k,
@@ -289,13 +289,16 @@ def _projected_incumbent(part: Restriction, run: Run) -> np.ndarray | None:
     return projected if np.array_equal(part.lift(projected), run.best) else None
 
 
-def _dense_rules(problem: Problem) -> DenseRules | None:
+def _dense_rules(problem: Problem, run: Run) -> DenseRules | None:
     rules = problem.rules
     if not rules:
         return None
     conflicts = None
     if rules.has_conflicts:
-        conflicts = rules.conflicts(problem.oracle.exact_matrix().astype(np.float64, copy=False))
-        np.fill_diagonal(conflicts, False)
+        items = np.arange(problem.n)
+        conflicts = np.empty((problem.n, problem.n), bool)
+        for rows in blocks(problem.n, problem.n):
+            conflicts[rows] = rules.conflicts_between(problem.oracle, items[rows], items)
+            run.check()
     lower, upper = whole_limits(rules.matrix, rules.lower, rules.upper)
     return DenseRules.of(rules.matrix, lower, upper, problem.m, conflicts=conflicts)

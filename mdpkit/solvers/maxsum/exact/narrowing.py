@@ -56,8 +56,9 @@ def narrow(core: Core) -> Work[Core | None]:
 
 
 def _fixed(core: Core) -> Work[Core]:
+    bound = sorted_row_bound(core.matrix, core.linear, core.k)
     yield Step(CORE_PASSES * core.n**2)
-    core, _ = core.fixed(sorted_row_bound(core.matrix, core.linear, core.k), keeps_ties=True)
+    core, _ = core.fixed(bound, keeps_ties=True)
     core, _ = root.without_impossible_items(core)
     if core.rules is not None and core.has_choice:  # Only prices show what a quota decides.
         core = yield from root.with_measured_shift(core)

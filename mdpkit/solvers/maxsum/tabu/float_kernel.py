@@ -255,9 +255,7 @@ def _reprice(limits: UpperLimits, walk: FloatWalk, pricing: Pricing) -> None:
     for row in range(len(prices)):
         if walk.slack[row] < 0 if row < len(walk.slack) else _has_conflict(walk):
             prices[row] *= pricing.penalty_increase
-        if (
-            prices[row] > pricing.max_penalty
-        ):  # The others then fall, which keeps their ratios moving.
+        if prices[row] > pricing.max_penalty:  # The others fall, so that the ratios still move.
             factor = 1 / pricing.penalty_increase
     for row in range(len(prices)):
         prices[row] = max(factor * prices[row], pricing.min_penalty)

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdpkit._native.rows import add_rows, aligned_zeros
 from mdpkit._support.arrays import all_integers
 from mdpkit.solvers.engine.work import Step, Work
 from mdpkit.solvers.maxsum.outliers import score_leads
-from mdpkit.solvers.maxsum.quantising import Grid, distance_range, keeps_apart, sample_rows
+from mdpkit.solvers.maxsum.quantising import (
+    Grid,
+    RoundedProblem,
+    distance_range,
+    keeps_apart,
+    sample_rows,
+)
 from mdpkit.solvers.maxsum.tabu import integer_kernel
 
 _EFFORT_PER_STEP = 1 << 25  # Matrix entries read between two looks at the clock: a few ms.
@@ -20,16 +25,12 @@ _LONG_GAINS = (1 << 30) - 4
 
 
 @dataclass(frozen=True)
-class IntegerSpace:
+class IntegerSpace(RoundedProblem):
     """Distances and scores shifted to start at 0, and rounded only if they do not fit exactly.
 
-    Rows are padded to whole vectors. No gain can reach a quarter of the range of `linear`'s type.
-    No entry of `matrix` exceeds `window`.
+    No gain can reach a quarter of the range of `linear`'s type, and no distance exceeds `window`.
     """
 
-    matrix: np.ndarray
-    linear: np.ndarray
-    m: int
     window: int
 
     @classmethod
@@ -70,24 +71,9 @@ class IntegerSpace:
             return cls(matrix, linear, m, round(levels))
         return None
 
-    @property
-    def n(self) -> int:
-        return len(self.matrix)
-
     def row(self, item: int) -> np.ndarray:
         """What choosing `item` adds to the other items' gains, padded."""
         return self.matrix[item]
-
-    def gains(self, selected: np.ndarray) -> np.ndarray:
-        """Each item's score plus its distances to `selected`, padded."""
-        gains = aligned_zeros(self.matrix.shape[1:], self.linear.dtype)
-        gains[: self.n] = self.linear
-        add_rows(self.matrix, selected, gains)
-        return gains
-
-    def value(self, selected: np.ndarray) -> float:
-        """The objective in this space's units, up to a constant."""
-        return (int(self.gains(selected)[selected].sum()) + int(self.linear[selected].sum())) / 2
 
     def tabu_search(
         self,
