@@ -96,7 +96,7 @@ KEPT = [
     ),
     Mechanism(
         "fixing by rows at the root",
-        ["proof", "ruled-proof"],
+        ["proof", "ruled-proof", "budget-proof", "costly-proof"],
         [
             (
                 "maxsum/exact/root.py",
@@ -109,6 +109,11 @@ KEPT = [
         "fixing by rows in the tree",
         ["proof", "ruled-proof"],
         [(_SUM_TREE, "outcome = _propagate(tree, rows, depth)", "outcome = 0")],
+    ),
+    Mechanism(
+        "an equal share for the cheap tree under rules",
+        ["ruled-proof", "budget-proof", "mild-proof"],
+        [("maxsum/exact/race.py", "and self._rules_bind", "and False")],
     ),
     Mechanism(
         "passes with a floor",
@@ -163,7 +168,7 @@ KEPT = [
     ),
     Mechanism(
         "domination under rules",
-        ["row-proof"],
+        ["row-proof", "cluster-proof"],
         [(_ROW_TREE, "assign(worklist.pending, free)", "worklist.pending[:] = 0")],
     ),
     Mechanism(
@@ -196,7 +201,7 @@ KEPT = [
     ),
     Mechanism(
         "relocation",
-        ["pools"],
+        ["pools", "large-pools", "many-picks"],
         [("maxmin/clustering/pools.py", "moved = self._relocate(around)", "moved = 0")],
     ),
     Mechanism(

@@ -139,8 +139,8 @@ def _packings_to_prove() -> Cases:
             yield f"{m} of {n} in {dimensions} dimensions", _max_min(points, m)
 
 
-def _rows_to_prove() -> Cases:
-    for seed in range(6):
+def _rows_to_prove(seeds: range = range(6)) -> Cases:
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         quota = Quota(rng.choice(4, 600, p=[0.8, 0.1, 0.06, 0.04]), at_least=3)
         yield "a quota", _max_min(generate("gkd", 600, 2, seed=seed, dimensions=5), 14, quota)
@@ -169,8 +169,8 @@ def _few_of_many() -> Cases:
         yield "random", generate("mdg-b", n, m, seed=seed)
 
 
-def _tight_rules() -> Cases:
-    for seed in range(6):
+def _tight_rules(seeds: range = range(6)) -> Cases:
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         costs = rng.lognormal(0, 1, 150)
         sizes = rng.integers(1, 40, 150)
@@ -182,6 +182,24 @@ def _tight_rules() -> Cases:
         for (kind, rule), family in product(rules.items(), ("gkd", "mdg-b")):
             matrix = generate(family, 150, 8, seed=seed).distances
             yield kind, Problem.from_distances(matrix, 8, constraints=rule)
+
+
+def _prohibitive_costs() -> Cases:
+    for seed, family in product(range(8), ("gkd", "mdg-b")):
+        rng = np.random.default_rng(seed)
+        costs = np.where(rng.random(200) < 0.3, 1e6, rng.uniform(1, 9, 200))
+        matrix = generate(family, 200, 8, seed=seed).distances
+        rule = Total(costs, at_most=20)
+        yield "prohibitive costs", Problem.from_distances(matrix, 8, constraints=rule)
+
+
+def _mild_rules() -> Cases:
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        matrix = generate("som", 70, 20, seed=seed).distances
+        rules = [Quota(np.arange(70) % 4, at_most=6), Total(rng.uniform(1, 9, 70), at_most=95)]
+        for rule in rules:
+            yield "mild rules", Problem.from_distances(matrix, 20, constraints=rule)
 
 
 def _queries() -> Cases:
@@ -262,6 +280,11 @@ def _points_to_traverse() -> Cases:
         yield "24 dimensions", Problem.from_points(points, m // 5, objective="max-min")
 
 
+def _afresh(kind: str, cases: Callable[[range], Cases]) -> Callable[[], Cases]:
+    """New problems of one kind, to test a gain that was seen there after the fact."""
+    return lambda: (case for case in cases(range(100, 120)) if case[0] == kind)
+
+
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
@@ -274,12 +297,16 @@ WORKLOADS = {
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
     "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),
+    "budget-proof": Workload(_afresh("a tight budget", _tight_rules), "bnb", "proof", 2),
+    "costly-proof": Workload(_prohibitive_costs, "bnb", "proof", 2),
+    "mild-proof": Workload(_mild_rules, "bnb", "proof", 4),
     "small-m-proof": Workload(_few_of_many, "bnb", "proof", 6),
     "bound": Workload(_sums_to_bound, "bnb", "gap", 2),
     "cuts": Workload(_sums_for_cuts, "milp-cuts", "proof", 3),
     "max-min-proof": Workload(_thresholds_to_prove, "bnb", "proof", 3),
     "packing-proof": Workload(_packings_to_prove, "bnb", "proof", 8),
     "row-proof": Workload(_rows_to_prove, "bnb", "proof", 3),
+    "cluster-proof": Workload(_afresh("a quota on clusters", _rows_to_prove), "bnb", "proof", 3),
     "max-min-search": Workload(_thresholds_to_bound, "tabu", "value", 0.1, seeds=5),
     "max-min-bound": Workload(_thresholds_to_bound, "auto", "gap", 2),
     "capacity": Workload(_capacities, "tabu", "value", 0.7, seeds=2),

@@ -70,6 +70,7 @@ class Race:
         self._head_start = max(PARAMETERS.head_start * unit, PARAMETERS.least_head_start)
         self._trial = PARAMETERS.trial * unit
         self._has_rival = 2 < root.core.k < root.core.n <= best_first.MOST_ITEMS
+        self._rules_bind = root.core.rules is not None and bool(root.core.rules.prices.any())
         self._cheap: TreeSearch = Passes(root, search)
         self._strong: TreeSearch = best_first.BestFirst(root, search)
         self._cheap_activity = Activity(self._cheap.steps())
@@ -100,6 +101,8 @@ class Race:
         leader, trailer = sorted(spent, key=self._standing)
         # A search that has the lower bound keeps pace until it has an estimate of its own.
         may_be_quicker = trailer.work_to_go == math.inf and trailer.bound < leader.bound
+        # So does the cheap one under rules that bind, as only its bounds see them.
+        may_be_quicker |= trailer is self._cheap and self._rules_bind
         share = 1 if may_be_quicker else PARAMETERS.trailing_share
         next_to_go = trailer if spent[trailer] < share * spent[leader] else leader
         return ALL if next_to_go is self._strong else 0.0
