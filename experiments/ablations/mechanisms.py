@@ -201,7 +201,7 @@ KEPT = [
     ),
     Mechanism(
         "relocation",
-        ["pools", "large-pools", "many-picks"],
+        ["pools", "large-pools", "many-picks", "large-sets"],
         [("maxmin/clustering/pools.py", "moved = self._relocate(around)", "moved = 0")],
     ),
     Mechanism(

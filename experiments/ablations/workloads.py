@@ -241,6 +241,12 @@ def _many_picks() -> Cases:
         yield "hundreds of picks", Problem.from_points(points, m, objective="max-min")
 
 
+def _large_sets() -> Cases:
+    for seed, (dimensions, m) in enumerate(product((5, 12), (800, 2500))):
+        points = np.random.default_rng(seed).random((50_000, dimensions))
+        yield f"m = {m:,}", Problem.from_points(points, m, objective="max-min")
+
+
 def _most_items() -> Cases:
     for seed, (dimensions, n) in enumerate(product((3, 8), (9000, 12_000))):
         points = np.random.default_rng(seed).normal(size=(n, dimensions))
@@ -311,6 +317,7 @@ WORKLOADS = {
     "max-min-bound": Workload(_thresholds_to_bound, "auto", "gap", 2),
     "capacity": Workload(_capacities, "tabu", "value", 0.7, seeds=2),
     "many-picks": Workload(_many_picks, "auto", "value", 3, seeds=2),
+    "large-sets": Workload(_large_sets, "auto", "value", 3, seeds=3),
     "most-items": Workload(_most_items, "auto", "value", 7),
     "pools": Workload(_many_points, "tabu", "value", 2, seeds=3),
     "large-pools": Workload(_million_points, "tabu", "value", 4, seeds=4),
