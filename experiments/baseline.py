@@ -110,7 +110,9 @@ STUDIES = {
     "dispersion: values": Study(lambda: _dispersion("Geo|Ran|GDP|CDP.*optimal", 2, True)),
     "dispersion: small": Study(lambda: _dispersion("(Geo|Ran) 100|Geo 250|pmed", solver="bnb")),
     "dispersion: Ran 250": Study(lambda: _dispersion("Ran 250", 2, solver="bnb")),
-    "dispersion: Geo 500": Study(lambda: _dispersion("Geo 500.*optimal", solver="bnb")),
+    "dispersion: Geo 500": Study(
+        lambda: _dispersion("Geo 500.*optimal", solver="bnb", time_limit=30)
+    ),
     "dispersion: rules": Study(lambda: _dispersion("fair|CDP (GKD-b|SOM)", solver="bnb")),
     "dispersion: open": Study(lambda: _dispersion("[CG]DP MDG-b", 5, time_limit=3), "objective"),
     "TSPLIB: m to 10": Study(lambda: _tsplib([5, 10], 1, 10)),
@@ -163,7 +165,8 @@ def main() -> None:
         "took turns, run by run, on the same seeds. Seconds are to the best known value or to a proof, "
         "and a miss counts as its limit. Seconds and gaps are compared as a multiple of the earlier "
         "mean, and objectives by their mean change, each with a 95% bootstrap interval. The last column "
-        "counts the runs that ended before the limit, the earlier first. [Every run](baseline.csv).",
+        "counts the runs that ended before the limit, the earlier first. Each version keeps one process, "
+        "so an interval leaves out the noise between processes. [Every run](baseline.csv).",
         table(
             rows, ["study", "runs", "mean of", "earlier", "this", "this against earlier", "ended"]
         ),

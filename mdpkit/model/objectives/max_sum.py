@@ -24,11 +24,12 @@ class MaxSum(Objective):
     def improvement(
         self, distances: Distances, scores: np.ndarray, old: np.ndarray, new: np.ndarray
     ) -> float:
-        stays = np.isin(new, old, kind="table")
-        entering = new[~stays]
-        leaving = old[~np.isin(old, new, kind="table")]
+        is_old, is_new = np.zeros((2, len(distances)), bool)
+        is_old[old] = is_new[new] = True
+        entering = new[~is_old[new]]
+        leaving = old[~is_new[old]]
         in_scores = math.fsum(np.concatenate([scores[entering], -scores[leaving]]))
-        return distances.pair_sum_change(new[stays], leaving, entering) + in_scores
+        return distances.pair_sum_change(new[is_old[new]], leaving, entering) + in_scores
 
     def insertion_values(
         self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray

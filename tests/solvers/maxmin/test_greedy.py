@@ -10,6 +10,8 @@ from mdpkit._support.blocks import UNLIMITED
 from mdpkit.distances.tsplib import tsplib_distances
 from mdpkit.solvers.farthest import traversals
 from mdpkit.solvers.farthest.buckets import BucketTraversal
+from mdpkit.solvers.farthest.construction import Picks
+from mdpkit.solvers.maxmin.constructions.bounds import bound_by_widest_cell
 from mdpkit.solvers.maxmin.constructions.sweeps import Sweep
 from mdpkit.solvers.rules.admission import Admission
 from mdpkit.solvers.rules.growing import grow
@@ -160,3 +162,19 @@ def test_auto_keeps_a_separation_that_farthest_first_misses_by_far(with_rules):
     rules.append(Separation(1.1 * greedy.objective))
     problem = Problem.from_points(points, 1000, constraints=rules, **options)
     assert mdpkit.solve(problem, max_iterations=1).objective >= 1.1 * greedy.objective
+
+
+@pytest.mark.parametrize("m", [2, 5, 60])
+def test_the_widest_cell_is_the_best_pair_that_shares_its_nearest_pick(m):
+    rng = np.random.default_rng(m)
+    problem = Problem.from_points(rng.random((200, 2)), m)
+    matrix, ceilings = problem.distances, rng.uniform(0, 2, 200)
+    cells = matrix[:, : m - 1].argmin(axis=1)
+    expected = max(
+        min(matrix[i, j], ceilings[i], ceilings[j])
+        for i in range(200)
+        for j in range(i)
+        if cells[i] == cells[j]
+    )
+    found = bound_by_widest_cell(problem.oracle, ceilings, Picks(np.arange(m), 0.0), UNLIMITED)
+    assert found == pytest.approx(expected, rel=1e-14)

@@ -10,6 +10,8 @@ from mdpkit.distances import Distances
 from mdpkit.distances.geometry import ROUNDING_MARGIN
 from mdpkit.solvers.farthest.construction import Picks
 
+_ROWS_AT_ONCE = 64
+
 
 def bound_by_last_gap(distances: Distances, picks: Picks) -> float:
     """Every item is within the last gap of a pick, or has a ceiling no higher than that gap.
@@ -30,15 +32,17 @@ def bound_by_widest_cell(
         cell_of[rows] = distances.block(rows, centres).argmin(axis=1)
         control.check()
     order = np.argsort(cell_of, kind="stable")
+    cells = cell_of[order]
 
     bound = -np.inf
-    for cell in np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1):
-        for rows in blocks(len(cell) - 1, len(cell)):
-            values = distances.block(cell[rows], cell[rows.start :])
-            if ceilings is not None:
-                values = np.minimum(values, ceilings[cell[rows.start :]])
-                values = np.minimum(values, ceilings[cell[rows], None])
-            np.fill_diagonal(values, -np.inf)
-            bound = max(bound, float(values.max()))
-            control.check()
+    for rows in blocks(len(order), 1, _ROWS_AT_ONCE):
+        columns = slice(rows.start, cells.searchsorted(cells[rows.stop - 1], "right"))
+        values = distances.block(order[rows], order[columns])
+        if ceilings is not None:
+            values = np.minimum(values, ceilings[order[columns]])
+            values = np.minimum(values, ceilings[order[rows], None])
+        np.fill_diagonal(values, -np.inf)
+        shares_a_pick = cells[rows, None] == cells[columns]
+        bound = max(bound, float(values.max(where=shares_a_pick, initial=-np.inf)))
+        control.check()
     return bound
