@@ -97,7 +97,7 @@ _MDG_500 = [name for name in names("MDG-a") + names("MDG-b") if "_n500_" in name
 _LARGE_SHAPES = [(100_000, 10, 100), (1_000_000, 10, 100), (100_000, 64, 1000)]
 STUDIES = {
     "race: MDG-a": Study(lambda: _to_best_known(names("MDG-a")[20:], 20, 20)),
-    "race: MDG-b": Study(lambda: _to_best_known(names("MDG-b")[20:], 3, 10)),
+    "race: MDG-b": Study(lambda: _to_best_known(names("MDG-b")[20:], 12, 10)),
     "search: other kinds of data": Study(_other_kinds, "objective"),
     "search: rules": Study(lambda: _workload("ruled-search", 2, 1), "objective"),
     "proofs: GKD": Study(lambda: _by_name(names("GKD-b") + names("GKD-c"), solver="bnb")),
