@@ -167,6 +167,11 @@ KEPT = [
         [(_ROW_TREE, "if is_open and _is_worth_relaxing(path, basis):", "if False:")],
     ),
     Mechanism(
+        "the simplex method without rules",
+        ["max-min-proof", "packing-proof"],
+        _setting("graphs/trees/tree.py", "_OPERATIONS_BEFORE_TRIAL", "1e9", "math.inf"),
+    ),
+    Mechanism(
         "domination under rules",
         ["row-proof", "cluster-proof"],
         [(_ROW_TREE, "assign(worklist.pending, free)", "worklist.pending[:] = 0")],
@@ -174,7 +179,7 @@ KEPT = [
     Mechanism(
         "the cover tree under rules",
         ["row-proof"],
-        _setting("graphs/trees/tree.py", "_ROW_TREE_SHARE", "2.0", "float('inf')"),
+        _setting("graphs/trees/tree.py", "_ROW_TREE_SHARE", "2.0", "math.inf"),
     ),
     Mechanism(
         "probing higher thresholds",
@@ -283,12 +288,6 @@ REMOVED = [
         "swaps after rounding",
         ["proof", "cold-proof"],
         [("maxsum/exact/incumbents.py", "_after_swaps(core, start))", "start)")],
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "the simplex method without rules",
-        ["max-min-proof", "packing-proof"],
-        _setting("maxmin/exact/tree.py", "_WORK_BEFORE_TRIAL", "100_000_000", "1e30"),
         _BEFORE_THE_ENGINE,
     ),
     Mechanism(

@@ -133,8 +133,8 @@ def _thresholds_to_prove() -> Cases:
 
 
 def _packings_to_prove() -> Cases:
-    for seed in range(3):
-        for n, m, dimensions in [(500, 50, 2), (600, 100, 2), (500, 50, 3), (800, 15, 2)]:
+    for seed in range(4):
+        for n, m, dimensions in [(700, 60, 2), (450, 45, 3)]:
             points = generate("gkd", n, 2, seed=seed, dimensions=dimensions)
             yield f"{m} of {n} in {dimensions} dimensions", _max_min(points, m)
 
@@ -310,7 +310,7 @@ WORKLOADS = {
     "bound": Workload(_sums_to_bound, "bnb", "gap", 2),
     "cuts": Workload(_sums_for_cuts, "milp-cuts", "proof", 3),
     "max-min-proof": Workload(_thresholds_to_prove, "bnb", "proof", 3),
-    "packing-proof": Workload(_packings_to_prove, "bnb", "proof", 8),
+    "packing-proof": Workload(_packings_to_prove, "bnb", "proof", 20),
     "row-proof": Workload(_rows_to_prove, "bnb", "proof", 3),
     "cluster-proof": Workload(_afresh("a quota on clusters", _rows_to_prove), "bnb", "proof", 3),
     "max-min-search": Workload(_thresholds_to_bound, "tabu", "value", 0.1, seeds=5),

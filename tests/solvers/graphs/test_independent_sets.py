@@ -5,6 +5,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.spatial.distance import pdist, squareform
 
 from mdpkit.model.budget import Budget
 from mdpkit.model.limits import Limits
@@ -37,7 +38,7 @@ def decided(is_conflict, requirements, threads=1, work=10**7):
     search = tree.IndependentSetTree(
         pack(is_conflict), requirements, Limits(Budget(), threads=threads)
     )
-    with patch.object(tree, "OPERATIONS_PER_STEP", work):
+    with patch.multiple(tree, OPERATIONS_PER_STEP=work, _OPERATIONS_BEFORE_TRIAL=work):
         return unpaused(search.steps())[0].items
 
 
@@ -106,3 +107,18 @@ def test_the_most_capacity_under_rows_is_found_and_one_more_is_refuted(thorough)
         assert_meets(decided(is_conflict, reachable, **options), is_conflict, reachable)
         beyond = rules._replace(budgets=np.append(rules.budgets, -best - 0.5))
         assert decided(is_conflict, beyond, **options) is None
+
+
+@pytest.mark.parametrize(("dimensions", "is_tight"), [(2, True), (30, False)])
+def test_without_rows_the_relaxation_stays_only_where_it_is_tight(dimensions, is_tight):
+    pairs = pdist(np.random.default_rng(0).random((600, dimensions)))
+    graph = pack(squareform(pairs < np.quantile(pairs, 0.04)))
+    too_many = next(
+        requirements
+        for requirements in (Requirements.of_size(600, size) for size in range(2, 600))
+        if IndependentSetSearch(graph, requirements, np.arange(1), 0).advance(20_000) is None
+    )
+    search = tree.IndependentSetTree(graph, too_many, Limits(Budget()))
+    unpaused(search._round(search._with_row_tree(), 10**9, most_nodes=0))
+    assert search._row_share(spent_on_covers=0) == 0
+    assert (search._row_share(spent_on_covers=1e10) > 0) == is_tight

@@ -41,6 +41,7 @@ class Path(NamedTuple):
     free: np.ndarray  # By depth, a bitset.
     branches: np.ndarray
     counters: np.ndarray
+    root_slack: np.ndarray  # One number: see `RowTree.root_slack`.
 
 
 @kernel
@@ -130,6 +131,8 @@ def explore(
             has_ended, step = optimise(program, basis, work_left)
             if has_ended or basis.counters[simplex.PIVOTS] > counters[LAST_PIVOT]:
                 slack = safe_bound(program, basis, step) - program.goal
+                if counters[NODES] == 0:
+                    path.root_slack[0] = slack
                 is_open = not slack < 0
                 counters[CLOSED] += not is_open
                 counters[STAGE] = BRANCHING

@@ -29,6 +29,7 @@ class RowTree:
             free=np.empty((levels, words), np.int64),
             branches=np.empty(words, np.int64),
             counters=np.zeros(7, np.int64),
+            root_slack=np.full(1, np.nan),
         )
         self._path.free[0] = everything
         self._rows = _row_use(requirements)
@@ -40,6 +41,11 @@ class RowTree:
     @property
     def is_refuted(self) -> bool:
         return bool(self._path.counters[row_branching.DEPTH] < 0)
+
+    @property
+    def root_slack(self) -> float:
+        """By how much the root's relaxation exceeds what a set needs. NaN until it is solved."""
+        return float(self._path.root_slack[0])
 
     @property
     def nodes(self) -> int:

@@ -1,5 +1,6 @@
 """The trees that share one graph, in turns and on threads."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
@@ -15,7 +16,10 @@ from mdpkit.solvers.graphs.trees.row_tree import RowTree
 from mdpkit.solvers.rules.requirements import Requirements
 
 _MOST_NODES = 1 << 40  # In one call.
-_ROW_TREE_SHARE = 2.0  # Against the cover tree's 1.
+_ROW_TREE_SHARE = 2.0  # Against the cover tree's 1, as is the next.
+_TRIAL_SHARE = 0.3
+_OPERATIONS_BEFORE_TRIAL = 1e9  # The cover tree ends most proofs sooner.
+_TIGHT_SLACK = 2.5  # In items. Points in two or three dimensions have less, and most others more.
 
 _Trees = Sequence[CoverTree | RowTree]
 
@@ -24,8 +28,9 @@ class IndependentSetTree:
     """Branch and bound on one conflict graph, which it does not change.
 
     The cover tree has fast nodes, and ignores quotas and totals, which is enough where they cost
-    nothing. Each thread goes through the same top of it, and takes a share of the subtrees. Under
-    quotas or totals it takes turns with the row tree, which heeds them, and the first to end decides.
+    nothing. Each thread goes through the same top of it, and takes a share of the subtrees. It takes
+    turns with the row tree, which heeds them, and the first to end decides. Without such rows, the
+    row tree joins late, and stays only if its linear relaxation is tight.
 
     An answer is handed on without a pause. `unreported` then holds the last step's operations.
     """
@@ -43,11 +48,9 @@ class IndependentSetTree:
 
     def steps(self) -> Work[Answer | None]:
         """The whole search."""
-        covers = self._rounds(lambda: self._cover_trees)
-        if self._requirements.is_plain:
-            return covers
-        rows = self._rounds(self._with_row_tree)
-        return take_turns(Activity(covers), Activity(rows, lambda: _ROW_TREE_SHARE))
+        covers = Activity(self._rounds(lambda: self._cover_trees))
+        rows = Activity(self._rounds(self._with_row_tree), lambda: self._row_share(covers.spent))
+        return take_turns(covers, rows)
 
     def root(self, operations: int) -> Work[Answer | None]:
         """The answer, if so many operations give it without a branch."""
@@ -59,6 +62,15 @@ class IndependentSetTree:
     @cached_property
     def _row_tree(self) -> RowTree:
         return RowTree(self._graph, self._requirements)
+
+    def _row_share(self, spent_on_covers: float) -> float:
+        if not self._requirements.is_plain:
+            return _ROW_TREE_SHARE
+        if spent_on_covers < _OPERATIONS_BEFORE_TRIAL:
+            return 0.0
+        if math.isnan(slack := self._row_tree.root_slack):
+            return _TRIAL_SHARE
+        return _ROW_TREE_SHARE if slack <= _TIGHT_SLACK else 0.0
 
     def _with_row_tree(self) -> _Trees:
         return [self._row_tree, *self._cover_trees[: self._limits.threads - 1]]
