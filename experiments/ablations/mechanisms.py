@@ -44,7 +44,7 @@ KEPT = [
         "annealing by bifurcation",
         ["search", "large-search"],
         [
-            (_ANNEALING, "yield from flips.anneal(scratch, sweeps, rng)", "scratch"),
+            (_ANNEALING, "yield from flips.anneal(scratch, sweeps, rng, best, penalty)", "scratch"),
             *_setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
         ],
     ),
@@ -57,6 +57,11 @@ KEPT = [
         "no tabu search after a poor annealing",
         ["search"],
         _setting(_ANNEALING, "tabu_reach: float", "1.6", "1e9"),
+    ),
+    Mechanism(
+        "a penalty on the best set's items",
+        ["search"],
+        _setting(_ANNEALING, "penalised_share: float", "0.4", "0.0"),
     ),
     Mechanism(
         "skipping copies in tabu search",

@@ -108,6 +108,18 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     assert len(set(groups[selected])) == 1
 
 
+def test_a_penalty_steers_an_annealing_away_from_a_set():
+    problem = generate("mdg-a", 600, 60)
+    space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
+
+    def annealed(*penalised):
+        return unpaused(space.anneal(np.arange(60), 1000, np.random.default_rng(0), *penalised))[0]
+
+    first = annealed()
+    shared = [len(np.intersect1d(first, annealed(first, penalty))) for penalty in (0, 0.3, 10)]
+    assert 60 == shared[0] > shared[1] > shared[2] == 0
+
+
 def test_an_annealing_alone_beats_greedy_with_swaps():
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from mdpkit.model.problem import Problem
-from mdpkit.solvers.engine.population import Population, breed, random_set
+from mdpkit.model.restriction import NO_ITEMS
+from mdpkit.solvers.engine.population import Member, Population, breed, random_set
 from mdpkit.solvers.engine.threads import SearchPool
 from mdpkit.solvers.engine.work import Step, Work, with_steps
 from mdpkit.solvers.maxsum.annealing.space import FlipSpace
@@ -30,6 +31,9 @@ class AnnealingParameters:
         Its tenures, as a share of the published ones. Shorter ones find the best set nearby sooner.
     tabu_reach : float
         It is left out where an annealed set is farther below the best, in units of the field.
+    penalised_share, max_penalty : float
+        Annealing keeps returning to the same basin. So this share of the annealings charge for each
+        item of the best set: a random amount up to the second, in units of the field.
     restart_share, patience : float, int
         As for a `Population`.
     """
@@ -39,6 +43,8 @@ class AnnealingParameters:
     moves_per_sweep: int = 12
     tenure_scale: float = 0.6
     tabu_reach: float = 1.6
+    penalised_share: float = 0.4
+    max_penalty: float = 0.08
     restart_share: float = 0.5
     patience: int = 9
 
@@ -73,7 +79,7 @@ class _Searches:
         self._pool = pool
         self._distances = problem.oracle.matrix(pool.run)
         self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, pool.run.check)
-        self._best_value = -math.inf
+        self._best = Member(-math.inf, NO_ITEMS)
         self._most_sweeps = PARAMETERS.least_sweeps
 
     @cached_property
@@ -86,7 +92,8 @@ class _Searches:
 
     def value(self, selected: np.ndarray) -> float:
         value = self._flips.value(selected)
-        self._best_value = max(self._best_value, value)
+        if value > self._best.value:
+            self._best = Member(value, selected)
         return value
 
     def search(self, start: np.ndarray | None, length: int) -> Work[np.ndarray | None]:
@@ -101,7 +108,7 @@ class _Searches:
         granted = self._pool.allot(wanted)
         sweeps = granted * sweeps // wanted
         seed = self._pool.run.next_seed()
-        best_value = self._best_value
+        best_value, best = self._best
 
         def if_promising(step: Step) -> Step:
             """Spare the run from scoring a set that cannot be its best."""
@@ -113,7 +120,9 @@ class _Searches:
             if start is None:
                 rng = np.random.default_rng(seed)
                 scratch = random_set(rng, flips.n, flips.m)
-                start = yield from flips.anneal(scratch, sweeps, rng)
+                is_penalised = rng.random() < PARAMETERS.penalised_share
+                penalty = rng.uniform(0, PARAMETERS.max_penalty) if is_penalised else 0.0
+                start = yield from flips.anneal(scratch, sweeps, rng, best, penalty)
                 if flips.value(start) < best_value - PARAMETERS.tabu_reach * flips.field:
                     return start
             settings = (start, granted - sweeps, seed)

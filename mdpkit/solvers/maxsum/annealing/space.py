@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpkit._support.arrays import all_integers
+from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.solvers.engine.work import Work
 from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.outliers import ordinary_range, score_leads
@@ -58,9 +59,17 @@ class FlipSpace(RoundedProblem):
         rounding = np.inf if clipped else 0.0 if is_exact else 2.0 * m
         return cls(residuals, linear, m, field * scale, rounding)
 
-    def anneal(self, start: np.ndarray, sweeps: int, rng: np.random.Generator) -> Work[np.ndarray]:
-        """Anneal from the set `start`. Returns a set of m."""
+    def anneal(
+        self,
+        start: np.ndarray,
+        sweeps: int,
+        rng: np.random.Generator,
+        avoided: np.ndarray = NO_ITEMS,
+        penalty: float = 0.0,
+    ) -> Work[np.ndarray]:
+        """Anneal from the set `start` to a set of m. Each `avoided` item costs `penalty` fields."""
         gains = self.gains(start)[: self.n]
+        gains[avoided] -= int(penalty * self.field)
         gains -= np.partition(gains, self.n - self.m)[self.n - self.m]
         return bifurcation.anneal(self.matrix, self.field, gains, start, sweeps, rng)
 
