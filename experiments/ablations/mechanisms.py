@@ -64,6 +64,14 @@ KEPT = [
         _setting(_ANNEALING, "penalised_share: float", "0.4", "0.0"),
     ),
     Mechanism(
+        "a mix of tabu searches",
+        ["search"],
+        [
+            (_ANNEALING, "= (_SHORT, _MEDIUM)", "= (_MEDIUM,)"),
+            (_ANNEALING, "= (_SHORT, _LONG, _LONG, _WIDE)", "= (_LONG,)"),
+        ],
+    ),
+    Mechanism(
         "skipping copies in tabu search",
         ["copies"],
         [("maxsum/tabu/integer_kernel.py", "if cost == tried_cost and", "if cost == -7 and")],

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,17 @@ from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_edge
 from mdpkit.solvers.maxsum.tabu.spaces import SwapSpace, swap_space
 
 
+class TabuSetting(NamedTuple):
+    """A tabu search's length, and its tenures as a share of the published ones."""
+
+    moves_per_sweep: int
+    tenure_scale: float
+
+
+_SHORT, _MEDIUM = TabuSetting(4, 0.4), TabuSetting(10, 0.6)
+_LONG, _WIDE = TabuSetting(14, 0.6), TabuSetting(22, 1.0)
+
+
 @dataclass(frozen=True)
 class AnnealingParameters:
     """The tuning of the search, from generated instances.
@@ -25,12 +37,11 @@ class AnnealingParameters:
     least_sweeps, sweeps_per_item : int, float
         The sweeps of an annealing, and more for each item in which two random sets differ. The very
         first has only the least, and so gives a good answer at once.
-    moves_per_sweep : int
-        The length of a tabu search.
-    tenure_scale : float
-        Its tenures, as a share of the published ones. Shorter ones find the best set nearby sooner.
+    after_annealing, for_children : tuple of TabuSetting
+        Each tabu search draws one. Short tenures find the best set nearby sooner, and long ones
+        reach farther. No single setting suits all of the hard instances.
     tabu_reach : float
-        It is left out where an annealed set is farther below the best, in units of the field.
+        Tabu search is left out where an annealed set is farther below the best, in units of the field.
     penalised_share, max_penalty : float
         Annealing keeps returning to the same basin. So this share of the annealings charge for each
         item of the best set: a random amount up to the second, in units of the field.
@@ -40,8 +51,8 @@ class AnnealingParameters:
 
     least_sweeps: int = 100
     sweeps_per_item: float = 2.2
-    moves_per_sweep: int = 12
-    tenure_scale: float = 0.6
+    after_annealing: tuple[TabuSetting, ...] = (_SHORT, _MEDIUM)
+    for_children: tuple[TabuSetting, ...] = (_SHORT, _LONG, _LONG, _WIDE)
     tabu_reach: float = 1.6
     penalised_share: float = 0.4
     max_penalty: float = 0.08
@@ -104,7 +115,9 @@ class _Searches:
         if start is None:
             sweeps = min(length, self._most_sweeps)
             self._most_sweeps = 4 * sweeps
-        wanted = sweeps + PARAMETERS.moves_per_sweep * (sweeps or length)
+        choices = PARAMETERS.after_annealing if start is None else PARAMETERS.for_children
+        moves_per_sweep, tenure_scale = choices[self._pool.run.rng.integers(len(choices))]
+        wanted = sweeps + moves_per_sweep * (sweeps or length)
         granted = self._pool.allot(wanted)
         sweeps = granted * sweeps // wanted
         seed = self._pool.run.next_seed()
@@ -127,7 +140,7 @@ class _Searches:
                     return start
             settings = (start, granted - sweeps, seed)
             if swaps is None:
-                return (yield from search_edge(self._problem, *settings, PARAMETERS.tenure_scale))
-            return (yield from swaps.tabu_search(*settings, tenure_scale=PARAMETERS.tenure_scale))
+                return (yield from search_edge(self._problem, *settings, tenure_scale))
+            return (yield from swaps.tabu_search(*settings, tenure_scale=tenure_scale))
 
         return with_steps(if_promising, steps(start))
