@@ -146,7 +146,7 @@ def global_random_state():
 
 @pytest.mark.parametrize("solver", SEARCHES)
 def test_seeds_differ_and_leave_global_state_alone(solver):
-    problem = generate("mdg-a", 400, 80)
+    problem = generate("mdg-a", 1000, 100)  # On an easier one, seeds may meet the same few sets.
     state = global_random_state()
     limit = 30_000 if solver == "auto" else 20  # Its first set is the greedy one for every seed.
     results = [mdpkit.solve(problem, solver, max_iterations=limit, seed=seed) for seed in range(3)]
