@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from mdpkit._support.clock import Clock
+from mdpkit._support.interrupts import raise_if_interrupted
 from mdpkit._support.threads import apply_blas_limit
 from mdpkit.model.budget import Budget, BudgetSpent
 from mdpkit.model.result import StopReason
@@ -112,6 +113,7 @@ class Limits:
 
     def should_stop(self) -> bool:
         """Whether a limit is reached."""
+        raise_if_interrupted()
         return self.stop_reason is not None
 
     def check(self) -> None:

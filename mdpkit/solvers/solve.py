@@ -11,6 +11,7 @@ from mdpkit._native.compilation import compilation_off_the_clock
 from mdpkit._support.arguments import whole_number
 from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
+from mdpkit._support.interrupts import remembering_interrupts
 from mdpkit._support.memory import check_memory
 from mdpkit._support.threads import blas_threads
 from mdpkit.errors import DataWarning, InfeasibleError, InputError, NoSolutionError, SolverError
@@ -131,7 +132,7 @@ class Solving:
             self._begin_run(preparing.whole(self._problem))
             try:
                 with compilation_off_the_clock(self._clock, self._announce_compiling):
-                    with suppress(BudgetSpent), _unwrapping_interrupts():
+                    with remembering_interrupts(), suppress(BudgetSpent):
                         self._search()
                     return self._finish(self._run.stop_reason or "finished")
             except KeyboardInterrupt as interrupt:
@@ -268,20 +269,6 @@ class Solving:
                 f"out; {remedy}, or loosen a constraint"
             )
         run.submit(selected)
-
-
-@contextmanager
-def _unwrapping_interrupts() -> Iterator[None]:
-    """Ctrl-C while a kernel hands back its arrays comes out of numba inside SystemErrors."""
-    try:
-        yield
-    except SystemError as error:
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        raise
 
 
 class _AnySet:

@@ -146,7 +146,7 @@ def global_random_state():
 
 @pytest.mark.parametrize("solver", SEARCHES)
 def test_seeds_differ_and_leave_global_state_alone(solver):
-    problem = generate("mdg-a", 1000, 100)  # On an easier one, seeds may meet the same few sets.
+    problem = generate("mdg-a", 2000, 200)  # On an easier one, seeds may meet the same few sets.
     state = global_random_state()
     limit = 30_000 if solver == "auto" else 20  # Its first set is the greedy one for every seed.
     results = [mdpkit.solve(problem, solver, max_iterations=limit, seed=seed) for seed in range(3)]
@@ -177,7 +177,8 @@ for line in sys.stdin:
     problem = hard_problem(objective)
     reported = []
     try:
-        mdpkit.solve(problem, solver, time_limit=600, threads=2, callback=announce)
+        mdpkit.solve(problem, solver, time_limit=60, threads=2, callback=announce)
+        print("ran to its limit", flush=True)
     except KeyboardInterrupt as interrupt:
         result = interrupt.result
         is_scored = result.objective == problem.objective(result.selected)

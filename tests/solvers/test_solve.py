@@ -1,3 +1,6 @@
+import signal
+from contextlib import suppress
+
 """`solve` holds any solver to the contract."""
 
 from types import SimpleNamespace
@@ -159,16 +162,49 @@ def test_repeated_rows_get_a_warning():
             mdpkit.solve(problem, Scripted(lambda problem, run: run.submit([0, 1, 3, 4])))
 
 
-@pytest.mark.parametrize("cause", [KeyboardInterrupt, ValueError])
-def test_only_ctrl_c_is_taken_out_of_numbas_system_errors(cause):
-    class Wrapping:
-        def solve(self, problem, run):
-            run.submit([0, 1])
-            inner = SystemError()
-            inner.__cause__ = cause()
-            raise SystemError from inner
+def swallow_ctrl_c():
+    """As Python does in a finaliser."""
+    with suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
 
-    with pytest.raises(cause if cause is KeyboardInterrupt else SystemError) as caught:
-        mdpkit.solve(mdpkit.Problem.from_points([0, 1, 4], 2), Wrapping())
-    if cause is KeyboardInterrupt:
-        assert caught.value.result.selected.tolist() == [0, 1]
+
+def search_on(run):
+    while not run.should_stop():
+        run.count()
+
+
+def fail_as_numba_does(run):
+    raise SystemError
+
+
+@pytest.mark.parametrize("afterwards", [search_on, fail_as_numba_does, lambda run: None])
+def test_a_swallowed_ctrl_c_still_ends_the_solve(afterwards):
+    def script(problem, run):
+        run.submit([0, 1])
+        swallow_ctrl_c()
+        afterwards(run)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        mdpkit.solve(PROBLEM, Scripted(script), max_iterations=1000)
+    assert (caught.value.result.selected.tolist(), caught.value.result.iterations) == ([0, 1], 0)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert mdpkit.solve(PROBLEM).status == "optimal"
+
+
+def test_another_system_error_is_not_taken_for_ctrl_c():
+    with pytest.raises(SystemError):
+        mdpkit.solve(PROBLEM, Scripted(lambda problem, run: fail_as_numba_does(run)))
+
+
+def test_a_programs_own_handler_of_ctrl_c_decides():
+    def script(problem, run):
+        signal.raise_signal(signal.SIGINT)
+        run.submit([0, 1])
+
+    calls = []
+    default = signal.signal(signal.SIGINT, lambda *_: calls.append("handled"))
+    try:
+        assert mdpkit.solve(PROBLEM, Scripted(script)).stop_reason == "finished"
+    finally:
+        signal.signal(signal.SIGINT, default)
+    assert calls == ["handled"]
