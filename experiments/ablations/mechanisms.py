@@ -60,12 +60,12 @@ KEPT = [
     ),
     Mechanism(
         "a penalty on the best set's items",
-        ["search"],
+        ["search", "long-search"],
         _setting(_ANNEALING, "penalised_share: float", "0.4", "0.0"),
     ),
     Mechanism(
         "a mix of tabu searches",
-        ["search"],
+        ["long-search"],
         [
             (_ANNEALING, "= (_SHORT, _MEDIUM)", "= (_MEDIUM,)"),
             (_ANNEALING, "= (_SHORT, _LONG, _LONG, _WIDE)", "= (_LONG,)"),
@@ -264,15 +264,6 @@ _BEFORE_THE_ENGINE = "056af45"
 _BREEDING = "maxsum/anneal/breeding.py"
 
 REMOVED = [
-    Mechanism(
-        "a mix of starts and of tabu lengths",
-        ["search"],
-        [
-            (_BREEDING, "= _FOUNDERS\n", "= _FOUNDERS[1:2]\n"),
-            (_BREEDING, "(_SHORT_WALK, _LONG_WALK, _LONG_WALK, _WIDE_WALK)", "(_LONG_WALK,)"),
-        ],
-        _BEFORE_THE_ENGINE,
-    ),
     Mechanism(
         "starts by tabu search alone",
         ["search"],

@@ -49,6 +49,11 @@ def _random_matrices() -> Cases:
             yield "groups, scores, small m", others[name]
 
 
+def _hard_matrices() -> Cases:
+    for seed in range(100, 124):
+        yield "uniform", generate("mdg-b", 2000, 200, seed=seed)
+
+
 def _structured_matrices() -> Cases:
     for seed in range(2, 8):
         others = kinds(700, seed)
@@ -293,6 +298,7 @@ def _afresh(kind: str, cases: Callable[[range], Cases]) -> Callable[[], Cases]:
 
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
+    "long-search": Workload(_hard_matrices, "anneal:sweeps=none", "best", 5, seeds=8),
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
     "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),

@@ -11,7 +11,6 @@ from mdpkit._support.clock import Clock
 from mdpkit.errors import InputError, SolverError
 from mdpkit.model import proof
 from mdpkit.model.budget import Budget, reaches
-from mdpkit.model.items import positions
 from mdpkit.model.limits import Limits
 from mdpkit.model.problem import Problem, feasible, improvement
 from mdpkit.model.result import Progress, Start, StopReason, TracePoint
@@ -174,7 +173,7 @@ class Run(Limits):
         """
         if selected is None or not self.problem.is_feasible(selected):
             return False
-        self._keep_if_better(positions(selected, self.problem.n, "the set"))
+        self._keep_if_better(np.sort(selected).astype(np.int64))
         return True
 
     def submit_excess(self, excess: float, precision: proof.Precision) -> None:

@@ -26,10 +26,11 @@ class MaxSum(Objective):
     ) -> float:
         is_old, is_new = np.zeros((2, len(distances)), bool)
         is_old[old] = is_new[new] = True
-        entering = new[~is_old[new]]
+        stays = is_old[new]
+        entering = new[~stays]
         leaving = old[~is_new[old]]
         in_scores = math.fsum(np.concatenate([scores[entering], -scores[leaving]]))
-        return distances.pair_sum_change(new[is_old[new]], leaving, entering) + in_scores
+        return distances.pair_sum_change(new[stays], leaving, entering) + in_scores
 
     def insertion_values(
         self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray

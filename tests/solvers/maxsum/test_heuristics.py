@@ -11,6 +11,7 @@ import mdpkit
 from mdpkit import Problem, Run
 from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
+from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.solvers import Greedy
 from mdpkit.solvers.engine.work import unpaused
 from mdpkit.solvers.maxsum import obma
@@ -108,22 +109,23 @@ def test_annealing_holds_the_size_inside_a_large_community(seed, thorough):
     assert len(set(groups[selected])) == 1
 
 
+def annealed(space, avoided=NO_ITEMS, penalty=0):
+    rng = np.random.default_rng(0)
+    return unpaused(space.anneal(np.arange(space.m), 1000, rng, avoided, penalty))[0]
+
+
 def test_a_penalty_steers_an_annealing_away_from_a_set():
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
 
-    def annealed(*penalised):
-        return unpaused(space.anneal(np.arange(60), 1000, np.random.default_rng(0), *penalised))[0]
-
-    first = annealed()
-    shared = [len(np.intersect1d(first, annealed(first, penalty))) for penalty in (0, 0.3, 10)]
+    first = annealed(space)
+    shared = [np.isin(first, annealed(space, first, penalty)).sum() for penalty in (0, 0.3, 10)]
     assert 60 == shared[0] > shared[1] > shared[2] == 0
 
 
 def test_an_annealing_alone_beats_greedy_with_swaps():
     problem = generate("mdg-a", 600, 60)
     space = FlipSpace.of(problem.distances, problem.scores, 60, lambda: None)
-    rng = np.random.default_rng(0)
-    selected, _ = unpaused(space.anneal(np.arange(60), 1000, rng))
+    selected = annealed(space)
     assert len(selected) == 60
     assert problem.objective(selected) > mdpkit.solve(problem, Greedy(swaps=True)).objective

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -41,6 +41,7 @@ class IndependentSetTree:
         self._requirements = requirements
         self._limits = limits
         self._answer = Answer(None) if requirements.fewest > len(graph) else None
+        self._row_tree: RowTree | None = None
         self._cover_trees = [
             CoverTree(graph, requirements.fewest, (thread, limits.threads))
             for thread in range(limits.threads)
@@ -59,20 +60,18 @@ class IndependentSetTree:
             yield from self._round(trees, operations, most_nodes=0)
         return self._answer
 
-    @cached_property
-    def _row_tree(self) -> RowTree:
-        return RowTree(self._graph, self._requirements)
-
     def _row_share(self, spent_on_covers: float) -> float:
         if not self._requirements.is_plain:
             return _ROW_TREE_SHARE
         if spent_on_covers < _OPERATIONS_BEFORE_TRIAL:
             return 0.0
-        if math.isnan(slack := self._row_tree.root_slack):
+        if self._row_tree is None or math.isnan(slack := self._row_tree.root_slack):
             return _TRIAL_SHARE
         return _ROW_TREE_SHARE if slack <= _TIGHT_SLACK else 0.0
 
     def _with_row_tree(self) -> _Trees:
+        if self._row_tree is None:
+            self._row_tree = RowTree(self._graph, self._requirements)
         return [self._row_tree, *self._cover_trees[: self._limits.threads - 1]]
 
     def _rounds(self, trees: Callable[[], _Trees]) -> Work[Answer | None]:

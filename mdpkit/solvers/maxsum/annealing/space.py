@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdpkit._support.arrays import all_integers
-from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.solvers.engine.work import Work
 from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.outliers import ordinary_range, score_leads
@@ -64,8 +63,8 @@ class FlipSpace(RoundedProblem):
         start: np.ndarray,
         sweeps: int,
         rng: np.random.Generator,
-        avoided: np.ndarray = NO_ITEMS,
-        penalty: float = 0.0,
+        avoided: np.ndarray,
+        penalty: float,
     ) -> Work[np.ndarray]:
         """Anneal from the set `start` to a set of m. Each `avoided` item costs `penalty` fields."""
         gains = self.gains(start)[: self.n]
