@@ -1,8 +1,7 @@
-import signal
-from contextlib import suppress
-
 """`solve` holds any solver to the contract."""
 
+import signal
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -186,7 +185,7 @@ def test_a_swallowed_ctrl_c_still_ends_the_solve(afterwards):
 
     with pytest.raises(KeyboardInterrupt) as caught:
         mdpkit.solve(PROBLEM, Scripted(script), max_iterations=1000)
-    assert (caught.value.result.selected.tolist(), caught.value.result.iterations) == ([0, 1], 0)
+    assert (caught.value.result.selected.tolist(), caught.value.result.iterations) == ([0, 1, 2], 0)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert mdpkit.solve(PROBLEM).status == "optimal"
 
