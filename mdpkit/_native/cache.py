@@ -1,78 +1,113 @@
-"""numba's disk cache, made safe across upgrades and damaged files, and quick to load."""
+"""Machine code on disk, in one folder for all of a user's environments and processes.
+
+Each file's name is a digest of all that its code depends on, and no path is part of that. So
+versions and machines can share the folder.
+"""
 
 import hashlib
-import logging
+import pickle
 import re
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
-from numba.core import caching
+import numpy as np
+import platformdirs
+from numba.core import caching, compiler, config, serialize
 from numba.core.runtime import rtsys
 
-_LOG = logging.getLogger("mdpkit.compilation")
-_ONCE = "Compiling the kernels that this needs. That happens once, and is not on the clock."
-_EVERY_TIME = (
-    "Compiling the kernels that this needs. That happens every time, as the cache cannot be "
-    "written; set NUMBA_CACHE_DIR to a folder that can."
+from mdpkit._native.compilation import announce_compiling, tell_once
+from mdpkit._native.helpers import start_helpers
+
+_NOT_KEPT = (
+    "mdpkit cannot write to {}, so it will compile again next time. "
+    "Set NUMBA_CACHE_DIR to a folder that it can write to."
 )
+_CHECKSUM_BYTES = 4
+_LONGEST_WAIT_SECONDS = 60  # For another process, which may be suspended.
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (mdpkit[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def cache_for(function: Callable[..., Any]) -> Any:
-    """What numba's dispatcher of `function` should use as its cache."""
-    try:
-        return _KernelCache(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return _NoCache()
+def cache_folder() -> Path:
+    """`NUMBA_CACHE_DIR` moves it."""
+    if config.CACHE_DIR:
+        return Path(config.CACHE_DIR, "mdpkit")
+    return platformdirs.user_cache_path("mdpkit", appauthor=False)
 
 
-class _KernelCache(caching.FunctionCache):
+class KernelCache(caching.NullCache):
+    """What numba's dispatcher of `function` loads from, and saves to."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # numba looks only at the kernel's own file, and so would miss a change in what it calls.
-        stamp = _source_digest(Path(function.__code__.co_filename))
-        # It writes the index before the code. With the digest in their names, a write that fails
-        # cannot leave a new index on old code.
-        self._stem = f"{self._impl.filename_base}.{stamp[:12]}"
-        self._cache_file = caching.IndexDataCacheFile(self.cache_path, self._stem, stamp)
+        self._function = function
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: tuple, context: Any) -> Any:
+        if (pickled := _read(self._path(signature, context))) is None:
+            return None
         # numba would first load all that its compiler needs, which is most of a small solve's
         # time. Compiled code needs only the runtime.
         rtsys.initialize(context)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(pickled))  # noqa: SLF001
+
+    def save_overload(self, signature: tuple, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # Addresses, which hold only in this process.
+            return
+        pickled = serialize.dumps(compiled._reduce())  # noqa: SLF001
         try:
-            compiled = self._load_overload(signature, context)
-        except Exception:  # Unpickling a damaged or outdated file may raise anything.
-            compiled = None
-            with suppress(OSError):
-                self.flush()
-        if compiled is None:
-            _LOG.info(_ONCE)
-        return compiled
+            self._path(signature, compiled.target_context).write_bytes(_checksum(pickled) + pickled)
+        except OSError:
+            tell_once(_NOT_KEPT.format(cache_folder()))
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            for path in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):
-                if not path.name.startswith(self._stem):
-                    path.unlink(missing_ok=True)
-            super().save_overload(signature, compiled)
-        except Exception:  # A full disk, or a damaged file that cannot be replaced.
-            _LOG.info(_EVERY_TIME)
+    @contextmanager
+    def claimed(self, signature: tuple, context: Any) -> Iterator[None]:
+        """If the code is missing, say so, and let one process at a time compile it."""
+        path = self._path(signature, context)
+        with ExitStack() as stack:
+            if _read(path) is None:
+                from filelock import FileLock
+
+                announce_compiling()
+                start_helpers()
+                with suppress(OSError, NotImplementedError):  # It then may be compiled twice.
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    stack.enter_context(FileLock(f"{path}.lock", _LONGEST_WAIT_SECONDS))
+            yield
+
+    def _path(self, signature: tuple, context: Any) -> Path:
+        function = self._function
+        versions = (sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__)
+        processor = context.codegen().magic_tuple()
+        settings = (config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE)
+        sources = _source_digest(Path(function.__code__.co_filename))
+        key = repr((function.__module__, signature, sources, versions, processor, settings))
+        name = f"{function.__qualname__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+        return cache_folder() / name
 
 
-class _NoCache(caching.NullCache):
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _LOG.info(_EVERY_TIME)
+def _read(path: Path) -> bytes | None:
+    """None for a file that is missing, half written or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    pickled = content[_CHECKSUM_BYTES:]
+    return pickled if content[:_CHECKSUM_BYTES] == _checksum(pickled) else None
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 @cache
 def _source_digest(path: Path) -> str:
-    """Of a module, and of every module of ours that it imports, however indirectly, and of numba."""
+    """Of a module, and of every module of ours that it imports, however indirectly."""
     found = {path}
     unread = [path]
     while unread:
@@ -80,7 +115,7 @@ def _source_digest(path: Path) -> str:
         found |= new
         unread += new
     sources = b"".join(source.read_bytes() for source in sorted(found))
-    return hashlib.sha256(numba.__version__.encode() + sources).hexdigest()
+    return hashlib.sha256(sources).hexdigest()
 
 
 @cache

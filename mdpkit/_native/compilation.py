@@ -1,5 +1,6 @@
-"""Keeping numba's compilation off a solve's clock, without loading numba where none is needed."""
+"""Telling the user of compilation, and keeping it off a solve's clock. It loads no numba unasked."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 from mdpkit._support.clock import Clock
+
+LOG = logging.getLogger("mdpkit.compilation")
+_COMPILING = "mdpkit is compiling what this needs. That happens once, and is not on the clock."
 
 
 class _Watcher(NamedTuple):
@@ -30,6 +34,26 @@ def compilation_off_the_clock(clock: Clock, announce: Callable[[], None]) -> Ite
         _watchers.remove(watcher)
 
 
+def announce_compiling() -> None:
+    """Tell the user, and the solves that are running, that one of our kernels is not in the cache."""
+    tell_once(_COMPILING)
+    _announce()
+
+
+@cache
+def tell_once(message: str) -> None:
+    """Unless logging is set up otherwise, it goes to standard error. Workers would only repeat it."""
+    from mdpkit._support.workers import is_worker
+
+    if not is_worker():
+        LOG.warning(message)
+
+
+def _announce() -> None:
+    for watcher in list(_watchers):
+        watcher.announce()
+
+
 @cache
 def listen_to_numba() -> None:
     """Pass numba's events on to the solves that are running, from now on."""
@@ -46,8 +70,7 @@ def listen_to_numba() -> None:
 
     class Announcing(event.Listener):
         def on_start(self, _: object) -> None:
-            for watcher in list(_watchers):
-                watcher.announce()
+            _announce()
 
         def on_end(self, _: object) -> None:
             pass

@@ -6,12 +6,17 @@ A kernel is compiled on first use, releases the GIL, and is cached on disk where
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-
-from mdpkit._native.cache import cache_for
 from mdpkit._native.compilation import listen_to_numba
+from mdpkit._native.kernels import Kernel
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": False,  # Unless told, numba takes that of whichever kernel calls it first.
+}
 
 listen_to_numba()
 
@@ -32,8 +37,4 @@ def reordering_kernel(function: _Function) -> _Function:
 
 
 def _compiled(function: _Function, **options: Any) -> _Function:
-    dispatcher = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
-    dispatcher._cache = cache_for(function)  # noqa: SLF001  numba has no public way to set it.
-    return cast(_Function, dispatcher)
+    return cast(_Function, Kernel(function, **_OPTIONS | options))

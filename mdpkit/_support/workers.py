@@ -4,6 +4,7 @@ A job is a callable that takes `emit`. Each object that it emits reaches the cal
 worker that finishes its job is kept for the next, and every worker ends when its parent does.
 """
 
+import multiprocessing
 import os
 import pickle
 import signal
@@ -31,6 +32,7 @@ _THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
+_is_serving = threading.Event()
 _idle: dict[tuple[Preparation, int], list["Worker"]] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
@@ -218,6 +220,11 @@ def end_idle(prepare: Preparation) -> None:
             worker.end()
 
 
+def is_worker() -> bool:
+    """Whether this process is a Worker, or is in a pool such as joblib's."""
+    return _is_serving.is_set() or multiprocessing.parent_process() is not None
+
+
 def _pop_living(idle: list[Worker]) -> Worker | None:
     with suppress(IndexError):  # Another thread may take the last one at any moment.
         while True:
@@ -267,6 +274,7 @@ def _kill_on_hangup(pipe: int, leader: int) -> None:
 def _serve() -> None:
     """The worker's main loop. Jobs and messages travel as bytes inside the streams' own pickles,
     so that one which cannot be loaded does not break its stream."""
+    _is_serving.set()
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)

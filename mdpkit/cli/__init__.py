@@ -6,7 +6,6 @@ print. It may import any other package, but does so only as a command runs, so `
 
 import gc
 import io
-import logging
 import sys
 import warnings
 from collections.abc import Iterator
@@ -64,7 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For ids that the terminal cannot show.
     words = sys.argv[1:] if arguments is None else arguments
-    with _rare_collections(), _tidy_notices():
+    with _rare_collections(), _tidy_warnings():
         try:
             sys.exit(_app_for(words)(arguments, prog_name="mdpkit", standalone_mode=False) or 0)
         except typer.TyperException as error:
@@ -98,24 +97,9 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-class _FirstNotice(logging.Handler):
-    """Prints the first record, and no other."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        notice(record.getMessage())
-        self.setLevel(logging.CRITICAL)
-
-
 @contextmanager
-def _tidy_notices() -> Iterator[None]:
-    """Show each warning as one line, and say once that kernels are being compiled."""
-    compilation = logging.getLogger("mdpkit.compilation")
-    compilation.setLevel(logging.INFO)
-    handler = _FirstNotice()
-    compilation.addHandler(handler)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
-            yield
-    finally:
-        compilation.removeHandler(handler)
+def _tidy_warnings() -> Iterator[None]:
+    """Show each warning as one line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
+        yield

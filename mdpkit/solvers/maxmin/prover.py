@@ -1,15 +1,17 @@
 """Refuting thresholds by a tree: the incumbent's for a proof, and higher ones for a bound meanwhile."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
 
+from mdpkit._native.helpers import compile_ahead
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work, as_long_as
-from mdpkit.solvers.graphs.conflicts import subgraph
-from mdpkit.solvers.graphs.trees.tree import IndependentSetTree
+from mdpkit.solvers.graphs.conflicts import Answer, subgraph
+from mdpkit.solvers.graphs.trees.tree import IndependentSetTree, rehearse_row_tree
 from mdpkit.solvers.maxmin.bisection import lower_the_bound
 from mdpkit.solvers.maxmin.thresholds import Thresholds
 from mdpkit.solvers.rules.requirements import Requirements
@@ -17,6 +19,7 @@ from mdpkit.solvers.rules.requirements import Requirements
 _PROBING_SHARE = 0.25  # Against the proof's 1.
 _PROBES = 6  # At the root, and then for each allowance of work.
 _ALLOWANCE_GROWTH = 3
+_SIMPLE_OPERATIONS = 1e7
 
 
 class Prover:
@@ -30,7 +33,9 @@ class Prover:
 
     def root(self) -> Work[None]:
         """Bisect for the lowest threshold that is refuted without a branch."""
-        decide = partial(self._decide, allowance=2 * self._first_allowance, may_branch=False)
+        allowance = 2 * self._first_allowance
+        at_root = partial(IndependentSetTree.root, operations=int(allowance))
+        decide = partial(self._decide, allowance=allowance, search=at_root)
         yield from lower_the_bound(self._run, decide, min, most_tries=1)
         yield from lower_the_bound(self._run, decide, self._level_between, _PROBES)
 
@@ -41,6 +46,14 @@ class Prover:
         probes = Activity(self._probes(), lambda: 0.0 if run.best is None else _PROBING_SHARE)
         return take_turns(proof, probes)
 
+    def escalating_steps(self) -> Work[None]:
+        """The same, after a short try with the simplest tree. Easy problems compile no other."""
+        decide = partial(self._decide, search=IndependentSetTree.simple_steps)
+        simple_proof = lower_the_bound(self._run, decide, min)
+        yield from as_long_as(lambda operations: operations < _SIMPLE_OPERATIONS, simple_proof)
+        compile_ahead(rehearse_row_tree)
+        yield from self.steps()
+
     def _probes(self) -> Work[None]:
         run = self._run
         allowance = self._first_allowance
@@ -50,7 +63,10 @@ class Prover:
             allowance *= _ALLOWANCE_GROWTH
 
     def _decide(
-        self, threshold: float, allowance: float = math.inf, may_branch: bool = True
+        self,
+        threshold: float,
+        allowance: float = math.inf,
+        search: Callable[[IndependentSetTree], Work[Answer | None]] = IndependentSetTree.steps,
     ) -> Work[None]:
         """On the items whose ceilings are above `threshold`."""
         run = self._run
@@ -60,7 +76,7 @@ class Prover:
         run.count_nodes()
         answer = yield from as_long_as(
             lambda operations: operations < allowance and run.objective <= threshold,
-            tree.steps() if may_branch else tree.root(int(allowance)),
+            search(tree),
         )
         if answer is not None and answer.items is None:
             run.submit_bound(threshold)

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from mdpkit._native.helpers import compile_ahead
 from mdpkit.distances.geometry import ROUNDING_MARGIN
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.work import Work, as_long_as, finish, record
+from mdpkit.solvers.graphs.trees import tree
 from mdpkit.solvers.maxmin.climbing import PATIENCE, Climb
 from mdpkit.solvers.maxmin.clustering.pools import PoolSearch, SearchParameters
 from mdpkit.solvers.maxmin.clustering.proof import ClusterProof, ProofParameters
@@ -37,7 +39,8 @@ def tabu(problem: Problem, run: Run, moves: int) -> None:
     """Search until the run stops, afresh after each `moves` without an improvement."""
     if not _suits_clusters(problem):
         start(problem, run)
-        finish(_OnMatrix(problem, run, moves).in_turns(ProofShare(early=0, late=0)), run)
+        solver = _OnMatrix(problem, run, moves)
+        finish(solver.in_turns(solver.prover.steps(), ProofShare(early=0, late=0)), run)
     elif (selected := first_set(problem, run)) is not None and not run.should_stop():
         finish(PoolSearch(problem, run, selected, SearchParameters(moves=moves)).steps(), run)
 
@@ -46,15 +49,20 @@ def auto(problem: Problem, run: Run) -> None:
     """Search, and prove where that is within reach."""
     if _suits_clusters(problem):
         return _on_clusters(problem, run, search_share=1.0)
+    has_rows = problem.rules.row_count > 0
+    compile_ahead(tree.rehearse_simple_tree if has_rows else tree.rehearse_cover_tree)
     with _with_a_bound(problem, run):
         start(problem, run)
-    finish(_OnMatrix(problem, run).in_turns(ProofShare(early=1, late=0.5)), run)
+    solver = _OnMatrix(problem, run)
+    proof = solver.prover.escalating_steps() if has_rows else solver.prover.steps()
+    finish(solver.in_turns(proof, ProofShare(early=1, late=0.5)), run)
 
 
 def bnb(problem: Problem, run: Run, warm_start: bool) -> None:
     """Refute the incumbent's threshold. Without `warm_start`, the tree alone improves it."""
     if _suits_clusters(problem):
         return _on_clusters(problem, run, search_share=0.5 if warm_start else 0.0)
+    compile_ahead(tree.rehearse_row_tree if problem.rules.row_count else tree.rehearse_cover_tree)
     run.counted = {"nodes"}
     with _with_a_bound(problem, run):
         start(problem, run)
@@ -71,7 +79,8 @@ def bnb(problem: Problem, run: Run, warm_start: bool) -> None:
             run.submit_root_bound(run.bound)
     # A tree is far slower than the search at finding a better set, so the search never quite stops.
     share = ProofShare(early=3, late=10, without_a_set=3)
-    finish(solver.in_turns(share) if warm_start else solver.prover.steps(), run)
+    proof = solver.prover.steps()
+    finish(solver.in_turns(proof, share) if warm_start else proof, run)
 
 
 def _suits_clusters(problem: Problem) -> bool:
@@ -149,7 +158,7 @@ class _OnMatrix:
                 run.note_start("tabu")
             yield recorded
 
-    def in_turns(self, share: ProofShare) -> Work[None]:
+    def in_turns(self, proving: Work[None], share: ProofShare) -> Work[None]:
         """Search and proof. Turns go by counted work, so every run can be repeated."""
 
         def proof_share() -> float:
@@ -159,5 +168,5 @@ class _OnMatrix:
             return usual if self.has_stalled else _WHILE_IMPROVING * usual
 
         search = Activity(self.search())
-        proof = Activity(self.prover.steps(), proof_share)
+        proof = Activity(proving, proof_share)
         return take_turns(search, proof)

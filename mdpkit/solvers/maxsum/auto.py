@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from mdpkit._native.helpers import compile_ahead
 from mdpkit._support.memory import fits_in_memory
 from mdpkit._support.threads import blas_threads
 from mdpkit.distances.curvature import concave_shift
@@ -14,7 +15,9 @@ from mdpkit.model.run import Run
 from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.work import Step, Work, finish, operations_left, with_steps
+from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bound, submit_row_bound
+from mdpkit.solvers.maxsum.exact import depth_first
 from mdpkit.solvers.maxsum.exact.core import CORE_PASSES
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof, record_root
 from mdpkit.solvers.maxsum.exact.screening import Survivors, screen_points
@@ -54,6 +57,10 @@ PARAMETERS = SharingParameters()
 
 def solve(problem: Problem, run: Run) -> None:
     """Run until a limit or a proof. The run gets a bound, however short the limit."""
+    if problem.n <= PARAMETERS.few_items or problem.oracle.is_negative_type:
+        compile_ahead(depth_first.rehearsal_for(problem))
+    elif not problem.rules:
+        compile_ahead(bifurcation.rehearse)
     with suppress(BudgetSpent):
         if problem.rules:  # Without any, the first bound brings a set if the constructions do not.
             first_set(problem, run)

@@ -1,12 +1,13 @@
 """Native branch and bound, from the first set to the proof."""
 
+from mdpkit._native.helpers import compile_ahead
 from mdpkit.errors import InputError
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import finish
 from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound, submit_row_bound
-from mdpkit.solvers.maxsum.exact import screening
+from mdpkit.solvers.maxsum.exact import depth_first, screening
 from mdpkit.solvers.maxsum.exact.best_first import product_threads
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof, record_root
 from mdpkit.solvers.maxsum.start import first_set, submit_any_set, submit_first_set
@@ -16,6 +17,7 @@ _MOST_ITEMS_UNAIDED = 24  # Among so few, the tree soon finds a set or shows tha
 
 def solve(problem: Problem, run: Run, warm_start: bool) -> None:
     """Spend the whole run on a proof. With `warm_start`, tabu searches help at the root."""
+    compile_ahead(depth_first.rehearsal_for(problem))
     run.counted = {"nodes"}
     given = run.best
     try:

@@ -2,7 +2,8 @@
 
 A node is reduced by counting and domination, and bounded by clique covers and then by the linear
 relaxation, whose reduced costs also fix items. A relaxation costs as much as many covers, so it is
-mostly left out while it closes few nodes.
+mostly left out while it closes few nodes. Given None for it, numba leaves out the simplex method,
+which takes as long to compile as all the rest.
 """
 
 from typing import NamedTuple
@@ -44,6 +45,11 @@ class Path(NamedTuple):
     root_slack: np.ndarray  # One number: see `RowTree.root_slack`.
 
 
+class Relaxation(NamedTuple):
+    program: LinearProgram
+    basis: Basis
+
+
 @kernel
 def _is_worth_relaxing(path: Path, basis: Basis) -> bool:
     counters = path.counters
@@ -83,21 +89,24 @@ def _follow_relaxation(path: Path, program: LinearProgram, basis: Basis, slack: 
 
 @kernel
 def explore(
+    graph: np.ndarray,
     path: Path,
     rows: RowUse,
     worklist: Worklist,
     cover: Cover,
-    program: LinearProgram,
-    basis: Basis,
+    relaxation: Relaxation | None,
     last_work: int,
     last_node: int,
 ) -> bool:
     """Go on until the chosen items meet the requirements (True), none can, or a limit is met."""
-    graph = program.graph
+    if relaxation is not None:
+        program, basis = relaxation
     counters = path.counters
     n, words = graph.shape
     while counters[DEPTH] >= 0:
-        work_left = last_work - counters[WORK] - basis.counters[simplex.WORK]
+        work_left = last_work - counters[WORK]
+        if relaxation is not None:
+            work_left -= basis.counters[simplex.WORK]
         if work_left <= 0:
             break
         depth = counters[DEPTH]
@@ -121,13 +130,13 @@ def explore(
                 is_open = first_of(path.branches) >= 0
                 counters[WORK] += size_of(free) * (40 + 2 * words)
                 counters[STAGE] = BRANCHING
-                if is_open and _is_worth_relaxing(path, basis):
+                if relaxation is not None and is_open and _is_worth_relaxing(path, basis):
                     set_bounds(program, chosen, free)
                     counters[STAGE] = RELAXING
                     counters[RELAXED] += 1
                     counters[LAST_PIVOT] = basis.counters[simplex.PIVOTS] + _PIVOTS_PER_ITEM * n
 
-        elif stage == RELAXING:
+        elif relaxation is not None and stage == RELAXING:
             has_ended, step = optimise(program, basis, work_left)
             if has_ended or basis.counters[simplex.PIVOTS] > counters[LAST_PIVOT]:
                 slack = safe_bound(program, basis, step) - program.goal

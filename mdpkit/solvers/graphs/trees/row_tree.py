@@ -16,9 +16,9 @@ _MOST_TIGHT_ROWS = 1000
 
 
 class RowTree:
-    """Branch and bound with clique covers and the linear relaxation."""
+    """Branch and bound with clique covers and, if it `relaxes`, the linear relaxation."""
 
-    def __init__(self, graph: np.ndarray, requirements: Requirements) -> None:
+    def __init__(self, graph: np.ndarray, requirements: Requirements, relaxes: bool = True) -> None:
         n, words = graph.shape
         everything = bitsets.from_flags(np.ones(n, bool))
         graph, self._order = _ordered(graph.view(np.int64), everything)
@@ -35,8 +35,12 @@ class RowTree:
         self._rows = _row_use(requirements)
         self._worklist = empty_worklist(words)
         self._cover = empty_cover(n, words)
-        self._program = relax(graph, requirements)
-        self._basis = simplex.empty_basis(self._program, min(n, _MOST_TIGHT_ROWS))
+        self._graph = graph
+        self._relaxation = None
+        if relaxes:
+            program = relax(graph, requirements)
+            basis = simplex.empty_basis(program, min(n, _MOST_TIGHT_ROWS))
+            self._relaxation = row_branching.Relaxation(program, basis)
 
     @property
     def is_refuted(self) -> bool:
@@ -53,17 +57,18 @@ class RowTree:
 
     @property
     def work(self) -> int:
-        return int(self._path.counters[row_branching.WORK] + self._basis.counters[simplex.WORK])
+        pivoting = 0 if self._relaxation is None else self._relaxation.basis.counters[simplex.WORK]
+        return int(self._path.counters[row_branching.WORK] + pivoting)
 
     def advance(self, work: int, nodes: int) -> np.ndarray | None:
         path = self._path
         is_found = row_branching.explore(
+            self._graph,
             path,
             self._rows,
             self._worklist,
             self._cover,
-            self._program,
-            self._basis,
+            self._relaxation,
             self.work + work,
             self.nodes + nodes,
         )

@@ -10,7 +10,7 @@ from mdpkit.model.limits import Limits
 from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.threads import dealt_out, side_by_side
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
-from mdpkit.solvers.graphs.conflicts import Answer
+from mdpkit.solvers.graphs.conflicts import Answer, pack
 from mdpkit.solvers.graphs.trees.cover_tree import CoverTree
 from mdpkit.solvers.graphs.trees.row_tree import RowTree
 from mdpkit.solvers.rules.requirements import Requirements
@@ -21,6 +21,7 @@ _TRIAL_SHARE = 0.3
 _OPERATIONS_BEFORE_TRIAL = 1e9  # The cover tree ends most proofs sooner.
 _TIGHT_SLACK = 2.5  # In items. Points in two or three dimensions have less, and most others more.
 
+_CLIQUE = pack(np.ones((2, 2), bool))
 _Trees = Sequence[CoverTree | RowTree]
 
 
@@ -52,6 +53,11 @@ class IndependentSetTree:
         covers = Activity(self._rounds(lambda: self._cover_trees))
         rows = Activity(self._rounds(self._with_row_tree), lambda: self._row_share(covers.spent))
         return take_turns(covers, rows)
+
+    def simple_steps(self) -> Work[Answer | None]:
+        """The whole search by the row tree alone, without its relaxation: the least to compile."""
+        trees: _Trees = [RowTree(self._graph, self._requirements, relaxes=False)]
+        return self._rounds(lambda: trees)
 
     def root(self, operations: int) -> Work[Answer | None]:
         """The answer, if so many operations give it without a branch."""
@@ -102,3 +108,15 @@ class IndependentSetTree:
             yield Step(done)
         else:
             self.unreported = done
+
+
+def rehearse_simple_tree() -> None:
+    RowTree(_CLIQUE, Requirements.of_size(2, 2), relaxes=False).advance(1, 1)
+
+
+def rehearse_row_tree() -> None:
+    RowTree(_CLIQUE, Requirements.of_size(2, 2)).advance(1, 1)
+
+
+def rehearse_cover_tree() -> None:
+    CoverTree(_CLIQUE, 2).advance(1, 1)

@@ -56,6 +56,12 @@ def anneal(
     return highest(particles.positions[:n] + _TIE_BREAK * particles.gains[:n], len(start))
 
 
+def rehearse() -> None:
+    """On the narrowest integers, which most large matrices get."""
+    matrix = np.zeros((2, LANES), np.int8)
+    next(anneal(matrix, 1.0, np.zeros(2), np.arange(1), 1, np.random.default_rng(0)))
+
+
 class _Particles(NamedTuple):
     gains: np.ndarray  # In units of the field, as float32.
     changes: np.ndarray  # To the gains by the last step's crossings, in the matrix's units.

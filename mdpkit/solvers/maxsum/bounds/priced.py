@@ -42,14 +42,14 @@ class PricedRows(NamedTuple):
     difference: np.ndarray  # Scratch that is zero between calls.
 
     @classmethod
-    def of(cls, rules: DenseRules | None, n: int) -> "PricedRows":
+    def of(cls, rules: DenseRules, n: int) -> "PricedRows":
         """With all `n` items free."""
-        count = 0 if rules is None else len(rules.lower)
+        count = len(rules.lower)
         return cls(
-            by_row=SparseLines.empty(0) if rules is None else SparseLines.of(rules.rows),
-            by_item=SparseLines.empty(n) if rules is None else SparseLines.of(rules.rows.tocsc()),
-            lower=np.zeros(0) if rules is None else rules.lower.copy(),
-            upper=np.zeros(0) if rules is None else rules.upper.copy(),
+            by_row=SparseLines.of(rules.rows),
+            by_item=SparseLines.of(rules.rows.tocsc()),
+            lower=rules.lower.copy(),
+            upper=rules.upper.copy(),
             position=np.arange(n, dtype=np.int64),
             used=np.zeros(count),
             activity=np.zeros(count),

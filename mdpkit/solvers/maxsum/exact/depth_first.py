@@ -1,10 +1,17 @@
 """The Python side of the compiled tree search: its arrays, its steps and its sets."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from mdpkit._native.helpers import Rehearsal
 from mdpkit._support.arrays import highest
+from mdpkit.model.budget import Budget
+from mdpkit.model.constraints.total import Total
+from mdpkit.model.problem import Problem
+from mdpkit.model.restriction import without_decided_items
+from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
 from mdpkit.solvers.maxsum.bounds.dense_rules import CLIQUE
 from mdpkit.solvers.maxsum.bounds.priced import PricedRows, new_cliques
@@ -29,7 +36,7 @@ class DepthFirst:
         n = core.n
         depth = core.k + 2
         self._rules = rules = core.rules
-        self._rows = PricedRows.of(rules, n)
+        self._rows = None if rules is None else PricedRows.of(rules, n)
         self._tree = nodes.Tree(
             matrix=core.matrix,
             order=farthest_first_order(core.matrix),
@@ -39,7 +46,7 @@ class DepthFirst:
             items=np.zeros((depth, n), np.int64),
             gains=np.zeros((depth, n)),
             relaxed=np.zeros((depth, n)),
-            multipliers=np.zeros((depth, len(self._rows.prices))),
+            multipliers=np.zeros((depth, 0 if rules is None else len(rules.lower))),
             path=np.zeros(core.k, np.int64),
             best=np.zeros(core.k, np.int64),
             status=np.zeros(9),
@@ -157,3 +164,17 @@ class DepthFirst:
             self._rows = PricedRows.of(self._rules, self.core.n)
             multipliers = np.pad(self._tree.multipliers, ((0, 0), (0, len(cliques))))
             self._tree = self._tree._replace(multipliers=multipliers)
+
+
+def rehearsal_for(problem: Problem) -> Rehearsal:
+    return _rehearse_with_rules if problem.rules else _rehearse
+
+
+def _rehearse(*rules: Total) -> None:
+    problem = Problem.from_distances(np.arange(6.0), 2, constraints=rules)
+    core = Core.of(without_decided_items(problem), Run(problem, Budget()))
+    next(DepthFirst(replace(core, shift=-1.0), np.full(4, 0.5)).explore())
+
+
+def _rehearse_with_rules() -> None:
+    _rehearse(Total(np.arange(4), at_most=3))

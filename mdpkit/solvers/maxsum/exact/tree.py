@@ -1,7 +1,8 @@
 """Depth-first branch and bound with the concave and sorted-row bounds, resumable between calls.
 
 Invariant: every feasible, ordered set worth more than the cutoff lies in some node on the stack.
-A shift that is safe for a node is safe for its children.
+A shift that is safe for a node is safe for its children. Without rules, `rows` is None, and numba
+leaves out the code that would read it.
 """
 
 import numpy as np
@@ -111,13 +112,13 @@ def _relax_priced(tree: Tree, rows: PricedRows, depth: int, local: np.ndarray) -
 
 
 @kernel
-def _concave_bound(tree: Tree, rows: PricedRows, depth: int) -> float:
+def _concave_bound(tree: Tree, rows: PricedRows | None, depth: int) -> float:
     node = tree.nodes[depth]
     count = int(node[COUNT])
     local = tree.local[: count * count].reshape((count, count))
     gather(tree.matrix, tree.items[depth, :count], local)
     while True:
-        if len(rows.lower):
+        if rows is not None and len(rows.lower):
             tree.status[EFFORT] += count * count
             bound = _relax_priced(tree, rows, depth, local)
         else:
@@ -167,7 +168,7 @@ def _propagate(tree: Tree, rows: PricedRows, depth: int) -> int:
 
 
 @kernel
-def _finish(tree: Tree, rows: PricedRows, depth: int) -> None:
+def _finish(tree: Tree, rows: PricedRows | None, depth: int) -> None:
     """Complete a node that has no real choice left: k is 0, 1 or the count of free items."""
     node = tree.nodes[depth]
     count = int(node[COUNT])
@@ -183,9 +184,9 @@ def _finish(tree: Tree, rows: PricedRows, depth: int) -> None:
     record(tree, depth)
     if node[VALUE] <= tree.status[BEST]:
         return
-    if tree.status[LIMIT_ROWS] < 0:
+    if tree.status[LIMIT_ROWS] < 0:  # Otherwise the caller does, once it has accepted the set.
         tree.status[BEST] = node[VALUE]
-    else:  # The caller raises BEST, once the problem has accepted the set.
+    if rows is not None:
         _enter(tree, rows, depth)
         margin = ROW_MARGIN * len(tree.path)
         for row in range(int(tree.status[LIMIT_ROWS])):
@@ -197,7 +198,7 @@ def _finish(tree: Tree, rows: PricedRows, depth: int) -> None:
 
 
 @kernel
-def _examine(tree: Tree, rows: PricedRows, depth: int) -> int:
+def _examine(tree: Tree, rows: PricedRows | None, depth: int) -> int:
     """CLOSED, SHRUNK, or the position of the item to branch on."""
     node = tree.nodes[depth]
     count = int(node[COUNT])
@@ -209,7 +210,7 @@ def _examine(tree: Tree, rows: PricedRows, depth: int) -> int:
     if k in (0, count) or (k == 1 and not is_recording and not has_rules):
         _finish(tree, rows, depth)
         return CLOSED
-    if has_rules:
+    if rows is not None:
         _enter(tree, rows, depth)
         outcome = _propagate(tree, rows, depth)
         if outcome < 0:
@@ -254,7 +255,7 @@ def _examine(tree: Tree, rows: PricedRows, depth: int) -> int:
 
 
 @kernel
-def explore(tree: Tree, rows: PricedRows, last_node: float, last_effort: float) -> None:
+def explore(tree: Tree, rows: PricedRows | None, last_node: float, last_effort: float) -> None:
     """Search until the stack is empty (a depth of -1), or a count in `status` reaches its limit.
 
     Under rules it also stops at each set that beats the best one.

@@ -1,0 +1,50 @@
+"""Compiling on spare cores: other processes put in the cache what this one will soon need.
+
+A *rehearsal* is a module's function that calls a kernel on a tiny problem. While the cache has all
+that this process uses, no helper starts and no rehearsal runs. Helpers end when this process does.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mdpkit._support.workers import Worker
+
+Rehearsal = Callable[[], object]
+
+_lock = threading.Lock()
+_is_compiling = threading.Event()
+_asked: set[Rehearsal] = set()
+_waiting: list[Rehearsal] = []
+_helpers: list["Worker"] = []  # The one that was given a rehearsal last comes last.
+
+
+def compile_ahead(*rehearsals: Rehearsal) -> None:
+    """Say what is likely to be needed, the most urgent first."""
+    with _lock:
+        _waiting.extend(rehearsal for rehearsal in rehearsals if rehearsal not in _asked)
+        _asked.update(rehearsals)
+    if _waiting and _is_compiling.is_set():
+        start_helpers()
+
+
+def start_helpers() -> None:
+    """Hand out the rehearsals, from now on."""
+    _is_compiling.set()
+    with _lock, suppress(OSError):  # Where no process can start, this one compiles it all.
+        while _waiting:
+            _hand_out(_waiting.pop(0))
+
+
+def _hand_out(rehearsal: Rehearsal) -> None:
+    import joblib
+
+    from mdpkit._support.workers import Worker, is_worker
+
+    if not is_worker() and len(_helpers) < joblib.cpu_count() - 1:
+        _helpers.insert(0, Worker(threads=1, label=__name__))
+    if _helpers:
+        _helpers.append(_helpers.pop(0))
+        _helpers[-1].run(lambda emit: rehearsal())
