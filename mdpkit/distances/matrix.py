@@ -14,6 +14,7 @@ from mdpkit.distances.base import Distances, Index, mirror_upper
 from mdpkit.errors import InputError
 
 _DIGESTED_ENTRIES = 1 << 15  # So many stay in the cache.
+_ROW_BYTES_PER_COLUMN = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Matrix(Distances):
     def block(self, rows: Index, columns: Index) -> np.ndarray:
         if isinstance(rows, slice) or isinstance(columns, slice):
             return self.values[rows, columns].astype(np.float64, order="C")
-        return self.values[rows[:, None], columns].astype(np.float64, copy=False)
+        return self._entries(rows, columns).astype(np.float64, copy=False)
 
     def take(self, items: np.ndarray) -> "Matrix":
         check_dense(len(items), self.values.itemsize)
@@ -87,11 +88,17 @@ class Matrix(Distances):
         return is_same.all(axis=1)
 
     def count_repeats(self, items: np.ndarray) -> int:
-        has_zero = np.count_nonzero(self.values[items[:, None], items] == 0, axis=1) > 1
+        has_zero = np.count_nonzero(self._entries(items, items) == 0, axis=1) > 1
         return super().count_repeats(items[has_zero]) if has_zero.any() else 0
 
     def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         return self.values
+
+    def _entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Indexing by pairs is slow. Where they touch most of a row, copying it first is quicker."""
+        if len(self) * self.values.itemsize <= _ROW_BYTES_PER_COLUMN * len(columns):
+            return self.values[rows].take(columns, axis=1)
+        return self.values[rows[:, None], columns]
 
     def _weighted_sums(
         self, sources: np.ndarray, weights: np.ndarray, control: WorkControl

@@ -119,5 +119,10 @@ def copies_per_item(problem: Problem) -> float:
     if size < 2:
         return 0.0
     sample = np.sort(np.random.default_rng(0).choice(n, size, replace=False))
-    counts = np.bincount(problem.oracle.first_copies(sample))
+    # Copies agree within the sample too, which is far less to read than their whole rows.
+    alike = problem.oracle.take(sample).first_copies(np.arange(size))
+    suspects = sample[np.bincount(alike)[alike] > 1]
+    if len(suspects) == 0:
+        return 0.0
+    counts = np.bincount(problem.oracle.first_copies(suspects))
     return (n - 1) * float(counts @ (counts - 1)) / (size * (size - 1))

@@ -29,19 +29,20 @@ from mdpkit.solvers.maxsum.start import first_set, submit_constructions
 
 @dataclass(frozen=True)
 class SharingParameters:
-    """How the work is shared. A proof is *promising* on a few items, or on geometric distances.
+    """How the work is shared. A proof is *promising* on small problems and geometric ones.
 
     Attributes
     ----------
     search_head_start, proof_head_start : float
         The search goes alone for so many operations, unless the proof is promising. Then that does.
     late : float
-        After this share of the run, any proof gets its turn.
+        After this share of the run, any proof gets as much as the search.
     least_share : float
         The proof's share against the search's 1, while it can only improve the bound.
     out_of_reach : float
         That is so once it is estimated to take so many times the whole run.
-    few_items : int
+    few_items, few_choices : int
+        A small problem has so few items, or so few to choose or to leave out.
     """
 
     proof_head_start: float = 1e8
@@ -50,6 +51,7 @@ class SharingParameters:
     least_share: float = 0.1
     out_of_reach: float = 100
     few_items: int = 200
+    few_choices: int = 8
 
 
 PARAMETERS = SharingParameters()
@@ -57,7 +59,7 @@ PARAMETERS = SharingParameters()
 
 def solve(problem: Problem, run: Run) -> None:
     """Run until a limit or a proof. The run gets a bound, however short the limit."""
-    if problem.n <= PARAMETERS.few_items or problem.oracle.is_negative_type:
+    if _is_small(problem) or problem.oracle.is_negative_type:
         compile_ahead(depth_first.rehearsal_for(problem))
     elif not problem.rules:
         compile_ahead(bifurcation.rehearse)
@@ -92,7 +94,7 @@ def _search_and_proof(survivors: Survivors, run: Run) -> list[Activity]:
     part = survivors.restriction(problem)
     by_parts = points_left > MOST_MATRIX_POINTS
     search = Activity(search_by_parts(problem, run) if by_parts else _search(part, run))
-    is_promising = part.problem.n <= PARAMETERS.few_items or _looks_geometric(part.problem)
+    is_promising = _is_small(part.problem) or _looks_geometric(part.problem)
     proof = Proof(part, run, search=is_promising)
     proving = Activity(_bounds(part, proof, run), head_start=PARAMETERS.proof_head_start)
     proving.share = partial(_proof_share, proof, is_promising, [search, proving], run)
@@ -115,9 +117,8 @@ def _proof_share(proof: Proof, is_promising: bool, activities: list[Activity], r
     # Whoever limits the iterations wants the search's moves, and no long wait beside them.
     if PARAMETERS.out_of_reach * whole < to_go < ALL or run.budget.max_iterations is not None:
         return PARAMETERS.least_share
-    if is_promising:
-        return 1.0
-    return ALL if left < (1 - PARAMETERS.late) * whole else PARAMETERS.least_share
+    is_late = left < (1 - PARAMETERS.late) * whole
+    return 1.0 if is_promising or is_late else PARAMETERS.least_share
 
 
 def _search(part: Restriction, run: Run) -> Work[None]:
@@ -152,6 +153,11 @@ def _watching_the_ceiling(work: Work[None], run: Run) -> Work[None]:
         return step
 
     return work if run.problem.oracle.is_stored else with_steps(check, work)
+
+
+def _is_small(problem: Problem) -> bool:
+    choices = min(problem.m, problem.n - problem.m)
+    return problem.n <= PARAMETERS.few_items or choices <= PARAMETERS.few_choices
 
 
 def _looks_geometric(problem: Problem) -> bool:

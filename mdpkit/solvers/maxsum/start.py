@@ -15,7 +15,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, restrict
 from mdpkit.model.run import Run
 from mdpkit.solvers.farthest.construction import spread_set
-from mdpkit.solvers.maxsum import constructions
+from mdpkit.solvers.maxsum import constructions, peeling
 from mdpkit.solvers.maxsum.descent import Descent
 from mdpkit.solvers.maxsum.parts import PartWalk
 from mdpkit.solvers.rules.growing import Pace
@@ -26,6 +26,7 @@ _LEAST_SHORTLIST = 4  # In multiples of m.
 _OUTLYING_SHARE = 0.25  # Of a shortlist. The rest is a random sample.
 _SWAP_PAIRS = 4  # That the first swaps may look at, in multiples of n * m.
 _FEWEST_SWAP_PAIRS = 1 << 17
+_MOST_UNCOMPILED_ITEMS = 400  # Peeling so few takes a millisecond or two without a kernel.
 _MOST_REPAIR_MOVES = 5000
 
 Construction = Callable[[Problem, Run], np.ndarray]
@@ -109,6 +110,8 @@ def _added(problem: Problem, run: Run) -> np.ndarray:
 
 def _peeled(problem: Problem, run: Run) -> np.ndarray:
     pace = _pace(problem, problem.n, run)
+    if problem.oracle.is_stored and problem.n > _MOST_UNCOMPILED_ITEMS and not problem.rules:
+        return peeling.peeled(problem, lambda: not pace())
     return constructions.by_dropping(problem, UNLIMITED, pace, lambda: not pace())
 
 

@@ -43,7 +43,7 @@ def anneal(
 ) -> Work[np.ndarray]:
     """Move from the set `start`. Returns the last set, of the same size."""
     n, width = matrix.shape
-    particles = _particles(matrix, start_gains / field, np.isin(np.arange(n), start), rng)
+    particles = _particles(matrix, start_gains / field, start, rng)
     done = 0
     rows_left = int(steps * (_MOST_CROSSINGS * n + _EFFORT_PER_STEP))
     while done < steps and rows_left > 0:
@@ -74,7 +74,7 @@ class _Particles(NamedTuple):
 
 
 def _particles(
-    matrix: np.ndarray, gains: np.ndarray, is_chosen: np.ndarray, rng: np.random.Generator
+    matrix: np.ndarray, gains: np.ndarray, start: np.ndarray, rng: np.random.Generator
 ) -> _Particles:
     """At rest, at random places near their walls."""
     n, width = matrix.shape
@@ -82,7 +82,8 @@ def _particles(
     floats[0] = _PADDING_GAIN
     floats[0, :n] = gains
     floats[1:] = -1
-    floats[1:, :n] = np.where(is_chosen, 1, -1) * rng.uniform(_THRESHOLD + _PROBE, 1, n)
+    floats[1:, :n] = -rng.uniform(_THRESHOLD + _PROBE, 1, n)
+    floats[1:, start] *= -1
     bits = np.packbits(floats[1] > 0, bitorder="little").view("<u4").astype(np.int64)
     return _Particles(
         gains=floats[0],
