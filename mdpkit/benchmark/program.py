@@ -255,7 +255,7 @@ def _lines(process: psutil.Popen, run: Run, reading: ReadingTime) -> Iterator[st
 
     threading.Thread(target=read, daemon=True).start()
     while time.monotonic() < deadline + (reading.seconds or 0):
-        if run.should_stop() and run.stop_reason == "target":
+        if run.should_stop() and run.stop_reason in ("target", "gap", "patience"):
             return
         line = None
         with suppress(Empty):

@@ -48,7 +48,7 @@ def command(
     """Run solvers on instances under one budget, and report."""
     from mdpkit.benchmark import compare
 
-    with campaign(out, rerun) as show:
+    with campaign(out, rerun):
         compare(
             sources,
             solver,
@@ -65,7 +65,6 @@ def command(
             jobs=jobs,
             scheduler=scheduler,
             read_options=reading.given(),
-            progress=show,
         )
 
 

@@ -64,7 +64,7 @@ def command(
         return data.X, data.labels(as_classes)
 
     datasets = unique("data set", [(path.stem, open_dataset(path)) for path in tables])
-    with campaign(out, rerun, scoring and one_of("scoring", scoring, SCORINGS)) as show:
+    with campaign(out, rerun, scoring and one_of("scoring", scoring, SCORINGS)):
         evaluate(
             datasets,
             method,
@@ -80,6 +80,5 @@ def command(
             rerun=rerun or (),
             jobs=jobs,
             scheduler=scheduler,
-            progress=show,
             random_baseline=random_baseline,
         )

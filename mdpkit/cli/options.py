@@ -1,5 +1,6 @@
 """Options that several commands share. Those on how to read a file are in `reading`."""
 
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,11 +31,19 @@ Source = Annotated[str, Argument(help="A file, or an MDPLIB name such as MDG-a_2
 M = Annotated[
     int | None, _input("-m", help="How many to choose. Overrides the file's.", metavar="M")
 ]
-TimeLimit = Annotated[float | None, _limit(help="Seconds. With no limit given, 10.", metavar="S")]
+TimeLimit = Annotated[
+    float | None, _limit(help="Seconds. With no limit given, at most 10.", metavar="S")
+]
 MaxIterations = Annotated[
     int | None, _limit(help="In the solver's own unit. Makes a run repeatable.", metavar="N")
 ]
 Target = Annotated[str | None, _limit(help="An objective, or best-known.", metavar="VALUE")]
+Gap = Annotated[
+    str | None, _limit(help="Once no set can be better by more, such as 0.1%.", metavar="SHARE")
+]
+Patience = Annotated[
+    float | None, _limit(help="After so many seconds without a better set.", metavar="S")
+]
 Seed = Annotated[int, Option(help="The random seed.", metavar="N")]
 Threads = Annotated[int, Option(help="Threads for one solve.", metavar="N")]
 
@@ -77,3 +86,17 @@ def parsed_target(text: str | None) -> float | str | None:
         return float(text)
     except ValueError:
         raise InputError(f"--target must be a number or best-known, not {text!r}") from None
+
+
+def parsed_gap(text: str | None) -> float | None:
+    """What `--gap` asks for, as a share."""
+    if text is None:
+        return None
+    percent = text.strip().endswith("%")
+    try:
+        gap = float(text.strip().removesuffix("%"))
+    except ValueError:
+        raise InputError(f"--gap must be a share, such as 0.001 or 0.1%; not {text!r}") from None
+    if not percent and 1 <= gap < math.inf:
+        raise InputError(f"--gap {text} could mean {gap:g}% or {100 * gap:g}%; write one of those")
+    return gap / 100 if percent else gap

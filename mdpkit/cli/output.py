@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,32 +30,6 @@ def console(stderr: bool = False) -> "Console":
 
     width = None if is_terminal(stderr) else 10_000
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
-
-
-@contextmanager
-def progress_bar(stage: str) -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of the stage, the steps done and their total. It shows only on a terminal."""
-    from rich import progress
-
-    screen = console(stderr=True)
-    if not screen.is_terminal:
-        yield lambda stage, done, total: None
-        return
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("left:"),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(
-        *columns, console=screen, transient=True, speed_estimate_period=3600
-    ) as bar:
-        task = bar.add_task(stage, total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total
-        )
 
 
 def print_fields(fields: dict[str, str]) -> None:

@@ -2,14 +2,14 @@
 
 import shutil
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mdpkit.cli.output import notice, print_table, progress_bar
+from mdpkit.cli.output import notice, print_table
 
 if TYPE_CHECKING:
     from mdpkit.benchmark.reporting.contents import Contents
@@ -44,15 +44,12 @@ def command(
 
 
 @contextmanager
-def campaign(
-    out: Path, rerun: list[str] | None, scoring: str | None = None
-) -> Iterator[Callable[[str, int, int], None]]:
-    """Show a campaign's progress, and then its report. Exits with 1 if every run failed."""
+def campaign(out: Path, rerun: list[str] | None, scoring: str | None = None) -> Iterator[None]:
+    """Run a campaign inside, and then show its report. Exits with 1 if every run failed."""
     from mdpkit.benchmark import load_runs
 
     try:
-        with progress_bar("starting") as show:
-            yield show
+        yield
     except KeyboardInterrupt:
         same = "the same command without --rerun" if rerun else "the same command"
         notice(f"interrupted; the finished runs are in {out}, and {same} resumes")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from mdpkit.cli import options as opt
-from mdpkit.cli.output import check_outputs, notice, print_table, progress_bar
+from mdpkit.cli.output import check_outputs, notice, print_table
 from mdpkit.cli.reading import open_labelled, reads_training_set
 from mdpkit.errors import InputError, located
 
@@ -89,7 +89,6 @@ def command(
     from mdpkit.io.tables.base import abridged
     from mdpkit.selection import RandomRemoval, Representatives
     from mdpkit.selection.calling import as_selector, class_results, kept_rows, with_settings
-    from mdpkit.selection.progress import reporting_to
 
     check_outputs([output, weights, plot], [table, *([Path(label)] if label else [])])
     if plot is not None:
@@ -130,8 +129,7 @@ def command(
         X = _scaled(data.X, scaling) if is_scaled else data.X
         if mixed:  # The columns were chosen by now, and their names must not be judged again.
             X = X.set_axis(range(X.shape[1]), axis=1)
-        with progress_bar("selecting") as show, reporting_to(show):
-            kept = kept_rows(selector, X, data.labels(as_classes))
+        kept = kept_rows(selector, X, data.labels(as_classes))
     data.write(kept, output)
     if weights is not None:
         with files.writing(weights) as stream:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _SOLVER_HELP = f"{', '.join(SOLVERS)}. Their parameters are listed below."
 _OUTPUT_HELP = "Write the chosen rows of a table. Otherwise, or to a .json name, the solution."
 _PLOT_HELP = "Draw the items, with the chosen ones named."
+_VERBOSE_HELP = "Also show the warm start, the root bound and the nodes."
 _TOP_HELP = "List the K best distinct sets, all within the time limit."
 
 
@@ -37,12 +38,15 @@ def command(
     time_limit: opt.TimeLimit = None,
     max_iterations: opt.MaxIterations = None,
     target: opt.Target = None,
+    gap: opt.Gap = None,
+    patience: opt.Patience = None,
     seed: opt.Seed = 0,
     threads: opt.Threads = 1,
     *,
     reading: "ReadOptions",
     top: Annotated[int | None, typer.Option(help=_TOP_HELP, metavar="K")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help=_VERBOSE_HELP)] = False,
     output: Annotated[Path | None, typer.Option(help=_OUTPUT_HELP, metavar="FILE")] = None,
     plot: Annotated[Path | None, typer.Option(help=_PLOT_HELP, metavar="FILE")] = None,
     convergence: Annotated[
@@ -73,6 +77,8 @@ def command(
             time_limit=time_limit,
             max_iterations=max_iterations,
             target=target_value(opt.parsed_target(target), problem, known),
+            gap=opt.parsed_gap(gap),
+            patience=patience,
             seed=seed,
             threads=threads,
             callback=show,
@@ -84,7 +90,7 @@ def command(
     if as_json:
         typer.echo(json.dumps(record))
     else:
-        print_fields(summary.of_solve(results, solver))
+        print_fields(summary.of_solve(results, solver, verbose))
     if write is not None:
         write(results[0], record)
     if plot is not None and plane is not None:

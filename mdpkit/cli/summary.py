@@ -14,7 +14,7 @@ from mdpkit.mdplib import Reference
 from mdpkit.model.constraints.base import Usage, limits_in_words
 from mdpkit.model.notable_limits import notable_limits
 from mdpkit.model.problem import Problem
-from mdpkit.model.result import Progress, Result, listing, search_fields
+from mdpkit.model.result import Progress, Result, listing, search_fields, solver_fields
 
 _MOST_LIMITS_LISTED = 30
 _WHERE_ALL_ARE = "--output or --json"
@@ -22,7 +22,7 @@ _WHERE_ALL_ARE = "--output or --json"
 
 @dataclass(frozen=True)
 class Summary:
-    """Describes the sets of one problem. In words, the objective always comes last."""
+    """Describes the sets of one problem. The objective also comes last, where a script finds it."""
 
     problem: Problem
     contents: Contents
@@ -42,18 +42,19 @@ class Summary:
         }
         return fields | {name: words for name, words in reading.items() if words}
 
-    def of_solve(self, results: Sequence[Result], solver: str) -> dict[str, str]:
-        """The problem, the search and the best set, with the ranking if there are several."""
+    def of_solve(self, results: Sequence[Result], solver: str, verbose: bool) -> dict[str, str]:
+        """The answer first, with the ranking if there are several. Then the problem and the search."""
         best = results[0]
-        fields = self.of_problem() | {
-            "solver": solver,
+        proof = "proved the best" if best.status == "optimal" else "the best found"
+        fields = {
+            "answer": f"{len(best.selected):,} items with objective {best.objective:.12g}, {proof}",
             "selected": listing(best.labels, _WHERE_ALL_ARE),
         }
-        if self.problem.m is None:
-            fields["size"] = f"{len(best.selected):,}"
-        fields |= search_fields(best)
         if len(results) > 1:
             fields["best sets"] = self._ranking(results)
+        fields |= self.of_problem() | {"solver": solver} | search_fields(best, "--time-limit")
+        if verbose:
+            fields |= solver_fields(best)
         return fields | self.of_set(best.selected, best.objective)
 
     def of_set(self, selected: np.ndarray, objective: float) -> dict[str, str]:

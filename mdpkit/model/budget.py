@@ -11,11 +11,13 @@ VALUE_TOLERANCE = 1e-9  # Relative. Published values are rounded, and so are sum
 
 @dataclass(frozen=True)
 class Budget:
-    """The user's limits. With neither of the first two, the time limit is ten seconds."""
+    """The user's limits. Without one on time, iterations or patience, the time limit is ten seconds."""
 
     time_limit: float | None = None
     max_iterations: int | None = None
     target: float | None = None
+    gap: float | None = None
+    patience: float | None = None
 
     def __post_init__(self) -> None:
         if self.time_limit is not None:
@@ -24,13 +26,18 @@ class Budget:
             whole_number("the iteration limit", self.max_iterations)
         if self.target is not None:
             number("the target", self.target)
+        if self.gap is not None:
+            number("the gap", self.gap, 0)
+        if self.patience is not None:
+            number("the patience", self.patience, 0)
 
     @property
     def seconds(self) -> float:
         """The time limit in force, or infinity."""
         if self.time_limit is not None:
             return self.time_limit
-        return DEFAULT_SECONDS if self.max_iterations is None else math.inf
+        has_other_limit = self.max_iterations is not None or self.patience is not None
+        return math.inf if has_other_limit else DEFAULT_SECONDS
 
 
 class BudgetSpent(Exception):
@@ -40,3 +47,8 @@ class BudgetSpent(Exception):
 def reaches(objective: float, target: float) -> bool:
     """Whether `objective` is as good as `target`, but for rounding."""
     return objective >= target - VALUE_TOLERANCE * abs(target)
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    """By what share of the objective the bound exceeds it."""
+    return (bound - objective) / abs(objective) if objective else math.inf

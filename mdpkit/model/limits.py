@@ -134,10 +134,10 @@ class Limits:
             apply_blas_limit()
 
     def report_limit(self, reason: StopReason) -> None:
-        """Say that an outside solver stopped at a limit, though the run's own is not yet reached.
+        """Say that the solver stops at a limit, though the run's own is not yet reached.
 
         Parameters
         ----------
-        reason : {"time", "iterations"}
+        reason : {"time", "iterations", "patience"}
         """
         self._reported_limit = reason

@@ -8,7 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-StopReason = Literal["proof", "time", "iterations", "target", "finished", "interrupt"]
+from mdpkit.model.budget import relative_gap
+
+StopReason = Literal[
+    "proof", "time", "iterations", "target", "gap", "patience", "finished", "interrupt"
+]
 
 _MOST_ITEMS_LISTED = 50
 _ENDINGS = {
@@ -16,6 +20,8 @@ _ENDINGS = {
     "time": "reached the time limit",
     "iterations": "reached the iteration limit",
     "target": "reached the target",
+    "gap": "reached the gap",
+    "patience": "stopped improving",
     "finished": "finished",
     "interrupt": "interrupted",
 }
@@ -74,7 +80,7 @@ class Result:
         A proven upper bound on the objective.
     status : {"optimal", "feasible"}
         "optimal" only when proved.
-    stop_reason : {"proof", "time", "iterations", "target", "finished", "interrupt"}
+    stop_reason : {"proof", "time", "iterations", "target", "gap", "patience", "finished", "interrupt"}
     seconds, time_to_best : float
         On a clock that includes set-up and scoring, and leaves out one-off compilation.
     iterations : int
@@ -120,7 +126,7 @@ class Result:
             return None
         if self.status == "optimal":
             return 0.0
-        return (self.bound - self.objective) / abs(self.objective) if self.objective else math.inf
+        return relative_gap(self.objective, self.bound)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the fields as plain values for JSON.
@@ -142,9 +148,10 @@ class Result:
         status: str = self.status
         if self.gap:
             status += f"; no set exceeds {self.bound:.12g}, gap {100 * self.gap:.3g}%"
+        advice = "; to search longer, give time_limit" if self.stop_reason == "patience" else ""
         return (
             f"{len(self.selected)} items with objective {self.objective:.12g} "
-            f"({status}) after {self.seconds:.3g} s"
+            f"({status}) after {self.seconds:.3g} s{advice}"
         )
 
     def __repr__(self) -> str:
@@ -156,7 +163,7 @@ class Result:
             "objective": f"{self.objective:.12g}",
             "size": f"{len(self.selected):,}",
             "selected": listing(self.labels, ".labels"),
-        } | search_fields(self)
+        } | search_fields(self, "time_limit")
         left = 'style="text-align: left"'
         rows = "".join(
             f"<tr><th {left}>{name}</th><td {left}>{html.escape(text)}</td></tr>"
@@ -166,7 +173,7 @@ class Result:
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
 
 
-def search_fields(result: Result) -> dict[str, str]:
+def search_fields(result: Result, time_option: str) -> dict[str, str]:
     """What was proved and how the search went, in words."""
     fields: dict[str, str] = {"status": result.status}
     if result.status != "optimal" and result.bound is not None:
@@ -177,6 +184,14 @@ def search_fields(result: Result) -> dict[str, str]:
         f"{_ENDINGS[result.stop_reason]} after {result.seconds:.3g} s and "
         f"{result.iterations:,} iterations; best found at {result.time_to_best:.3g} s"
     )
+    if result.stop_reason == "patience":
+        fields["time"] += f"; to search longer, give {time_option}"
+    return fields
+
+
+def solver_fields(result: Result) -> dict[str, str]:
+    """What those who study a solver ask for."""
+    fields = {}
     if (start := result.start) is not None:
         fields["start"] = f"{start.objective:.12g} from {start.method}, at {start.seconds:.3g} s"
     if result.root_bound is not None:

@@ -10,7 +10,7 @@ from mdpkit._support.arrays import read_only
 from mdpkit._support.clock import Clock
 from mdpkit.errors import InputError, SolverError
 from mdpkit.model import proof
-from mdpkit.model.budget import Budget, reaches
+from mdpkit.model.budget import Budget, reaches, relative_gap
 from mdpkit.model.limits import Limits
 from mdpkit.model.problem import Problem, feasible, improvement
 from mdpkit.model.result import Progress, Start, StopReason, TracePoint
@@ -55,7 +55,7 @@ class Run(Limits):
     constant : float
         What the included items add to the objective of every set.
     budget : Budget
-        The user's `time_limit`, `max_iterations` and `target`.
+        The user's `time_limit`, `max_iterations`, `target`, `gap` and `patience`.
     rng : numpy.random.Generator
         The only source of randomness that a solver should use.
     seed : int
@@ -127,7 +127,19 @@ class Run(Limits):
             return "proof"
         if target is not None and reaches(self.objective + self.constant, target):
             return "target"
-        return super().stop_reason
+        if self.budget.gap is not None and self._gap() <= self.budget.gap:
+            return "gap"
+        return super().stop_reason or ("patience" if self._is_out_of_patience() else None)
+
+    @property
+    def seconds_expected(self) -> float:
+        """`seconds_left`, or less if the user's patience ends first without a better set.
+
+        :meta private:
+        """
+        if (patience := self.budget.patience) is None:
+            return self.seconds_left
+        return min(self.seconds_left, max(0.0, self.time_to_best + patience - self.seconds))
 
     def submit(self, selected: Iterable[int]) -> bool:
         """Score a set, and keep it if it is the best so far.
@@ -220,6 +232,8 @@ class Run(Limits):
         """
         if self._callback is not None and self.seconds >= self._next_callback:
             self.report_progress()
+        if self.best is not None and self._is_out_of_patience():
+            self.report_limit("patience")  # It stays the reason, if a last set is then better.
         return super().should_stop()
 
     def check(self) -> None:
@@ -248,6 +262,15 @@ class Run(Limits):
         self._callback(
             Progress(self.seconds, self.iterations, objective, self._whole_bound(), compiling)
         )
+
+    def _gap(self) -> float:
+        if self.best is None:
+            return math.inf
+        return relative_gap(self.objective + self.constant, self.bound + self.constant)
+
+    def _is_out_of_patience(self) -> bool:
+        patience = self.budget.patience
+        return patience is not None and self.seconds - self.time_to_best >= patience
 
     def _keep_if_better(self, chosen: np.ndarray) -> bool:
         objective = self._objective_if_better(chosen)

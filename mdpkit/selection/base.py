@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import _safe_indexing
 
 from mdpkit._support.memory import check_memory
+from mdpkit._support.progress import shown
 from mdpkit.errors import DataWarning
 from mdpkit.selection.validation import (
     check_n_jobs,
@@ -60,7 +61,8 @@ class Selector(OneToOneFeatureMixin, BaseEstimator):
         needed = self._working_bytes(n, self.n_features_in_)
         check_memory(needed, f"{type(self).__name__} on {n:,} rows")
 
-        self.sample_indices_ = np.sort(self._select(features, labels)).astype(np.int64)
+        with shown("selecting"):
+            self.sample_indices_ = np.sort(self._select(features, labels)).astype(np.int64)
         if self.keep_classes:
             self._warn_of_outvoted_classes(labels)
         return self

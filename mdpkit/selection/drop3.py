@@ -4,12 +4,12 @@ import numpy as np
 
 from mdpkit._support.arguments import whole_number
 from mdpkit._support.blocks import blocks
+from mdpkit._support.progress import with_progress
 from mdpkit.selection.base import Selector
 from mdpkit.selection.kernels import dropping
 from mdpkit.selection.kernels.neighbours import mark_correct, search_all, tiled
 from mdpkit.selection.neighbours import nearest, nearest_enemies, search_bytes
 from mdpkit.selection.parallel import STEPS_PER_CALL
-from mdpkit.selection.progress import with_progress
 
 
 class DROP3(Selector):

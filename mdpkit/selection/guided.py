@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from mdpkit._support.arguments import whole_number
 from mdpkit._support.blocks import blocks
+from mdpkit._support.progress import ignore, reporting_to, with_progress
 from mdpkit._support.threads import blas_threads
 from mdpkit.distances.base import Distances
 from mdpkit.distances.tables import from_points
@@ -22,7 +23,6 @@ from mdpkit.selection.base import Selector, class_rows, take_rows
 from mdpkit.selection.calling import with_settings
 from mdpkit.selection.classifiers import Margins, as_classifier, margins
 from mdpkit.selection.medoids import find_medoids
-from mdpkit.selection.progress import reporting_to, with_progress
 from mdpkit.selection.validation import as_generator, finite_numbers
 
 
@@ -144,7 +144,7 @@ class GuidedSelection(Selector):
 
         start_size = _start_size(size, class_count) if class_count > 1 else size
         counts = kept_counts(np.bincount(y).tolist(), start_size, start_size >= class_count)
-        with reporting_to(None):
+        with reporting_to(ignore):
             kept = _class_medoids(distances, y, screened, counts, rng)
 
         pool = _Pool(screened, size, self.rounds, rng)
@@ -168,7 +168,7 @@ class GuidedSelection(Selector):
                 size=batch_size,
                 rng=rng,
             )
-            with reporting_to(None), blas_threads(1):
+            with reporting_to(ignore), blas_threads(1):
                 kept = np.concatenate([kept, self._choose_batch(current, guide.is_smooth)])
         return kept
 

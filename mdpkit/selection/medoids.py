@@ -18,12 +18,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpkit._support.blocks import blocks
+from mdpkit._support.progress import with_progress
 from mdpkit._support.threads import blas_threads
 from mdpkit.distances.base import Distances
 from mdpkit.selection.kernels.neighbours import keep_nearest
 from mdpkit.selection.kernels.swapping import MedoidState, try_swaps
 from mdpkit.selection.parallel import map_in_threads
-from mdpkit.selection.progress import with_progress
 
 
 @dataclass(frozen=True)

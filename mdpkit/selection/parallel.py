@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from mdpkit._support.progress import with_progress
 from mdpkit._support.threads import blas_threads
-from mdpkit.selection.progress import with_progress
 
 # Coordinates compared in one call of a kernel. Ctrl-C is noticed between calls.
 STEPS_PER_CALL = 1 << 28

@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 from mdpkit._native.simd import LANES, padded
 from mdpkit._support.arguments import number, whole_number
 from mdpkit._support.blocks import blocks
+from mdpkit._support.progress import with_progress
 from mdpkit.selection.allocation import check_size, rows_for_size
 from mdpkit.selection.base import Selector
 from mdpkit.selection.kernels import prototypes as kernel
 from mdpkit.selection.kernels.neighbours import tiled
 from mdpkit.selection.parallel import STEPS_PER_CALL
-from mdpkit.selection.progress import with_progress
 from mdpkit.selection.validation import as_generator
 
 

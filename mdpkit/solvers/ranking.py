@@ -43,6 +43,9 @@ def best_sets(
     threads: int = 1,
     initial: Iterable[int] | None = None,
     callback: Callable[[Progress], object] | None = None,
+    *,
+    gap: float | None = None,
+    patience: float | None = None,
 ) -> list[Result]:
     """Find the `count` best distinct sets.
 
@@ -52,8 +55,8 @@ def best_sets(
     count : int
         How many sets to give. Each after the first takes up to m further solves.
     time_limit : float, optional
-        Seconds for the whole list. With neither limit, it is 10.
-    max_iterations, target : optional
+        Seconds for the whole list. Without it, `max_iterations` or `patience`, it is 10.
+    max_iterations, target, gap, patience : optional
         As for `solve`, and for each of those solves.
     solver, seed, threads, initial, callback
         As for `solve`.
@@ -72,7 +75,7 @@ def best_sets(
     [([0, 3], 9.0), ([1, 3], 8.0), ([2, 3], 5.0)]
     """
     count = whole_number("the number of sets", count, 1)
-    budget = Budget(time_limit, max_iterations, target)
+    budget = Budget(time_limit, max_iterations, target, gap, patience)
     ranking = _Ranking(problem, count, as_solver(solver), budget, seed, threads, callback)
     try:
         results = ranking.results(initial)

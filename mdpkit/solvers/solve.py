@@ -38,6 +38,9 @@ def solve(
     threads: int = 1,
     initial: Iterable[int] | None = None,
     callback: Callable[[Progress], object] | None = None,
+    *,
+    gap: float | None = None,
+    patience: float | None = None,
 ) -> Result:
     """Find a good set, and prove it the best where that is within reach.
 
@@ -47,7 +50,8 @@ def solve(
     solver : str or Solver
         A name such as "obma" or "obma:population=20", or any object with `solve(problem, run)`.
     time_limit : float, optional
-        Seconds, not counting one-off compilation. With neither limit, it is 10.
+        Seconds, not counting one-off compilation. Without it, `max_iterations` or `patience`, it is
+        10. Given no limit or goal at all, `auto` stops sooner once it has long found nothing better.
     max_iterations : int, optional
         In the solver's own unit. With it, the seed and `threads` fix the selection.
     target : float, optional
@@ -58,6 +62,10 @@ def solve(
         The positions of a feasible set to start from.
     callback : callable, optional
         Called with a `Progress` a few times a second.
+    gap : float, optional
+        Stop once no set can be better by more than this share of the objective: 0.001 is 0.1%.
+    patience : float, optional
+        Stop after so many seconds without a better set.
 
     Returns
     -------
@@ -78,7 +86,7 @@ def solve(
     >>> result.selected.tolist(), result.objective, result.status
     ([0, 2, 3], 4.0, 'optimal')
     """
-    budget = Budget(time_limit, max_iterations, target)
+    budget = Budget(time_limit, max_iterations, target, gap, patience)
     solving = Solving(problem, solver, budget, seed, threads, initial, callback)
     with solving.naming_conflicts():
         result = solving.result()

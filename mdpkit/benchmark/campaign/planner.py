@@ -1,17 +1,16 @@
 """The planner: finds the runs that a folder lacks, has them run, and stores each as it ends."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
 import pandas as pd
 
+from mdpkit._support.progress import Listener
 from mdpkit.benchmark.campaign import store
 from mdpkit.benchmark.campaign.resuming import members_named, resume
 from mdpkit.benchmark.campaign.store import Campaign, Key, Record
 from mdpkit.benchmark.execution.tasks import Runner, Task
-
-ProgressCallback = Callable[[str, int, int], object]
 
 
 class Ledger:
@@ -26,7 +25,7 @@ class Ledger:
     """
 
     def __init__(
-        self, folder: Path, campaign: Campaign, wanted: list[Key], progress: ProgressCallback
+        self, folder: Path, campaign: Campaign, wanted: list[Key], progress: Listener
     ) -> None:
         self.runs = campaign.runs
         self.missing = set(wanted).difference(map(campaign.key, campaign.runs))
@@ -64,7 +63,7 @@ def run_campaign(
     *,
     retry_failed: bool,
     rerun: str | Iterable[str],
-    progress: ProgressCallback,
+    progress: Listener,
 ) -> pd.DataFrame:
     """Complete `plan` in `folder`, and return all the folder's runs."""
     description = plan.description()
@@ -76,7 +75,3 @@ def run_campaign(
         while ledger.missing:  # A job that is ended midway leaves its other runs for a next round.
             runner(plan.tasks(ledger))
     return store.load_runs(folder)
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """The callback of a caller who gave none."""

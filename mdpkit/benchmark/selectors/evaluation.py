@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from mdpkit._support.arguments import number, whole_number
+from mdpkit._support.progress import Listener, shown
 from mdpkit._support.scaling import scaler
 from mdpkit.benchmark.campaign import naming
-from mdpkit.benchmark.campaign.planner import ProgressCallback, no_progress, run_campaign
+from mdpkit.benchmark.campaign.planner import run_campaign
 from mdpkit.benchmark.datasets import Dataset, load_dataset
 from mdpkit.benchmark.execution.runner import open_runner
 from mdpkit.benchmark.selectors.folds import CrossValidation
@@ -41,7 +42,7 @@ def evaluate(
     rerun: str | Iterable[str] = (),
     jobs: int = 1,
     scheduler: str | None = None,
-    progress: ProgressCallback | None = None,
+    progress: Listener | None = None,
     random_baseline: bool = True,
 ) -> pd.DataFrame:
     """Score each classifier on what each method keeps of each training fold.
@@ -107,14 +108,14 @@ def evaluate(
         timeout=math.inf if timeout is None else number("the timeout", timeout, 0),
         datasets=_as_datasets(datasets),
     )
-    with open_runner(jobs, scheduler) as runner:
+    with open_runner(jobs, scheduler) as runner, shown("starting", progress) as report:
         return run_campaign(
             plan,
             Path(out),
             runner,
             retry_failed=retry_failed,
             rerun=rerun,
-            progress=progress or no_progress,
+            progress=report,
         )
 
 

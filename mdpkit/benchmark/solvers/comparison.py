@@ -11,9 +11,10 @@ from typing import Any
 import pandas as pd
 
 from mdpkit._support.arguments import number, one_of, whole_number
+from mdpkit._support.progress import Listener, shown
 from mdpkit.benchmark.campaign import naming, store
 from mdpkit.benchmark.campaign.members import describe_members
-from mdpkit.benchmark.campaign.planner import Ledger, ProgressCallback, no_progress, run_campaign
+from mdpkit.benchmark.campaign.planner import Ledger, run_campaign
 from mdpkit.benchmark.execution.runner import open_runner
 from mdpkit.benchmark.execution.tasks import Outcome, SharedData, Task, pickled
 from mdpkit.benchmark.program import solver_or_program
@@ -22,7 +23,7 @@ from mdpkit.benchmark.solvers.extensions import extension_name
 from mdpkit.benchmark.solvers.instances import Instance, read_instances
 from mdpkit.benchmark.solvers.job import SolveJob, run_record
 from mdpkit.io.files import PathLike
-from mdpkit.model.budget import Budget
+from mdpkit.model.budget import DEFAULT_SECONDS, Budget
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Solver
 
@@ -46,7 +47,7 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     read_options: dict[str, Any] | None = None,
-    progress: ProgressCallback | None = None,
+    progress: Listener | None = None,
 ) -> pd.DataFrame:
     """Run every solver on every instance with every seed.
 
@@ -67,7 +68,8 @@ def compare(
     m : int or iterable of int, optional
         How many items to choose, in place of each file's own. Several make an instance of each.
     time_limit, max_iterations, target, threads
-        As in `mdpkit.solve`. `target` may also be "best-known".
+        As in `mdpkit.solve`. With neither limit, each run has 10 seconds. `target` may also be
+        "best-known".
     timeout : float, optional
         The seconds after which a run counts as hung. By default one and a half times the time
         limit plus five, or an hour.
@@ -83,7 +85,8 @@ def compare(
     read_options : dict, optional
         Keywords for `mdpkit.read`, such as a metric or an objective.
     progress : callable, optional
-        Called with the stage, the steps done and their total.
+        Called with the stage, the steps done and their total. Without it, a terminal or a notebook
+        shows a bar.
 
     Returns
     -------
@@ -92,10 +95,11 @@ def compare(
         leaves out what a solver found after the time limit.
     """
     folder = Path(out)
-    progress = progress or no_progress
     named_solvers = naming.named("solver", solvers, solver_or_program)
     if isinstance(target, str):
         target = one_of("target", target, ["best-known"])
+    if time_limit is None and max_iterations is None:
+        time_limit = DEFAULT_SECONDS  # Given, so that `auto` gets no less than the others.
     budget = Budget(time_limit, max_iterations, None if isinstance(target, str) else target)
     threads = whole_number("threads", threads, 1)
     if not isinstance(seeds, Iterable):
@@ -105,14 +109,14 @@ def compare(
     timeout = _usual_timeout(budget) if timeout is None else number("the timeout", timeout, 0)
     stored = store.read_description(folder).members if store.holds_campaign(folder) else {}
 
-    with open_runner(jobs, scheduler, threads) as runner:
+    with open_runner(jobs, scheduler, threads) as runner, shown("starting", progress) as report:
         plan = _SolverPlan(
             instances=read_instances(
                 list(sources.loaders(instances, read_options or {})),
                 sizes,
                 target=target,
                 stored=stored.get("instances", {}),
-                progress=progress,
+                progress=report,
             ),
             solvers=named_solvers,
             pickles={name: pickled(solver, name) for name, solver in named_solvers.items()},
@@ -123,7 +127,7 @@ def compare(
             timeout=timeout,
         )
         return run_campaign(
-            plan, folder, runner, retry_failed=retry_failed, rerun=rerun, progress=progress
+            plan, folder, runner, retry_failed=retry_failed, rerun=rerun, progress=report
         )
 
 

@@ -99,5 +99,5 @@ def with_steps(change: Callable[[Step], Step], work: Work[Outcome]) -> Work[Outc
 def operations_left(run: Run) -> float:
     """About how much work the run's limit allows. An iteration limit takes the clock's place."""
     if run.budget.max_iterations is None:
-        return OPERATIONS_PER_SECOND * run.seconds_left
+        return OPERATIONS_PER_SECOND * run.seconds_expected
     return max(OPERATIONS_PER_MOVE * run.iterations_left, OPERATIONS_PER_SECOND)

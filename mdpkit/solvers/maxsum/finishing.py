@@ -25,7 +25,8 @@ class Finisher:
         # Under an iteration limit, the clock may decide nothing.
         if run.best is self._local_optimum or run.budget.max_iterations is not None:
             return 0.0
-        if run.seconds_left < CLOSING_STRETCH * run.budget.seconds:
+        left = run.seconds_expected
+        if left < CLOSING_STRETCH * (run.seconds + left):
             return ALL
         has_settled = run.best is self._followed or run.seconds > 2 * run.time_to_best
         return _SHARE if has_settled else 0.0
