@@ -1,5 +1,6 @@
 """A text file of numbers, as runs of lines that each hold the same count of them."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from mdpkit.columns.numbers import THOUSANDS_OR_DECIMAL
 from mdpkit.errors import InputError
 
 _CHUNK_CHARACTERS = 1 << 18
+_UNCOMPILED_CHUNKS = 6  # A smaller file is read before numba could be loaded.
 _COMMENT = ("#", "%")
 
 
@@ -104,20 +106,33 @@ class _Commas:
 
 def _chunks(stream: TextIO, first: int) -> Iterator[Lines]:
     commas = _Commas()
-    while lines := stream.readlines(_CHUNK_CHARACTERS):
-        if (values := _all_at_once(lines)) is not None:
-            yield Lines(values, np.arange(first, first + len(lines), dtype=np.int32))
+    texts = iter(lambda: stream.read(_CHUNK_CHARACTERS) + stream.readline(), "")
+    for number, text in enumerate(texts):
+        if (values := _all_at_once(text, number >= _UNCOMPILED_CHUNKS)) is not None:
+            yield Lines(values, np.arange(first, first + len(values), dtype=np.int32))
+            first += len(values)
         else:
+            lines = _lines_of(text)
             yield from _line_by_line(lines, first, commas)
-        first += len(lines)
+            first += len(lines)
     if commas.ambiguous and not commas.mark_decimals:
         raise InputError(
             f"{commas.ambiguous} may be a decimal or a thousand; write it with a point"
         )
 
 
-def _all_at_once(lines: list[str]) -> np.ndarray | None:
-    """numpy's parser, for lines that are all clean and of one width."""
+def _lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _all_at_once(text: str, is_large: bool) -> np.ndarray | None:
+    """For lines that are all clean and of one width."""
+    if is_large:
+        from mdpkit.io.instances import plain_decimals
+
+        if (values := plain_decimals.parse(text)) is not None:
+            return values
+    lines = _lines_of(text)
     if not lines[0].strip():
         return None
     try:

@@ -20,6 +20,7 @@ _PROBING_SHARE = 0.25  # Against the proof's 1.
 _PROBES = 6  # At the root, and then for each allowance of work.
 _ALLOWANCE_GROWTH = 3
 _SIMPLE_OPERATIONS = 1e7
+_CONFLICTS_IN_REACH = 1.6
 
 
 class Prover:
@@ -53,6 +54,12 @@ class Prover:
         yield from as_long_as(lambda operations: operations < _SIMPLE_OPERATIONS, simple_proof)
         compile_ahead(rehearse_row_tree)
         yield from self.steps()
+
+    def is_in_reach(self) -> bool:
+        """Whether a graph has been refuted that has not many more conflicts than the incumbent's."""
+        ends = [self._run.objective, self._run.bound]
+        to_refute, refuted = self._thresholds.sample.searchsorted(ends, "right")
+        return bool(refuted <= _CONFLICTS_IN_REACH * to_refute)
 
     def _probes(self) -> Work[None]:
         run = self._run

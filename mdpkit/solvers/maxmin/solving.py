@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from mdpkit._native.helpers import compile_ahead
 from mdpkit.distances.geometry import ROUNDING_MARGIN
+from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
+from mdpkit.solvers.engine.settling import until_settled
 from mdpkit.solvers.engine.work import Work, as_long_as, finish, record
 from mdpkit.solvers.graphs.trees import tree
 from mdpkit.solvers.maxmin.climbing import PATIENCE, Climb
@@ -48,20 +50,22 @@ def tabu(problem: Problem, run: Run, moves: int) -> None:
 def auto(problem: Problem, run: Run) -> None:
     """Search, and prove where that is within reach."""
     if _suits_clusters(problem):
-        return _on_clusters(problem, run, search_share=1.0)
+        work = _on_clusters(problem, run, search_share=1.0)
+        return finish(until_settled(work, run, lambda: _is_few_in_the_plane(problem)), run)
     has_rows = problem.rules.row_count > 0
     compile_ahead(tree.rehearse_simple_tree if has_rows else tree.rehearse_cover_tree)
     with _with_a_bound(problem, run):
         start(problem, run)
     solver = _OnMatrix(problem, run)
     proof = solver.prover.escalating_steps() if has_rows else solver.prover.steps()
-    finish(solver.in_turns(proof, ProofShare(early=1, late=0.5)), run)
+    work = solver.in_turns(proof, ProofShare(early=1, late=0.5))
+    finish(until_settled(work, run, solver.prover.is_in_reach), run)
 
 
 def bnb(problem: Problem, run: Run, warm_start: bool) -> None:
     """Refute the incumbent's threshold. Without `warm_start`, the tree alone improves it."""
     if _suits_clusters(problem):
-        return _on_clusters(problem, run, search_share=0.5 if warm_start else 0.0)
+        return finish(_on_clusters(problem, run, search_share=0.5 if warm_start else 0.0), run)
     compile_ahead(tree.rehearse_row_tree if problem.rules.row_count else tree.rehearse_cover_tree)
     run.counted = {"nodes"}
     with _with_a_bound(problem, run):
@@ -87,8 +91,11 @@ def _suits_clusters(problem: Problem) -> bool:
     """Whether to solve `problem` without a matrix."""
     if problem.oracle.is_stored or problem.n <= _MAX_MATRIX_POINTS:
         return False
-    if problem.n > _MAX_MATRIX_POINTS_IN_SPACE:
-        return True
+    return problem.n > _MAX_MATRIX_POINTS_IN_SPACE or _is_few_in_the_plane(problem)
+
+
+def _is_few_in_the_plane(problem: Problem) -> bool:
+    """Clusters prove many such problems within seconds."""
     geometry = problem.oracle.geometry()
     return geometry is not None and geometry.dimensions == 2 and problem.sizes[-1] <= 30
 
@@ -106,13 +113,13 @@ def _with_a_bound(problem: Problem, run: Run) -> Iterator[None]:
             run.submit_bound(distances.largest_possible if distances.is_stored else through_first)
 
 
-def _on_clusters(problem: Problem, run: Run, search_share: float) -> None:
+def _on_clusters(problem: Problem, run: Run, search_share: float) -> Work[None]:
     """The longer the search finds nothing, the less of `search_share` it gets."""
     run.counted = {"moves", "nodes"}  # The proof may give up, or go on for long without a node.
     with _with_a_bound(problem, run):
         selected = first_set(problem, run)
     if selected is None or run.should_stop():
-        return
+        raise BudgetSpent
     run.note_start("greedy")
     search = PoolSearch(problem, run, selected, SearchParameters())
 
@@ -122,7 +129,7 @@ def _on_clusters(problem: Problem, run: Run, search_share: float) -> None:
         return search_share / (1 + search.fruitless_descents)
 
     proof = ClusterProof(problem, run, ProofParameters())
-    finish(take_turns(Activity(proof.steps()), Activity(search.steps(), share)), run)
+    return take_turns(Activity(proof.steps()), Activity(search.steps(), share))
 
 
 class _OnMatrix:

@@ -1,5 +1,7 @@
 """`auto` for the sum: the constructions, a first bound, and then search and proof share the time."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +16,7 @@ from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
 from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
+from mdpkit.solvers.engine.settling import until_settled
 from mdpkit.solvers.engine.work import Step, Work, finish, operations_left, with_steps
 from mdpkit.solvers.maxsum.annealing import bifurcation
 from mdpkit.solvers.maxsum.bounds.simple import submit_ceiling, submit_first_bound, submit_row_bound
@@ -41,6 +44,8 @@ class SharingParameters:
         The proof's share against the search's 1, while it can only improve the bound.
     out_of_reach : float
         That is so once it is estimated to take so many times the whole run.
+    in_reach : float
+        Without a limit, the run waits for a proof that is estimated at so many times the rest of it.
     few_items, few_choices : int
         A small problem has so few items, or so few to choose or to leave out.
     """
@@ -50,6 +55,7 @@ class SharingParameters:
     late: float = 0.4
     least_share: float = 0.1
     out_of_reach: float = 100
+    in_reach: float = 3
     few_items: int = 200
     few_choices: int = 8
 
@@ -74,23 +80,22 @@ def solve(problem: Problem, run: Run) -> None:
     finisher = Finisher(run)
     with suppress(BudgetSpent):
         survivors = finish(screen_points(problem, run, search=True), run)
-        activities = [
-            Activity(finisher.steps(), finisher.share),
-            *_search_and_proof(survivors, run),
-        ]
+        activities, is_proof_in_reach = _search_and_proof(survivors, run)
         clock = (lambda: run.seconds) if run.budget.max_iterations is None else None
-        finish(_watching_the_ceiling(take_turns(*activities, clock=clock), run), run)
+        work = take_turns(Activity(finisher.steps(), finisher.share), *activities, clock=clock)
+        finish(until_settled(_watching_the_ceiling(work, run), run, is_proof_in_reach), run)
     record_root(run)
     if run.stop_reason == "iterations":
         for _ in finisher.steps():
             run.check()
 
 
-def _search_and_proof(survivors: Survivors, run: Run) -> list[Activity]:
+def _search_and_proof(survivors: Survivors, run: Run) -> tuple[list[Activity], Callable[[], bool]]:
+    """Those two, and a test of whether the proof is in reach."""
     problem = run.problem
     points_left = 0 if problem.oracle.is_stored else len(survivors.free)
     if points_left > MOST_CORE_ITEMS:
-        return [Activity(search_by_parts(problem, run))]
+        return [Activity(search_by_parts(problem, run))], lambda: False
     part = survivors.restriction(problem)
     by_parts = points_left > MOST_MATRIX_POINTS
     search = Activity(search_by_parts(problem, run) if by_parts else _search(part, run))
@@ -102,7 +107,14 @@ def _search_and_proof(survivors: Survivors, run: Run) -> list[Activity]:
         search.head_start = min(
             PARAMETERS.search_head_start, PARAMETERS.late * operations_left(run)
         )
-    return [search, proving]
+    return [search, proving], partial(_is_in_reach, proof, is_promising, run)
+
+
+def _is_in_reach(proof: Proof, is_promising: bool, run: Run) -> bool:
+    """Estimates are rough, and a promising proof may have none until it is nearly done."""
+    if proof.work_to_go == math.inf:
+        return is_promising
+    return proof.work_to_go < PARAMETERS.in_reach * operations_left(run)
 
 
 def _proof_share(proof: Proof, is_promising: bool, activities: list[Activity], run: Run) -> float:
