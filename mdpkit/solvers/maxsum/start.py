@@ -15,7 +15,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, restrict
 from mdpkit.model.run import Run
 from mdpkit.solvers.farthest.construction import spread_set
-from mdpkit.solvers.maxsum import constructions, peeling
+from mdpkit.solvers.maxsum import compiled_constructions, constructions
 from mdpkit.solvers.maxsum.descent import Descent
 from mdpkit.solvers.maxsum.parts import PartWalk
 from mdpkit.solvers.rules.growing import Pace
@@ -26,7 +26,7 @@ _LEAST_SHORTLIST = 4  # In multiples of m.
 _OUTLYING_SHARE = 0.25  # Of a shortlist. The rest is a random sample.
 _SWAP_PAIRS = 4  # That the first swaps may look at, in multiples of n * m.
 _FEWEST_SWAP_PAIRS = 1 << 17
-_MOST_UNCOMPILED_ITEMS = 400  # Peeling so few takes a millisecond or two without a kernel.
+_MOST_UNCOMPILED_ITEMS = 400  # So few take a millisecond or two without a kernel.
 _MOST_REPAIR_MOVES = 5000
 
 Construction = Callable[[Problem, Run], np.ndarray]
@@ -91,12 +91,27 @@ def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:
     if _shortlist_size(problem) < problem.n:
         run.submit(added := _added_from_shortlist(problem, run))
         return added
+    if problem.oracle.is_stored and problem.n > _MOST_UNCOMPILED_ITEMS:
+        return _submit_compiled(problem, run)
     run.submit(added := _added(problem, run))
     _submit_first_swaps(problem, run)
     if problem.oracle.is_stored and (_is_quick(problem, problem.n) or not run.should_stop()):
         with suppress(BudgetSpent):
             if run.submit(_peeled(problem, run)):
                 _submit_first_swaps(problem, run)
+    return added
+
+
+def _submit_compiled(problem: Problem, run: Run) -> np.ndarray:
+    """No swaps follow: on a large matrix, the searches make them far sooner."""
+
+    def stop() -> bool:
+        return run.seconds_left == 0
+
+    pair = constructions.farthest_pair(problem, stop)
+    run.submit(added := compiled_constructions.by_adding(problem, pair, stop))
+    if not run.should_stop():
+        run.submit(compiled_constructions.by_dropping(problem, stop))
     return added
 
 
@@ -110,8 +125,6 @@ def _added(problem: Problem, run: Run) -> np.ndarray:
 
 def _peeled(problem: Problem, run: Run) -> np.ndarray:
     pace = _pace(problem, problem.n, run)
-    if problem.oracle.is_stored and problem.n > _MOST_UNCOMPILED_ITEMS and not problem.rules:
-        return peeling.peeled(problem, lambda: not pace())
     return constructions.by_dropping(problem, UNLIMITED, pace, lambda: not pace())
 
 
