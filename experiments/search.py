@@ -1,12 +1,13 @@
 """Time to the best known values: this version beside an earlier one, taking turns run by run.
 
-    git worktree add ../mdpkit-0.1.0 97d2d5b
-    python -m experiments.search ../mdpkit-0.1.0 --sets MDG-a
+    git worktree add ../mdpkit-0.2.0 91c0845
+    python -m experiments.search ../mdpkit-0.2.0 --sets MDG-a
 
 It resumes from results/search.csv. With `--output DIR` it measures afresh, and writes there.
 """
 
 import argparse
+import statistics
 from itertools import product
 from pathlib import Path
 
@@ -18,11 +19,11 @@ from experiments.versions import Version
 from mdpkit.mdplib import load, names, reference
 from mdpkit.mdplib.entries import entries
 
-FIRST_SEED = 200  # Seeds from here on were not used while tuning.
+FIRST_SEED = 500  # Seeds from here on were not used while tuning.
 UNCONFIRMED = [e.name for e in entries() if e.values.get(str(e.m), "__")[1] == "unconfirmed"]
 # For each set: its instances, the number of seeds, and the time limit.
 SETS = {
-    "MDG-a": (names("MDG-a")[20:], 10, 20.0),
+    "MDG-a": (names("MDG-a")[20:], 25, 20.0),
     "MDG-b": (names("MDG-b")[20:], 3, 30.0),
     "MDG-c": ([name for name in names("MDG-c") if name not in UNCONFIRMED], 1, 60.0),
 }
@@ -57,11 +58,14 @@ def by_set(runs: pd.DataFrame) -> pd.DataFrame:
             "reached": ("reached", "sum"),
             "mean s": ("seconds", "mean"),
             "its standard error": ("seconds", "sem"),
+            "geometric mean s": ("seconds", statistics.geometric_mean),
             "median s": ("seconds", "median"),
             "worst s": ("seconds", "max"),
         }
     )
-    rows["share of the earlier mean"] = rows["mean s"] / rows["mean s"].xs("earlier", level=1)
+    for average in ("mean", "geometric mean"):
+        column = rows[f"{average} s"]
+        rows[f"share of the earlier {average}"] = column / column.xs("earlier", level=1)
     return rows.reset_index()
 
 
@@ -85,7 +89,7 @@ def main() -> None:
         options.output / "search.md",
         "Time to the best known values",
         "search",
-        "`auto` on one thread, beside version 0.1.0 (commit 97d2d5b). The two took turns, run by "
+        "`auto` on one thread, beside version 0.2.0 (commit 91c0845). The two took turns, run by "
         "run. A time includes set-up, but not compiling or generating the instance. A miss counts "
         "as its limit. MDG-a and MDG-b are instances 21-40, and MDG-c is the twelve with "
         "confirmed values. [Every run](search.csv).",

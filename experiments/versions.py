@@ -48,7 +48,7 @@ class Version:
         self._process.communicate()
 
     def solve(self, problem: str | mdpkit.Problem, **options: Any) -> dict[str, Any]:
-        """A few fields of the result. Version 0.1.0 takes only the name of an MDPLIB instance."""
+        """A few fields of the result. `problem` may be the name of an MDPLIB instance."""
         if problem != self._problem:
             self._call(_keep, problem)
             self._problem = problem

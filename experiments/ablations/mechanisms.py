@@ -34,6 +34,9 @@ _LAPACK_IN_KERNELS = [
         "np.linalg.eigvalsh(work)[-1]",
     ),
 ]
+_NO_ROWS = """PricedRows(
+            *map(__import__("mdpkit.solvers.rules.sparse", fromlist="_").SparseLines.empty, (0, n)),
+            *np.zeros((2, 0)), np.arange(n), *np.zeros((4, 0)))"""
 _SHARED_TABU = """
         from mdpkit.solvers.engine.work import unpaused
         from mdpkit.solvers.maxsum.tabu.spaces import swap_space
@@ -89,7 +92,14 @@ KEPT = [
     Mechanism(
         "a relaxation of its own without rules",
         ["proof"],
-        [(_SUM_TREE, "if len(rows.lower):", "if True:")],
+        [
+            (_SUM_TREE, " and len(rows.lower):", ":"),
+            (
+                "maxsum/exact/depth_first.py",
+                "None if rules is None else PricedRows.of(rules, n)",
+                _NO_ROWS + " if rules is None else PricedRows.of(rules, n)",
+            ),
+        ],
     ),
     Mechanism("the eigenvalue kernel", ["proof"], _LAPACK_IN_KERNELS),
     Mechanism(
@@ -177,7 +187,7 @@ KEPT = [
     Mechanism(
         "the simplex method",
         ["row-proof"],
-        [(_ROW_TREE, "if is_open and _is_worth_relaxing(path, basis):", "if False:")],
+        [(_ROW_TREE, "is_open and _is_worth_relaxing(path, basis):", "False:")],
     ),
     Mechanism(
         "the simplex method without rules",

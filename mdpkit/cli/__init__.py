@@ -16,7 +16,18 @@ from typing import Annotated
 import typer
 
 from mdpkit import __version__
-from mdpkit.cli import catalogue, compare, evaluate, export, generate, report, select, solve, verify
+from mdpkit.cli import (
+    catalogue,
+    compare,
+    compile,
+    evaluate,
+    export,
+    generate,
+    report,
+    select,
+    solve,
+    verify,
+)
 from mdpkit.cli.options import Command
 from mdpkit.cli.output import notice
 from mdpkit.cli.solver_help import WithSolverHelp
@@ -35,6 +46,7 @@ app.command("list", cls=Command)(catalogue.command)
 app.command("generate", cls=Command)(generate.command)
 app.command("export", cls=Command)(export.command)
 app.command("verify", cls=Command)(verify.command)
+app.command("compile", cls=Command)(compile.command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -185,19 +184,14 @@ def test_ctrl_c_prints_the_best_so_far(tmp_path):
 
 
 def test_it_runs_where_compiled_code_cannot_be_cached(tmp_path):
-    # A file in place of each cache folder blocks even root.
-    package = shutil.copytree(
-        ROOT / "mdpkit", tmp_path / "mdpkit", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for folder in [package, *filter(Path.is_dir, package.rglob("*"))]:
-        (folder / "__pycache__").touch()
-    blocked = str(package / "__pycache__" / "home")
-    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | {
-        "HOME": blocked,
-        "XDG_CACHE_HOME": blocked,
-    }
+    blocked = tmp_path / "home"
+    blocked.touch()  # A file in place of the folder blocks even root.
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(blocked), "PYTHONPATH": str(ROOT)}
     np.save(tmp_path / "line.npy", np.arange(3001.0))  # A few points would need no kernel.
     command = [sys.executable, "-m", "mdpkit", "solve", "line.npy", "-m", "2", "--solver", "greedy"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout.split()[-1] == "3000"
-    assert "Compiling" in done.stderr
+    assert "compile again next time" in done.stderr
+    command[3:] = ["compile"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.returncode, "cannot write to" in done.stderr) == (2, True)

@@ -55,7 +55,7 @@ def fields(text):
 
 
 def test_each_rule_is_shown_beside_its_limit(solve):
-    code, out, _ = solve(f"{RULES} --objective max-min --min-distance 2")
+    code, out, _ = solve(f"{RULES} --objective max-min --min-distance 2 --verbose")
     shown = fields(out)
     assert (code, shown["selected"], shown["objective"]) == (0, "a, d, f", "4.5")
     assert shown["problem"] == "rules (n = 6, m = 3, max-min)"
@@ -65,6 +65,27 @@ def test_each_rule_is_shown_beside_its_limit(solve):
     assert lines[4].endswith("4.5 (at least 2)")
     assert shown["start"].startswith("4.5 from enumeration")
     assert (shown["root bound"], shown["nodes"]) == ("9 (gap 100%)", "2")
+
+
+def test_the_answer_comes_first_and_the_solvers_details_on_request(solve):
+    shown = fields(solve(f"{RULES} --objective max-min")[1])
+    assert next(iter(shown.items())) == ("answer", "3 items with objective 4.5, proved the best")
+    assert not shown.keys() & {"start", "root bound", "nodes"}
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--gap 90%", "reached the gap"),
+        ("--gap 0.9", "reached the gap"),
+        ("--patience 0", "to search longer, give --time-limit"),
+        ("--gap 5", "could mean 5% or 500%"),
+        ("--gap small", "such as 0.001 or 0.1%"),
+    ],
+)
+def test_the_gap_and_the_patience(cli, option, words):
+    _, out, errors = cli(f"solve MDG-a_21 {option}")
+    assert words in out + errors
 
 
 @pytest.mark.parametrize("objective", ["max-sum", "max-min"])

@@ -2,11 +2,16 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mdpkit
 from mdpkit import Problem, Quota, Run, Separation, Total
 from mdpkit.model.budget import Budget
+from mdpkit.solvers.maxsum import compiled_constructions
+from mdpkit.solvers.maxsum.constructions import farthest_pair
 from mdpkit.solvers.maxsum.start import first_set, submit_constructions
+from tests.ugly_data import ugly_matrix
 
 POINTS = np.random.default_rng(0).random((6000, 2))
 
@@ -56,3 +61,16 @@ def test_where_every_construction_fails_a_set_is_still_found():
     problem = Problem.from_points(POINTS, 12, constraints=rules)
     assert constructed(problem).best is None
     assert problem.is_feasible(first_set(problem, Run(problem, Budget(max_iterations=1))))
+
+
+@given(st.sampled_from(["grid", "duplicates", "heavy-tails"]), st.integers(3, 68), st.booleans())
+def test_the_compiled_constructions_give_the_sets_of_greedy(kind, m, has_scores):
+    rng = np.random.default_rng(m)
+    scores = rng.integers(-9, 9, 70) * has_scores
+    problem = Problem.from_distances(np.rint(9 * ugly_matrix(kind, 70, rng)), m, scores=scores)
+    added = compiled_constructions.by_adding(problem, farthest_pair(problem), lambda: False)
+    assert added.tolist() == mdpkit.solve(problem, "greedy").selected.tolist()
+    peeled = compiled_constructions.by_dropping(problem, lambda: False)
+    assert peeled.tolist() == mdpkit.solve(problem, "greedy:form=drop").selected.tolist()
+    assert len(compiled_constructions.by_dropping(problem, lambda: True)) == m
+    assert len(compiled_constructions.by_adding(problem, added[:2], lambda: True)) == m

@@ -35,9 +35,10 @@ class AnnealingParameters:
     Attributes
     ----------
     least_sweeps, sweeps_per_item : int, float
-        The sweeps of an annealing, and more for each item in which two random sets differ. The very
-        first has only the least, and so gives a good answer at once.
-    after_annealing, for_children : tuple of TabuSetting
+        The sweeps of an annealing, and more for each item in which two random sets differ.
+    first_sweeps : int
+        The very first has no more, and so gives a good answer at once.
+    for_starts, for_children : tuple of TabuSetting
         Each tabu search draws one. Short tenures find the best set nearby sooner, and long ones
         reach farther. No single setting suits all of the hard instances.
     tabu_reach : float
@@ -51,7 +52,8 @@ class AnnealingParameters:
 
     least_sweeps: int = 100
     sweeps_per_item: float = 2.2
-    after_annealing: tuple[TabuSetting, ...] = (_SHORT, _MEDIUM)
+    first_sweeps: int = 400
+    for_starts: tuple[TabuSetting, ...] = (_SHORT, _MEDIUM)
     for_children: tuple[TabuSetting, ...] = (_SHORT, _LONG, _LONG, _WIDE)
     tabu_reach: float = 1.6
     penalised_share: float = 0.4
@@ -91,7 +93,7 @@ class _Searches:
         self._distances = problem.oracle.matrix(pool.run)
         self._flips = FlipSpace.of(self._distances, problem.scores, problem.m, pool.run.check)
         self._best = Member(-math.inf, NO_ITEMS)
-        self._most_sweeps = PARAMETERS.least_sweeps
+        self._most_sweeps = PARAMETERS.first_sweeps
 
     @cached_property
     def _swaps(self) -> SwapSpace | None:
@@ -115,7 +117,8 @@ class _Searches:
         if start is None:
             sweeps = min(length, self._most_sweeps)
             self._most_sweeps = 4 * sweeps
-        choices = PARAMETERS.after_annealing if start is None else PARAMETERS.for_children
+        is_child = start is not None and len(self._best.selected) > 0
+        choices = PARAMETERS.for_children if is_child else PARAMETERS.for_starts
         moves_per_sweep, tenure_scale = choices[self._pool.run.rng.integers(len(choices))]
         wanted = sweeps + moves_per_sweep * (sweeps or length)
         granted = self._pool.allot(wanted)
