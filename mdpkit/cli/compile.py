@@ -13,7 +13,7 @@ def command() -> None:
     The code goes to your cache folder, or to NUMBA_CACHE_DIR, and suits this kind of processor.
     """
     from mdpkit._native.cache import cache_folder
-    from mdpkit.rehearsals import rehearse_all
+    from mdpkit.cli.rehearsals import rehearse_all
 
     folder = cache_folder()
     try:

@@ -153,7 +153,7 @@ def test_a_solution_of_format_2(cli):
 def test_a_free_size_is_verified_from_a_file_or_a_list(solve, cli):
     Path("gdp.txt").write_text(GDP)
     shown = fields(solve("gdp.txt --objective max-min --output best.json")[1])
-    assert (shown["selected"], shown["size"], shown["objective"]) == ("1, 3", "2", "5")
+    assert (shown["selected"], shown["answer"].split()[0], shown["objective"]) == ("1, 3", "2", "5")
     assert "any size" in cli("verify gdp.txt best.json")[1]
     Path("list.txt").write_text("2 3")
     assert "cost is 16 (at most 15)" in cli("verify gdp.txt list.txt --objective max-min")[2]

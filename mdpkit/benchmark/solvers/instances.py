@@ -7,8 +7,8 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+from mdpkit._support.progress import Listener
 from mdpkit.benchmark.campaign import naming
-from mdpkit.benchmark.campaign.planner import ProgressCallback
 from mdpkit.benchmark.campaign.store import Record
 from mdpkit.benchmark.solvers.identity import problem_identity
 from mdpkit.benchmark.solvers.sources import Loader
@@ -37,7 +37,7 @@ def read_instances(
     *,
     target: float | str | None,
     stored: Mapping[str, Record],
-    progress: ProgressCallback,
+    progress: Listener,
 ) -> dict[str, Instance]:
     """Each source with each m of `sizes`, by name. `stored` describes the folder's instances."""
     instances: list[tuple[str, Instance]] = []

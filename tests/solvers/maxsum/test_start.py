@@ -63,6 +63,7 @@ def test_where_every_construction_fails_a_set_is_still_found():
     assert problem.is_feasible(first_set(problem, Run(problem, Budget(max_iterations=1))))
 
 
+@pytest.mark.filterwarnings("ignore::mdpkit.DataWarning")
 @given(st.sampled_from(["grid", "duplicates", "heavy-tails"]), st.integers(3, 68), st.booleans())
 def test_the_compiled_constructions_give_the_sets_of_greedy(kind, m, has_scores):
     rng = np.random.default_rng(m)
