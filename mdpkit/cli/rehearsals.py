@@ -48,7 +48,7 @@ def _silence_warnings() -> None:
 
 
 def _rehearsals() -> Iterator[Rehearsal]:
-    for name in ("SOM-b_1", "GKD-c_1", "MDG-a_1", "MDG-b_1", "MDG-a_21", "MDG-b_21", "MDG-c_1"):
+    for name in ("MDG-a_1", "MDG-b_1", "MDG-a_21", "MDG-b_21", "MDG-c_1", "p3000_1"):
         yield partial(_search_mdplib, name)
     for kind, most in product((*_FLOATS, np.int64, np.int32, np.int16), (9, 200, 30_000)):
         yield partial(_search_matrix, kind, most)
@@ -94,7 +94,7 @@ def _prove(objective: str, solver: str, rules: str) -> None:
 
 
 def _search_points(objective: str, kind: Any, metric: str) -> None:
-    for n, dimensions in product((300, 2000, 20_000), (2, 64)):
+    for n, dimensions in [*product((300, 2000, 20_000), (2, 64)), (6000, 600)]:
         problem = Problem.from_points(_points(n, dimensions, kind), 20, metric, objective=objective)
         solve(problem, time_limit=0.3)
 
@@ -103,12 +103,15 @@ def _search_other_data(objective: str) -> None:
     for n in (1000, 6000):
         rows = sparse.csr_array(np.maximum(_points(n, 200) - 1, 0))
         bits = np.packbits(_points(n, 256) > 1, axis=1)
+        with_a_gap = _points(n, 4)
+        with_a_gap[0, 0] = np.nan
         for problem in [
             Problem.from_points(rows, 20, "cosine", objective=objective),
             Problem.from_points(rows, 20, "euclidean", objective=objective),
             Problem.from_points(rows, 20, "manhattan", objective=objective),
             Problem.from_points(bits, 20, "tanimoto", objective=objective, packed_bits=True),
             Problem.from_points(10 * _points(n, 2), 20, "haversine", objective=objective),
+            Problem.from_points(with_a_gap, 20, "gower", objective=objective),
         ]:
             solve(problem, time_limit=0.2)
 

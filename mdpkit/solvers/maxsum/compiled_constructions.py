@@ -6,7 +6,7 @@ import numpy as np
 
 from mdpkit._native import simd
 from mdpkit._native.jit import kernel
-from mdpkit._support.arrays import highest
+from mdpkit._support.arrays import highest, read_only
 from mdpkit._support.blocks import blocks
 from mdpkit.model.problem import Problem
 
@@ -15,7 +15,7 @@ _ENTRIES_PER_PASS = 1 << 24  # Read between two looks at the clock.
 
 def by_adding(problem: Problem, pair: np.ndarray, stop: Callable[[], bool]) -> np.ndarray:
     """Start from `pair`, and add the best item until there are m."""
-    matrix = problem.oracle.matrix()
+    matrix = read_only(problem.oracle.matrix())
     gains = problem.scores + matrix[pair[0]] + matrix[pair[1]]
     gains[pair] = -np.inf
     return np.flatnonzero(_are_taken(matrix, gains, problem.m - 2, stop))
@@ -23,7 +23,7 @@ def by_adding(problem: Problem, pair: np.ndarray, stop: Callable[[], bool]) -> n
 
 def by_dropping(problem: Problem, stop: Callable[[], bool]) -> np.ndarray:
     """Start from all items, and drop the worst until m are left."""
-    matrix = problem.oracle.matrix()
+    matrix = read_only(problem.oracle.matrix())
     merits = -problem.scores
     for rows in blocks(problem.n, problem.n, _ENTRIES_PER_PASS):
         _subtract_rows(matrix[rows], merits)

@@ -1,4 +1,7 @@
-"""Rounding distances to narrow integers, which the search kernels read many at a time."""
+"""Rounding distances to narrow integers, which the search kernels read many at a time.
+
+Its kernels are given read-only distances, so that each type of number compiles once.
+"""
 
 import math
 from collections.abc import Callable
@@ -10,6 +13,7 @@ from mdpkit._native.casts import int32
 from mdpkit._native.jit import kernel
 from mdpkit._native.rows import add_rows, aligned_zeros
 from mdpkit._native.simd import padded
+from mdpkit._support.arrays import read_only
 from mdpkit._support.blocks import blocks
 from mdpkit._support.memory import check_memory
 
@@ -52,7 +56,9 @@ class Grid:
         check_memory(n * n * np.dtype(entry_type).itemsize, f"a working copy of {n:,} items")
         matrix = aligned_zeros((n, padded(n)), entry_type)
         for rows in blocks(n, n, _ENTRIES_PER_BLOCK):
-            _fill_levels(distances[rows], self._mapping(), effects[rows], effects, matrix[rows])
+            _fill_levels(
+                read_only(distances[rows]), self._mapping(), effects[rows], effects, matrix[rows]
+            )
             check()
         np.fill_diagonal(matrix, 0)
         return matrix
@@ -62,7 +68,7 @@ class Grid:
         n = len(distances)
         sums = np.empty(n)
         for rows in blocks(n, n, _ENTRIES_PER_BLOCK):
-            _sum_levels(distances[rows], self._mapping(), sums[rows])
+            _sum_levels(read_only(distances[rows]), self._mapping(), sums[rows])
             check()
         diagonal = math.floor(self.levels(np.zeros(1))[0] + 0.5)
         return (sums - diagonal) / (n - 1)
@@ -101,7 +107,7 @@ def distance_range(distances: np.ndarray) -> tuple[float, float]:
     """The least and the largest distance between two different items."""
     lows = np.full(len(distances), np.inf)
     highs = -lows
-    _column_ranges(distances, lows, highs)
+    _column_ranges(read_only(distances), lows, highs)
     return float(lows.min()), float(highs.max())
 
 
