@@ -7,6 +7,7 @@ that this process uses, no helper starts and no rehearsal runs. Helpers end when
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -32,19 +33,22 @@ def compile_ahead(*rehearsals: Rehearsal) -> None:
 
 def start_helpers() -> None:
     """Hand out the rehearsals, from now on."""
-    _is_compiling.set()
-    with _lock, suppress(OSError):  # Where no process can start, this one compiles it all.
-        while _waiting:
-            _hand_out(_waiting.pop(0))
-
-
-def _hand_out(rehearsal: Rehearsal) -> None:
     import joblib
 
     from mdpkit._support.workers import Worker, is_worker
 
-    if not is_worker() and len(_helpers) < joblib.cpu_count() - 1:
-        _helpers.insert(0, Worker(threads=1, label=__name__))
-    if _helpers:
-        _helpers.append(_helpers.pop(0))
-        _helpers[-1].run(lambda emit: rehearsal())
+    _is_compiling.set()
+    if is_worker():  # The other cores have their own work, which may be timed.
+        return
+    with _lock, suppress(OSError):  # Where no process can start, this one compiles it all.
+        while _waiting:
+            if len(_helpers) < joblib.cpu_count() - 1:
+                _helpers.insert(0, Worker(threads=1, label=__name__))
+            rehearsal = _waiting.pop(0)
+            if _helpers:
+                _helpers.append(_helpers.pop(0))
+                _helpers[-1].run(partial(_rehearse, rehearsal))
+
+
+def _rehearse(rehearsal: Rehearsal, emit: object) -> None:
+    rehearsal()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_pressed = threading.Event()
+_pressed: list[int] = []  # Not an Event: a signal handler must take no lock.
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def remembering_interrupts() -> Iterator[None]:
         try:
             handler(number, frame)
         except KeyboardInterrupt:
-            _pressed.set()
+            _pressed.append(number)
             raise
 
     signal.signal(signal.SIGINT, remember)
@@ -42,7 +42,7 @@ def remembering_interrupts() -> Iterator[None]:
 
 
 def raise_if_interrupted() -> None:
-    if _pressed.is_set() and _is_main_thread():
+    if _pressed and _is_main_thread():
         raise KeyboardInterrupt from None
 
 
