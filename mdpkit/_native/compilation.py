@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mdpkit._support.clock import Clock
 
 LOG = logging.getLogger("mdpkit.compilation")
-_COMPILING = "mdpkit is compiling what this needs. That happens once, and is not on the clock."
+_COMPILING = "mdpkit is compiling. That happens once for each kind of job, and is not on the clock."
 
 
 class _Watcher(NamedTuple):

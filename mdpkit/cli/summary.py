@@ -52,7 +52,8 @@ class Summary:
         }
         if len(results) > 1:
             fields["best sets"] = self._ranking(results)
-        fields |= self.of_problem() | {"solver": solver} | search_fields(best, "--time-limit")
+        fields |= self.of_problem() | {"solver": solver}
+        fields |= search_fields(best, "--time-limit", "--patience")
         if verbose:
             fields |= solver_fields(best)
         return fields | self.of_set(best.selected, best.objective)

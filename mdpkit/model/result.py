@@ -148,10 +148,9 @@ class Result:
         status: str = self.status
         if self.gap:
             status += f"; no set exceeds {self.bound:.12g}, gap {100 * self.gap:.3g}%"
-        advice = "; to search longer, give time_limit" if self.stop_reason == "patience" else ""
         return (
             f"{len(self.selected)} items with objective {self.objective:.12g} "
-            f"({status}) after {self.seconds:.3g} s{advice}"
+            f"({status}) after {self.seconds:.3g} s{_advice(self, 'time_limit', 'patience')}"
         )
 
     def __repr__(self) -> str:
@@ -163,7 +162,7 @@ class Result:
             "objective": f"{self.objective:.12g}",
             "size": f"{len(self.selected):,}",
             "selected": listing(self.labels, ".labels"),
-        } | search_fields(self, "time_limit")
+        } | search_fields(self, "time_limit", "patience")
         left = 'style="text-align: left"'
         rows = "".join(
             f"<tr><th {left}>{name}</th><td {left}>{html.escape(text)}</td></tr>"
@@ -173,7 +172,7 @@ class Result:
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
 
 
-def search_fields(result: Result, time_option: str) -> dict[str, str]:
+def search_fields(result: Result, time_option: str, patience_option: str) -> dict[str, str]:
     """What was proved and how the search went, in words."""
     fields: dict[str, str] = {"status": result.status}
     if result.status != "optimal" and result.bound is not None:
@@ -184,9 +183,14 @@ def search_fields(result: Result, time_option: str) -> dict[str, str]:
         f"{_ENDINGS[result.stop_reason]} after {result.seconds:.3g} s and "
         f"{result.iterations:,} iterations; best found at {result.time_to_best:.3g} s"
     )
-    if result.stop_reason == "patience":
-        fields["time"] += f"; to search longer, give {time_option}"
+    fields["time"] += _advice(result, time_option, patience_option)
     return fields
+
+
+def _advice(result: Result, time_option: str, patience_option: str) -> str:
+    if result.stop_reason != "patience":
+        return ""
+    return f"; to search longer, give {time_option}, or raise {patience_option}"
 
 
 def solver_fields(result: Result) -> dict[str, str]:

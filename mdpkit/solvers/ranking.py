@@ -17,7 +17,7 @@ from mdpkit._support.arguments import whole_number
 from mdpkit._support.arrays import highest
 from mdpkit._support.clock import Clock
 from mdpkit.errors import InfeasibleError, NoSolutionError
-from mdpkit.model.budget import Budget
+from mdpkit.model.budget import Budget, relative_gap
 from mdpkit.model.constraints import Quota
 from mdpkit.model.problem import Problem
 from mdpkit.model.proof import tolerance_of_bound
@@ -201,6 +201,9 @@ class _Ranking:
                 return
             if region.bound <= self._last_place:
                 continue
+            if self._is_within_gap(region):
+                region.stop_reason = "gap"
+                continue
             seconds = min(spare, max(share * spare / (len(regions) - done), _LEAST_SECONDS))
             began = self._clock()
             try:
@@ -211,6 +214,12 @@ class _Ranking:
                 if self._clock() - began < seconds:
                     is_counted = self._budget.max_iterations is not None
                     region.stop_reason = "iterations" if is_counted else "finished"
+
+    def _is_within_gap(self, region: _Region) -> bool:
+        """Whether none of its sets could beat the list's last by more than the user's gap."""
+        if (gap := self._budget.gap) is None or self._last_place == -math.inf:
+            return False
+        return relative_gap(self._last_place, region.bound) <= gap
 
     def _solve(self, region: _Region, seconds: float, initial: Iterable[int] | None) -> None:
         budget = self._budget if seconds == math.inf else replace(self._budget, time_limit=seconds)

@@ -91,6 +91,8 @@ def solve(
     with solving.naming_conflicts():
         result = solving.result()
     warn_of_repeats(problem, result)
+    if gap is not None and result.bound is None:
+        warnings.warn("the gap could not stop this solver, which gave no bound", stacklevel=2)
     return result
 
 

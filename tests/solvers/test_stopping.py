@@ -100,3 +100,13 @@ def test_a_campaign_without_a_limit_gives_every_solver_ten_seconds(tmp_path):
 def test_bad_values_are_refused(name, value):
     with pytest.raises(InputError, match=name):
         mdpkit.solve(LINE, **{name: value})
+
+
+def test_a_list_stops_once_all_its_sets_are_within_the_gap():
+    results = mdpkit.best_sets(generate("mdg-b", 200, 20), 3, gap=0.5, time_limit=60)
+    assert [(each.stop_reason, 0 < each.gap <= 0.5) for each in results] == [("gap", True)] * 3
+
+
+def test_a_gap_without_a_bound_gets_a_warning():
+    with pytest.warns(UserWarning, match="gave no bound"):
+        mdpkit.solve(generate("som", 30, 8), "obma", max_iterations=10, gap=0.5)
