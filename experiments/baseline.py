@@ -162,7 +162,8 @@ def main() -> None:
         "Beside an earlier version",
         "baseline",
         f"The earlier version is commit {' and '.join(runs.frame()['earlier commit'].unique())}. The two "
-        "took turns, run by run, on the same seeds. Another study had the other core. Seconds are to the best known value or to a proof, "
+        "took turns, run by run, on the same seeds. Another study had the other core. "
+        "Seconds are to the best known value or to a proof, "
         "and a miss counts as its limit. Seconds and gaps are compared as a multiple of the earlier "
         "mean, and objectives by their mean change, each with a 95% bootstrap interval. The last column "
         "counts the runs that ended before the limit, the earlier first. Each version keeps one process, "
