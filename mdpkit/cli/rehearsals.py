@@ -20,7 +20,7 @@ from mdpkit.registry import METHODS
 from mdpkit.solvers import rerank, solve
 
 _OBJECTIVES = ("max-sum", "max-min")
-_FLOATS = (np.float64, np.float32)
+_FLOATS: tuple[type, ...] = (np.float64, np.float32)
 _METRICS = ("euclidean", "cosine", "manhattan")
 
 
