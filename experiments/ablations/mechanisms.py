@@ -20,6 +20,7 @@ def _setting(file: str, name: str, value: str, off: str) -> list[Edit]:
 
 _ANNEALING = "maxsum/annealing/search.py"
 _SUM_TREE = "maxsum/exact/tree.py"
+_DEPTH_FIRST = "maxsum/exact/depth_first.py"
 _SEMIDEFINITE = "maxsum/bounds/semidefinite.py"
 _REDUCTIONS = "graphs/trees/reductions.py"
 _ROW_TREE = "graphs/trees/row_branching.py"
@@ -34,8 +35,9 @@ _LAPACK_IN_KERNELS = [
         "np.linalg.eigvalsh(work)[-1]",
     ),
 ]
+_IMPORT_OF_LINES = "from mdpkit.solvers.rules.sparse import SparseLines"
 _NO_ROWS = """PricedRows(
-            *map(__import__("mdpkit.solvers.rules.sparse", fromlist="_").SparseLines.empty, (0, n)),
+            SparseLines.empty(0), SparseLines.empty(n),
             *np.zeros((2, 0)), np.arange(n), *np.zeros((4, 0)))"""
 _SHARED_TABU = """
         from mdpkit.solvers.engine.work import unpaused
@@ -75,6 +77,11 @@ KEPT = [
         ],
     ),
     Mechanism(
+        "compiled constructions",
+        ["easy-search"],
+        _setting("maxsum/start.py", "_MOST_UNCOMPILED_ITEMS", "400", "10**9"),
+    ),
+    Mechanism(
         "skipping copies in tabu search",
         ["copies"],
         [("maxsum/tabu/integer_kernel.py", "if cost == tried_cost and", "if cost == -7 and")],
@@ -94,8 +101,9 @@ KEPT = [
         ["proof"],
         [
             (_SUM_TREE, " and len(rows.lower):", ":"),
+            (_DEPTH_FIRST, "import numpy as np", f"import numpy as np\n{_IMPORT_OF_LINES}"),
             (
-                "maxsum/exact/depth_first.py",
+                _DEPTH_FIRST,
                 "None if rules is None else PricedRows.of(rules, n)",
                 _NO_ROWS + " if rules is None else PricedRows.of(rules, n)",
             ),

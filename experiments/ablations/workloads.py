@@ -49,6 +49,13 @@ def _random_matrices() -> Cases:
             yield "groups, scores, small m", others[name]
 
 
+def _easy_matrices() -> Cases:
+    for seed, n in product(range(4), (500, 1000, 2000)):
+        yield "points", Problem.from_distances(generate("gkd", n, 2, seed=seed).distances, n // 10)
+        if n == 500:
+            yield "uniform", generate("mdg-b", n, n // 10, seed=seed)
+
+
 def _hard_matrices() -> Cases:
     for seed in range(100, 124):
         yield "uniform", generate("mdg-b", 2000, 200, seed=seed)
@@ -298,6 +305,7 @@ def _afresh(kind: str, cases: Callable[[range], Cases]) -> Callable[[], Cases]:
 
 WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
+    "easy-search": Workload(_easy_matrices, "auto", "best", 0.5, seeds=8),
     "long-search": Workload(_hard_matrices, "anneal:sweeps=none", "best", 5, seeds=8),
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
     "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),

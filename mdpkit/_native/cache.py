@@ -9,8 +9,8 @@ import pickle
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,14 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self.claims = ExitStack()  # Other processes wait for missing code until this is closed.
 
     def load_overload(self, signature: tuple, context: Any) -> Any:
-        if (pickled := _read(self._path(signature, context))) is None:
+        path = self._path(signature, context)
+        if (pickled := _read(path)) is None:
+            self._claim(path)
+            pickled = _read(path)  # Another process may have compiled it meanwhile.
+        if pickled is None:
             return None
         # numba would first load all that its compiler needs, which is most of a small solve's
         # time. Compiled code needs only the runtime.
@@ -65,20 +70,15 @@ class KernelCache(caching.NullCache):
         except OSError:
             tell_once(_NOT_KEPT.format(cache_folder()))
 
-    @contextmanager
-    def claimed(self, signature: tuple, context: Any) -> Iterator[None]:
-        """If the code is missing, say so, and let one process at a time compile it."""
-        path = self._path(signature, context)
-        with ExitStack() as stack:
-            if _read(path) is None:
-                from filelock import FileLock
+    def _claim(self, path: Path) -> None:
+        """Say that the code is missing, and let one process at a time compile it."""
+        from filelock import FileLock
 
-                announce_compiling()
-                start_helpers()
-                with suppress(OSError, NotImplementedError):  # It then may be compiled twice.
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    stack.enter_context(FileLock(f"{path}.lock", _LONGEST_WAIT_SECONDS))
-            yield
+        announce_compiling()
+        start_helpers()
+        with suppress(OSError, NotImplementedError):  # It then may be compiled twice.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.claims.enter_context(FileLock(f"{path}.lock", _LONGEST_WAIT_SECONDS))
 
     def _path(self, signature: tuple, context: Any) -> Path:
         function = self._function

@@ -68,7 +68,7 @@ def listen_to_numba() -> None:
             for watcher in list(_watchers):
                 watcher.clock.resume()
 
-    class Announcing(event.Listener):
+    class Announcing(event.Listener):  # For the numba code of a user's own solver or metric.
         def on_start(self, _: object) -> None:
             _announce()
 

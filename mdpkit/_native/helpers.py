@@ -22,11 +22,12 @@ _waiting: list[Rehearsal] = []
 _helpers: list["Worker"] = []  # The one that was given a rehearsal last comes last.
 
 
-def compile_ahead(*rehearsals: Rehearsal) -> None:
-    """Say what is likely to be needed, the most urgent first."""
+def compile_ahead(rehearsal: Rehearsal) -> None:
+    """Say what is likely to be needed. Helpers take the rehearsals in this order."""
     with _lock:
-        _waiting.extend(rehearsal for rehearsal in rehearsals if rehearsal not in _asked)
-        _asked.update(rehearsals)
+        if rehearsal not in _asked:
+            _asked.add(rehearsal)
+            _waiting.append(rehearsal)
     if _waiting and _is_compiling.is_set():
         start_helpers()
 

@@ -26,7 +26,7 @@ class Kernel(CPUDispatcher):
 
     def compile(self, signature: tuple) -> Any:
         """numba asks for this at the first call from Python with these types."""
-        with global_compiler_lock, self._cache.claimed(signature, self.targetctx):
+        with global_compiler_lock, self._cache.claims:
             return super().compile(signature)
 
     def get_call_template(self, given: tuple, keywords: dict) -> tuple:

@@ -35,6 +35,7 @@ class Anneal:
     population: int = 8
     sweeps: int | None = 1200
     growth: float = 1.15
+    objectives_without_bound = ("max-sum",)
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 1)

@@ -28,6 +28,11 @@ def drops_copies(solver: Solver) -> bool:
     return bool(getattr(solver, "drops_copies", False))
 
 
+def lacks_bound(solver: Solver, problem: Problem) -> bool:
+    """Whether `solver` says that it gives no bound on the objective of `problem`."""
+    return problem.criterion in getattr(solver, "objectives_without_bound", ())
+
+
 def supports(solver: Solver, problem: Problem) -> bool:
     """Whether `solver` heeds all of `problem`."""
     if hasattr(solver, "supports"):

@@ -28,6 +28,7 @@ class Greedy:
     form: str = "add"
     swaps: bool = False
     is_heuristic = True  # Under max-min it gives a bound, but makes no attempt at a proof.
+    objectives_without_bound = ("max-sum",)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "form", one_of("greedy form", self.form, ["add", "drop"]))

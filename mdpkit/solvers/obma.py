@@ -38,6 +38,7 @@ class OBMA:
     population: int = 10
     moves: int = 50_000
     quality_weight: float = 0.6
+    objectives_without_bound = ("max-sum",)
 
     def __post_init__(self) -> None:
         whole_number("population", self.population, 2)

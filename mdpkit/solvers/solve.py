@@ -22,7 +22,13 @@ from mdpkit.model.restriction import Restriction
 from mdpkit.model.result import Progress, Result, StopReason, TracePoint
 from mdpkit.model.run import Run, Solver
 from mdpkit.solvers import infeasibility, preparing
-from mdpkit.solvers.choosing import adds_constraints, as_solver, check_supported, drops_copies
+from mdpkit.solvers.choosing import (
+    adds_constraints,
+    as_solver,
+    check_supported,
+    drops_copies,
+    lacks_bound,
+)
 from mdpkit.solvers.spare_copies import without_spare_copies
 
 _WORKING_BYTES_PER_ITEM = 112  # The peak of a search on points. A matrix is checked where made.
@@ -91,8 +97,6 @@ def solve(
     with solving.naming_conflicts():
         result = solving.result()
     warn_of_repeats(problem, result)
-    if gap is not None and result.bound is None:
-        warnings.warn("the gap could not stop this solver, which gave no bound", stacklevel=2)
     return result
 
 
@@ -129,6 +133,8 @@ class Solving:
         check_memory(_WORKING_BYTES_PER_ITEM * problem.n, f"a search among {problem.n:,} items")
         self._problem = problem
         self._solver = as_solver(solver)
+        if budget.gap is not None and lacks_bound(self._solver, problem):
+            raise InputError("a gap cannot stop this solver, which gives no bound; use auto or bnb")
         self._budget = budget
         self._seed = whole_number("the seed", seed)
         self._threads = whole_number("threads", threads, 1)

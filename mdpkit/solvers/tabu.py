@@ -23,6 +23,7 @@ class Tabu:
 
     moves: int = 50_000
     is_heuristic = True  # Under max-min it gives a bound, but makes no attempt at a proof.
+    objectives_without_bound = ("max-sum",)
 
     def __post_init__(self) -> None:
         whole_number("moves", self.moves, 1)

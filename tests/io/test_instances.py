@@ -74,7 +74,7 @@ def test_writing_loses_no_digit(suffix, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN[:-6], "truncated: 4 items have 6 pairs, and it lists 5"),
+        (CLEAN[:-6], "truncated, or lacks lines: 4 items have 6 pairs, and it lists 5"),
         (CLEAN[:-3], "line 7: expected `i j distance`"),
         ("4 2\n" + FROM_ONE[:14], "truncated"),
         (MATRIX[:-8], "truncated matrix"),

@@ -107,6 +107,16 @@ def test_a_list_stops_once_all_its_sets_are_within_the_gap():
     assert [(each.stop_reason, 0 < each.gap <= 0.5) for each in results] == [("gap", True)] * 3
 
 
-def test_a_gap_without_a_bound_gets_a_warning():
-    with pytest.warns(UserWarning, match="gave no bound"):
-        mdpkit.solve(generate("som", 30, 8), "obma", max_iterations=10, gap=0.5)
+@pytest.mark.parametrize("solver", ["greedy", "tabu", "obma", "anneal"])
+def test_a_gap_is_refused_where_no_bound_will_come(solver):
+    problem = generate("som", 30, 8)
+    assert mdpkit.solve(problem, solver, max_iterations=10).bound is None
+    with pytest.raises(mdpkit.InputError, match="gives no bound"):
+        mdpkit.solve(problem, solver, gap=0.5)
+    with pytest.raises(mdpkit.InputError, match="gives no bound"):
+        mdpkit.best_sets(problem, 2, solver, gap=0.5)
+
+
+def test_a_gap_stops_tabu_search_under_max_min():
+    problem = mdpkit.Problem.from_points(generate("gkd", 200, 8).points, 8, objective="max-min")
+    assert mdpkit.solve(problem, "tabu", gap=5).stop_reason == "gap"

@@ -108,11 +108,14 @@ def _chunks(stream: TextIO, first: int) -> Iterator[Lines]:
     commas = _Commas()
     texts = iter(lambda: stream.read(_CHUNK_CHARACTERS) + stream.readline(), "")
     for number, text in enumerate(texts):
-        if (values := _all_at_once(text, number >= _UNCOMPILED_CHUNKS)) is not None:
+        values = _by_kernel(text) if number >= _UNCOMPILED_CHUNKS else None
+        if values is None:
+            lines = io.StringIO(text, newline="").readlines()
+            values = _all_at_once(lines)
+        if values is not None:
             yield Lines(values, np.arange(first, first + len(values), dtype=np.int32))
             first += len(values)
         else:
-            lines = _lines_of(text)
             yield from _line_by_line(lines, first, commas)
             first += len(lines)
     if commas.ambiguous and not commas.mark_decimals:
@@ -121,18 +124,14 @@ def _chunks(stream: TextIO, first: int) -> Iterator[Lines]:
         )
 
 
-def _lines_of(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
+def _by_kernel(text: str) -> np.ndarray | None:
+    from mdpkit.io.instances import plain_decimals
+
+    return plain_decimals.parse(text)
 
 
-def _all_at_once(text: str, is_large: bool) -> np.ndarray | None:
+def _all_at_once(lines: list[str]) -> np.ndarray | None:
     """For lines that are all clean and of one width."""
-    if is_large:
-        from mdpkit.io.instances import plain_decimals
-
-        if (values := plain_decimals.parse(text)) is not None:
-            return values
-    lines = _lines_of(text)
     if not lines[0].strip():
         return None
     try:

@@ -27,7 +27,8 @@ def read(n: int, m: int | None, body: list[Lines]) -> Contents:
         raise triples.wrong_width(rest[0])
     if len(pairs) < count:
         raise InputError(
-            f"the file is truncated: {n:,} items have {count:,} pairs, and it lists {len(pairs):,}"
+            f"the file is truncated, or lacks lines: {n:,} items have {count:,} pairs, "
+            f"and it lists {len(pairs):,}"
         )
     return Contents(
         _matrix(n, pairs),

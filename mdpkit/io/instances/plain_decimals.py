@@ -8,9 +8,8 @@ import numpy as np
 
 from mdpkit._native.jit import kernel
 
-_MOST_DIGITS = (
-    15  # So a whole number and its power of ten are exact, and their quotient is rounded once.
-)
+# So a whole number and its power of ten are exact, and their quotient is rounded once.
+_MOST_DIGITS = 15
 _ZERO, _NINE, _POINT, _MINUS, _SPACE, _TAB, _RETURN, _NEWLINE = b"09.- \t\r\n"
 
 
