@@ -38,11 +38,11 @@ class Study(NamedTuple):
     field: str = "seconds"
 
 
-def _to_best_known(instances: list[str], seeds: int, limit: float) -> Runs:
+def _to_best_known(instances: list[str], seeds: int, limit: float, first: int = FIRST_SEED) -> Runs:
     for name in instances:
         problem = mdpkit.load(name)
         target = reference(problem).value
-        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
+        for seed in range(first, first + seeds):
             yield problem, {"target": target, "seed": seed, "time_limit": limit}
 
 
@@ -98,6 +98,8 @@ _LARGE_SHAPES = [(100_000, 10, 100), (1_000_000, 10, 100), (100_000, 64, 1000)]
 STUDIES = {
     "race: MDG-a": Study(lambda: _to_best_known(names("MDG-a")[20:], 20, 20)),
     "race: MDG-b": Study(lambda: _to_best_known(names("MDG-b")[20:], 12, 10)),
+    # Its long runs sway the mean of the whole set, and twelve are too few to tell.
+    "race: MDG-b_32, other seeds": Study(lambda: _to_best_known(["MDG-b_32"], 48, 10, first=2000)),
     "search: other kinds of data": Study(_other_kinds, "objective"),
     "search: rules": Study(lambda: _workload("ruled-search", 2, 1), "objective"),
     "proofs: GKD": Study(lambda: _by_name(names("GKD-b") + names("GKD-c"), solver="bnb")),

@@ -119,8 +119,9 @@ def main() -> None:
         options.output / "ablations.md",
         "What each mechanism gains",
         "ablations",
-        "Each solver ran with and without one mechanism, in turns on one core, on the same generated "
-        "problems and seeds. The other core was often busy. A time or a gap is a multiple of that with "
+        "Each solver ran with and without one mechanism, in turns on one core, on the same problems "
+        "and seeds. All but those of `mdg-b` are generated. The other core was often busy. "
+        "A time or a gap is a multiple of that with "
         "the mechanism, and an objective is the mean change. In brackets is a 95% bootstrap interval "
         "over the runs. A run that misses its goal counts as its limit, which understates a large "
         "gain. The best value is that of one run of twice the limit, with the mechanism. "

@@ -65,12 +65,12 @@ KEPT = [
     ),
     Mechanism(
         "a penalty on the best set's items",
-        ["search", "long-search"],
+        ["search", "long-search", "mdg-b"],
         _setting(_ANNEALING, "penalised_share: float", "0.4", "0.0"),
     ),
     Mechanism(
         "a mix of tabu searches",
-        ["long-search"],
+        ["long-search", "mdg-b"],
         [
             (_ANNEALING, "= (_SHORT, _MEDIUM)", "= (_MEDIUM,)"),
             (_ANNEALING, "= (_SHORT, _LONG, _LONG, _WIDE)", "= (_LONG,)"),

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 from experiments.data_kinds import kinds
 from experiments.sites import site_problem
 from mdpkit import Problem, Quota, Separation, Total
-from mdpkit.mdplib import generate
+from mdpkit.mdplib import generate, load, names
 from tests.ugly_data import ugly_matrix, ugly_points
 
 Cases = Iterator[tuple[str, Problem]]  # Each problem with the name of its kind.
@@ -59,6 +59,11 @@ def _easy_matrices() -> Cases:
 def _hard_matrices() -> Cases:
     for seed in range(100, 124):
         yield "uniform", generate("mdg-b", 2000, 200, seed=seed)
+
+
+def _mdg_b() -> Cases:
+    """The only published instances here: some are harder than any of the generated ones."""
+    return (("MDG-b 21-40", load(name)) for name in names("MDG-b")[20:])
 
 
 def _structured_matrices() -> Cases:
@@ -307,6 +312,7 @@ WORKLOADS = {
     "search": Workload(_random_matrices, "auto", "best", 2, seeds=8),
     "easy-search": Workload(_easy_matrices, "auto", "best", 0.5, seeds=8),
     "long-search": Workload(_hard_matrices, "anneal:sweeps=none", "best", 5, seeds=8),
+    "mdg-b": Workload(_mdg_b, "auto", "best", 5, seeds=20),
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
     "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
