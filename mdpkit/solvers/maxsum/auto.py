@@ -8,13 +8,10 @@ from functools import partial
 
 from mdpkit._native.helpers import compile_ahead
 from mdpkit._support.memory import fits_in_memory
-from mdpkit._support.threads import blas_threads
-from mdpkit.distances.curvature import concave_shift
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import Restriction
 from mdpkit.model.run import Run
-from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.engine.scheduler import ALL, Activity, take_turns
 from mdpkit.solvers.engine.settling import until_settled
 from mdpkit.solvers.engine.work import Step, Work, finish, operations_left, with_steps
@@ -27,7 +24,7 @@ from mdpkit.solvers.maxsum.exact.screening import Survivors, screen_points
 from mdpkit.solvers.maxsum.finishing import CLOSING_STRETCH, Finisher
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_by_parts
 from mdpkit.solvers.maxsum.searches import population_search
-from mdpkit.solvers.maxsum.start import first_set, submit_constructions
+from mdpkit.solvers.maxsum.start import first_set, looks_geometric, submit_constructions
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ def _search_and_proof(survivors: Survivors, run: Run) -> tuple[list[Activity], C
     part = survivors.restriction(problem)
     by_parts = points_left > MOST_MATRIX_POINTS
     search = Activity(search_by_parts(problem, run) if by_parts else _search(part, run))
-    is_promising = _is_small(part.problem) or _looks_geometric(part.problem)
+    is_promising = _is_small(part.problem) or looks_geometric(part.problem)
     proof = Proof(part, run, search=is_promising)
     proving = Activity(_bounds(part, proof, run), head_start=PARAMETERS.proof_head_start)
     proving.share = partial(_proof_share, proof, is_promising, [search, proving], run)
@@ -170,14 +167,3 @@ def _watching_the_ceiling(work: Work[None], run: Run) -> Work[None]:
 def _is_small(problem: Problem) -> bool:
     choices = min(problem.m, problem.n - problem.m)
     return problem.n <= PARAMETERS.few_items or choices <= PARAMETERS.few_choices
-
-
-def _looks_geometric(problem: Problem) -> bool:
-    """Whether a sample is nearly of negative type, as distances between points are."""
-    if problem.oracle.is_negative_type:
-        return True
-    sample = sample_positions(problem.n)
-    block = problem.oracle.block(sample, sample)
-    scale = abs(block).max()
-    with blas_threads(1):  # Once woken, BLAS's threads spin for 0.1 s, on the search's cores.
-        return bool(scale == 0 or concave_shift(block / scale) > -0.02)

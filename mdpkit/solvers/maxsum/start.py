@@ -10,10 +10,13 @@ import numpy as np
 
 from mdpkit._support.arrays import highest
 from mdpkit._support.blocks import UNLIMITED
+from mdpkit._support.threads import blas_threads
+from mdpkit.distances.curvature import concave_shift
 from mdpkit.model.budget import BudgetSpent
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import NO_ITEMS, restrict
 from mdpkit.model.run import Run
+from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.farthest.construction import spread_set
 from mdpkit.solvers.maxsum import compiled_constructions, constructions
 from mdpkit.solvers.maxsum.descent import Descent
@@ -73,6 +76,17 @@ def submit_constructions(problem: Problem, run: Run) -> np.ndarray:
     return built[_added]
 
 
+def looks_geometric(problem: Problem) -> bool:
+    """Whether a sample is nearly of negative type, as distances between points are."""
+    if problem.oracle.is_negative_type:
+        return True
+    sample = sample_positions(problem.n)
+    block = problem.oracle.block(sample, sample)
+    scale = abs(block).max()
+    with blas_threads(1):  # Once woken, BLAS's threads spin for 0.1 s, on the search's cores.
+        return bool(scale == 0 or concave_shift(block / scale) > -0.02)
+
+
 def _constructions_under_rules(problem: Problem) -> list[Construction]:
     """The best bet comes first, in case the time runs out."""
     constructions: list[Construction] = [_added]
@@ -103,7 +117,7 @@ def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:
 
 
 def _submit_compiled(problem: Problem, run: Run) -> np.ndarray:
-    """No swaps follow: on a large matrix, the searches make them far sooner."""
+    """On geometric data a few swaps often reach the optimum. On other data a search is quicker."""
 
     def stop() -> bool:
         return run.seconds_left == 0
@@ -112,6 +126,8 @@ def _submit_compiled(problem: Problem, run: Run) -> np.ndarray:
     run.submit(added := compiled_constructions.by_adding(problem, pair, stop))
     if not run.should_stop():
         run.submit(compiled_constructions.by_dropping(problem, stop))
+    if not run.should_stop() and looks_geometric(problem):
+        _submit_first_swaps(problem, run)
     return added
 
 

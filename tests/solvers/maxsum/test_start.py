@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import mdpkit
 from mdpkit import Problem, Quota, Run, Separation, Total
+from mdpkit.mdplib import generate
 from mdpkit.model.budget import Budget
 from mdpkit.solvers.maxsum import compiled_constructions
 from mdpkit.solvers.maxsum.constructions import farthest_pair
@@ -51,6 +52,14 @@ def test_peeling_finds_the_community_that_heavy_pairs_hide(solver, rules):
     problem = Problem.from_distances(weights + weights.T, 20, constraints=rules)
     assert mdpkit.solve(problem, "greedy").objective == 50
     assert mdpkit.solve(problem, solver, max_iterations=1).objective == 190
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_on_a_large_geometric_matrix_no_swap_improves_it(seed):
+    problem = Problem.from_distances(generate("gkd", 1000, 2, seed=seed).distances, 100)
+    run = constructed(problem)
+    swapped = mdpkit.solve(problem, "greedy:swaps=true", initial=run.best)
+    assert swapped.selected.tolist() == sorted(run.best)
 
 
 def test_where_every_construction_fails_a_set_is_still_found():
