@@ -24,7 +24,7 @@ from mdpkit.model.proof import tolerance_of_bound
 from mdpkit.model.result import Progress, Result, StopReason, TracePoint
 from mdpkit.model.run import Solver
 from mdpkit.solvers.choosing import adds_constraints, as_solver
-from mdpkit.solvers.solve import Solving, warn_of_repeats
+from mdpkit.solvers.solve import Solving, warn_of_idle_gap, warn_of_repeats
 
 _FIRST_SHARE = 0.5  # Of the time, for the best set: its bound also serves all the others.
 _LEAST_SECONDS = 0.05  # For one solve. A shorter one would end while it is being set up.
@@ -84,6 +84,7 @@ def best_sets(
             interrupt.result = ranking.first  # type: ignore[attr-defined]
         raise
     warn_of_repeats(problem, results[0])
+    warn_of_idle_gap(budget, results[0])
     return results
 
 

@@ -97,7 +97,14 @@ def solve(
     with solving.naming_conflicts():
         result = solving.result()
     warn_of_repeats(problem, result)
+    warn_of_idle_gap(budget, result)
     return result
+
+
+def warn_of_idle_gap(budget: Budget, result: Result) -> None:
+    """Only our own solvers say beforehand that they give no bound."""
+    if budget.gap is not None and result.bound is None:
+        warnings.warn("the gap could not stop this solver, which gave no bound", stacklevel=3)
 
 
 def warn_of_repeats(problem: Problem, result: Result) -> None:

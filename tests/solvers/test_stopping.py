@@ -1,5 +1,6 @@
 """`gap`, `patience`, and when `auto` stops by itself. The clock here is a count of the steps."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -120,3 +121,15 @@ def test_a_gap_is_refused_where_no_bound_will_come(solver):
 def test_a_gap_stops_tabu_search_under_max_min():
     problem = mdpkit.Problem.from_points(generate("gkd", 200, 8).points, 8, objective="max-min")
     assert mdpkit.solve(problem, "tabu", gap=5).stop_reason == "gap"
+
+
+class WithoutBound:
+    def solve(self, problem, run):
+        run.submit(range(problem.m))
+
+
+@pytest.mark.parametrize("call", [mdpkit.solve, partial(mdpkit.best_sets, count=2)])
+def test_a_gap_that_a_users_solver_cannot_heed_is_reported(call):
+    with pytest.warns(UserWarning, match="the gap could not stop this solver") as caught:
+        call(LINE, solver=WithoutBound(), gap=0.01)
+    assert [warning.filename for warning in caught] == [__file__]
