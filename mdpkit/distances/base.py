@@ -29,6 +29,8 @@ class Distances(ABC):
     ----------
     is_stored : bool
         The whole matrix is in memory, so `matrix` costs nothing.
+    is_sparse : bool
+        Only the pairs that are not 0 are in memory, so `edges` costs nothing.
     is_negative_type : bool
         x'Dx <= 0 for every x that sums to 0. The concave bound then needs no eigenvalue.
     is_metric : bool
@@ -36,6 +38,7 @@ class Distances(ABC):
     """
 
     is_stored: bool = False
+    is_sparse: bool = False
     is_negative_type: bool = False
     is_metric: bool = False
 
@@ -192,6 +195,13 @@ class Distances(ABC):
         remedy = "the solvers auto, greedy and bnb need no matrix"
         check_dense(len(self), _BYTES_WITH_SEARCH_COPY, remedy)
         return self._mirrored(self._fill_upper_triangle, control)
+
+    def edges(self) -> Any:
+        """The distances that are not 0, as a symmetric scipy `csr_array` of float64."""
+        from scipy import sparse
+
+        rows = blocks(len(self), len(self))
+        return sparse.vstack([sparse.csr_array(self.block(each, slice(None))) for each in rows])
 
     def exact_matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         """`matrix`, with the values of `block` to the last digit. Conflicts turn on that digit."""
