@@ -7,12 +7,14 @@ import numpy as np
 
 from mdpkit._support.arguments import number, one_of
 from mdpkit._support.memory import check_dense
+from mdpkit.distances.base import mirror_upper
 from mdpkit.errors import InputError
 
 
-def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
-    """A square matrix in the order of `graph.nodes`."""
+def node_distances(graph: Any, distance: str, weight: str | None) -> Any:
+    """A square matrix in the order of `graph.nodes`. By edge, it is a sparse upper triangle."""
     import networkx as nx
+    from scipy.sparse import csgraph, csr_array
 
     if not isinstance(graph, nx.Graph) or len(graph) == 0:
         raise InputError("the graph must be a networkx graph with at least one node")
@@ -21,7 +23,8 @@ def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
     by_edge = one_of("distance", distance, ["shortest-path", "edge"]) == "edge"
     if by_edge and graph.is_multigraph():
         raise InputError("a multigraph may give a pair two distances; merge its parallel edges")
-    check_dense(len(graph))
+    if not by_edge:
+        check_dense(len(graph))
     _check_weight(graph, weight)
 
     position = {node: index for index, node in enumerate(graph)}
@@ -33,23 +36,19 @@ def node_distances(graph: Any, distance: str, weight: str | None) -> np.ndarray:
             pair = (position[u], position[v])
             lengths[pair] = min(length, lengths.get(pair, length))
     rows, columns = np.array(list(lengths), np.int32).reshape(-1, 2).T
-    weights = np.array(list(lengths.values()))
+    weights = np.array(list(lengths.values()), np.float64)
+    ends = (np.minimum(rows, columns), np.maximum(rows, columns))
+    edges = csr_array((weights, ends), shape=(len(graph), len(graph)))
 
     if by_edge:
-        matrix = np.zeros((len(graph), len(graph)))
-        matrix[rows, columns] = matrix[columns, rows] = weights
-        return matrix
+        return edges
     if not nx.is_connected(graph):
         first, second, *_ = (next(iter(part)) for part in nx.connected_components(graph))
         raise InputError(
             f"the graph is disconnected: no path joins {first!r} and {second!r}; "
             'take one component, or use distance="edge"'
         )
-
-    from scipy.sparse import csgraph, csr_array
-
-    edges = csr_array((weights, (rows, columns)), shape=(len(graph), len(graph)))
-    return csgraph.shortest_path(edges, directed=False)
+    return mirror_upper(csgraph.shortest_path(edges, directed=False))
 
 
 def _check_weight(graph: Any, weight: str | None) -> None:

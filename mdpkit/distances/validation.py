@@ -6,9 +6,10 @@ import numpy as np
 
 from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, numeric_array, read_only
 from mdpkit._support.blocks import blocks
-from mdpkit._support.memory import check_dense
+from mdpkit._support.memory import check_dense, check_memory
 from mdpkit.columns.frames import is_frame
 from mdpkit.distances.base import mirror_upper
+from mdpkit.distances.edges import Edges
 from mdpkit.distances.matrix import Matrix, from_condensed
 from mdpkit.errors import InputError
 
@@ -17,6 +18,13 @@ _IF_SIMILARITIES = "; if these are similarities of at most 1, --similarity takes
 _COMPARED_ROWS = 256
 _SAMPLED_ITEMS = 128
 _MAX_COPIED_ITEMS = 5_000
+_MAX_GRAPH_ITEMS = 2**31 - 1  # Edges holds positions in int32.
+_BYTES_PER_GRAPH_ITEM = 64
+
+
+def checked_distances(data: Any) -> Matrix | Edges:
+    """Validate a matrix, which stays sparse if it is one of scipy's."""
+    return checked_edges(data) if hasattr(data, "tocsr") else checked_matrix(data)
 
 
 def checked_matrix(data: Any) -> Matrix:
@@ -36,6 +44,68 @@ def checked_matrix(data: Any) -> Matrix:
         check_dense(len(values), values.itemsize)
         values = values.copy() if exact else mirror_upper(values.copy())
     return Matrix(read_only(values.T if values.flags.f_contiguous else values))
+
+
+def checked_edges(data: Any) -> Edges:
+    """Validate a scipy sparse matrix. It is symmetric but for rounding, or just one triangle."""
+    from scipy import sparse
+
+    weights = canonical_weights(data)
+    diagonal = weights.diagonal()
+    upper, lower = (sparse.triu(side, 1, "csr") for side in (weights, weights.T))
+    del weights
+    round_off = _RoundOff.of_pairs(upper.data[:: 1 + upper.nnz // _SAMPLED_ITEMS**2], data.dtype)
+    if abs(diagonal[item := np.abs(diagonal).argmax()]) > max(round_off[1:]):
+        raise InputError(
+            f"the distance from item {item} to itself is {diagonal[item]}, not 0; drop the "
+            "diagonal with setdiag(0), and give it as scores if it is to count"
+        )
+    if upper.nnz and lower.nnz:
+        excess = abs(upper - lower) - round_off.relative * abs(upper)
+        if excess.data.max(initial=0) > round_off.absolute:
+            i, j = first_entry(excess, excess.data > round_off.absolute)
+            raise _asymmetry(i, j, upper[i, j], lower[i, j])
+    once = (upper if upper.nnz else lower).tocoo(copy=False)
+    return Edges.of_pairs(once.shape[0], once.row, once.col, once.data)
+
+
+def canonical_weights(data: Any) -> Any:
+    """A square sparse matrix of finite numbers as a new float64 `csr_array` with no stored zero.
+
+    Entries at one place add up, as they do everywhere in scipy.
+    """
+    from scipy import sparse
+
+    if len(data.shape) != 2 or data.shape[0] != data.shape[1] or data.shape[0] == 0:
+        raise InputError(
+            f"sparse distances must be a square matrix, not of shape {data.shape}; "
+            "for coordinates use from_points"
+        )
+    if data.dtype.kind not in "biuf":
+        raise InputError(f"the distances must be real numbers, not {data.dtype}")
+    check_graph_size(data.shape[0])
+    weights = sparse.csr_array(data.tocsr(copy=True))
+    weights.sum_duplicates()
+    weights.eliminate_zeros()
+    weights = weights.astype(np.float64, copy=False)
+    if (is_bad := ~(np.abs(weights.data) <= MAX_MAGNITUDE)).any():
+        i, j = first_entry(weights, is_bad)
+        need = f"within {MAX_MAGNITUDE:g} of zero" if np.isfinite(weights[i, j]) else "finite"
+        raise InputError(f"the distance at row {i}, column {j} is {weights[i, j]}, not {need}")
+    return weights
+
+
+def check_graph_size(n: int) -> None:
+    """Refuse more items than a graph can hold, even without edges."""
+    check_memory(n * _BYTES_PER_GRAPH_ITEM, f"a graph of {n:,} items")
+    if n > _MAX_GRAPH_ITEMS:
+        raise InputError(f"a graph is limited to {_MAX_GRAPH_ITEMS:,} items, and this has {n:,}")
+
+
+def first_entry(rows: Any, is_wanted: np.ndarray) -> tuple[int, int]:
+    """The row and column of the first stored entry of a `csr_array` that is wanted."""
+    entry = is_wanted.argmax()
+    return int(np.searchsorted(rows.indptr, entry, "right")) - 1, int(rows.indices[entry])
 
 
 def _with_columns_in_order(data: Any) -> Any:
@@ -62,24 +132,27 @@ class _RoundOff(NamedTuple):
         step = max(1, len(values) // _SAMPLED_ITEMS)
         sample = values[::step, ::step].astype(np.float64)
         pairs = sample[np.triu_indices(len(sample), 1)]
-        pairs = pairs[pairs != 0]
-        if values.dtype.kind != "f" or pairs.size == 0:
-            return cls(0.0 if values.dtype.kind != "f" else _relative_round_off(values), 0.0, 0.0)
+        return cls.of_pairs(pairs[pairs != 0], values.dtype)
+
+    @classmethod
+    def of_pairs(cls, pairs: np.ndarray, dtype: np.dtype) -> "_RoundOff":
+        """From a sample of the distances that are not 0, and the type that they were given in."""
+        if dtype.kind != "f":
+            return cls(0.0, 0.0, 0.0)
+        precision = float(max(np.finfo(dtype).eps, np.finfo(np.float64).eps))
+        relative = 64 * precision
+        if pairs.size == 0:
+            return cls(relative, 0.0, 0.0)
         typical = float(np.quantile(np.abs(pairs), 0.5, method="lower"))
         middle = np.quantile(pairs, 0.5, method="lower")
         spread = float(np.quantile(np.abs(pairs - middle), 0.5, method="lower"))
         # A square root of a rounded square, as in scikit-learn, keeps only half of the digits.
-        half_digits = 4 * float(np.finfo(values.dtype).eps) ** 0.5
-        relative = _relative_round_off(values)
+        half_digits = 4 * precision**0.5
         return cls(
             relative=relative,
             absolute=half_digits * spread + relative * typical,
             on_diagonal=max(1e-4, half_digits) * min(typical, 1e3 * spread or typical),
         )
-
-
-def _relative_round_off(values: np.ndarray) -> float:
-    return 64 * float(np.finfo(values.dtype).eps)
 
 
 def _check_diagonal(values: np.ndarray) -> bool:
@@ -107,8 +180,12 @@ def _check_symmetry(values: np.ndarray) -> bool:
         allowed = round_off.absolute + round_off.relative * np.abs(upper)
         if len(faults := np.argwhere(np.abs(upper - lower) > allowed)):
             i, j = faults[0] + rows.start
-            raise InputError(
-                f"the matrix is asymmetric: row {i}, column {j} is {values[i, j]}, "
-                f"but row {j}, column {i} is {values[j, i]}; {_IF_ASYMMETRIC}"
-            )
+            raise _asymmetry(i, j, values[i, j], values[j, i])
     return round_off is None
+
+
+def _asymmetry(i: int, j: int, there: float, back: float) -> InputError:
+    return InputError(
+        f"the matrix is asymmetric: row {i}, column {j} is {there}, "
+        f"but row {j}, column {i} is {back}; {_IF_ASYMMETRIC}"
+    )

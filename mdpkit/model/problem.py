@@ -10,7 +10,6 @@ import numpy as np
 from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_dense
 from mdpkit.distances import Distances, graphs, tables, validation
-from mdpkit.distances.base import mirror_upper
 from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.model import items
 from mdpkit.model.checking import Constraints, Items, checked_fields
@@ -89,10 +88,11 @@ class Problem:
 
         Parameters
         ----------
-        distances : array-like or pandas.DataFrame
+        distances : array-like, pandas.DataFrame or scipy sparse matrix
             A symmetric matrix with a zero diagonal, or its upper triangle listed row by row, as
             scipy's `pdist` gives it. A square matrix of over 5,000 items is shared rather than
-            copied: leave it unchanged while the problem is in use.
+            copied: leave it unchanged while the problem is in use. A sparse matrix stays sparse,
+            at any size: an absent pair is 0, and one triangle alone gives each pair once.
         m, scores, include, exclude, name, objective, constraints, score_weight
             See `Problem`.
 
@@ -106,7 +106,7 @@ class Problem:
         4.0
         """
         return assemble(
-            validation.checked_matrix(distances),
+            validation.checked_distances(distances),
             m,
             scores=scores,
             include=include,
@@ -203,7 +203,8 @@ class Problem:
         ----------
         graph : networkx.Graph
         distance : {"shortest-path", "edge"}
-            "edge" takes each edge's weight, and 0 where there is no edge.
+            "edge" takes each edge's weight, and 0 where there is no edge. It needs no matrix, and
+            so works at any size. Self-loops are passed over.
         weight : str or None
             The edges' attribute to use. An edge without it weighs 1, and None counts hops.
         m, scores, include, exclude, name, objective, constraints, score_weight
@@ -213,9 +214,8 @@ class Problem:
         -------
         Problem
         """
-        values = mirror_upper(graphs.node_distances(graph, distance, weight))
         return assemble(
-            validation.checked_matrix(values),
+            validation.checked_distances(graphs.node_distances(graph, distance, weight)),
             m,
             scores=scores,
             include=include,
@@ -254,7 +254,7 @@ class Problem:
 
     @cached_property
     def distances(self) -> np.ndarray:
-        """The read-only n-by-n float64 matrix, built on first use."""
+        """The read-only n-by-n float64 matrix, built on first use. Refused if it is too large."""
         matrix = self.oracle.matrix()
         if matrix.dtype != np.float64:
             check_dense(self.n)
