@@ -7,16 +7,22 @@ import numpy as np
 
 from mdpkit._support.arguments import number, one_of, whole_number
 from mdpkit._support.arrays import MAX_MAGNITUDE, check_finite, read_only
+from mdpkit._support.memory import check_dense
 from mdpkit.distances import Distances
+from mdpkit.distances.matrix import Matrix
 from mdpkit.errors import InputError
 from mdpkit.model import items
 from mdpkit.model.constraints import Constraint
+from mdpkit.model.features import Feature
 from mdpkit.model.given import GivenItems
 from mdpkit.model.objectives import OBJECTIVES, Objective
 from mdpkit.model.pairs import CountedPairs
 
 Items = Iterable[Any] | None
 Constraints = Iterable[Constraint] | Constraint | None
+
+# These turn on every pair, the absent ones too, so sparse distances never come with them.
+_ON_ALL_PAIRS = frozenset({Feature.MAX_MIN, Feature.SEPARATION, Feature.DISTINCT})
 
 
 def checked_fields(
@@ -36,12 +42,12 @@ def checked_fields(
     """The keywords of a Problem on `distances`, which are already checked."""
     n = len(distances)
     function = OBJECTIVES[one_of("objective", objective, OBJECTIVES)]
+    listed = _listed(constraints)
+    if distances.is_sparse:
+        distances = _held_for(function.features | {each.feature for each in listed}, distances)
     is_matrix = points is None and distances.is_stored
     data = distances.matrix() if is_matrix else points
-    aligned = tuple(
-        constraint.aligned(labels, n).on_data(data, is_matrix)
-        for constraint in _listed(constraints)
-    )
+    aligned = tuple(constraint.aligned(labels, n).on_data(data, is_matrix) for constraint in listed)
     m = _checked_size(m, n, function, aligned)
 
     included = items.named(include, labels, n, "include")
@@ -78,6 +84,18 @@ def checked_fields(
         "given": GivenItems(None if labels is None else tuple(labels), points),
         "pairs": pairs,
     }
+
+
+def _held_for(features: frozenset[Feature], graph: Distances) -> Distances:
+    """Sparse distances as they are, or their matrix if one of the `features` needs that."""
+    if not (needing := features & _ON_ALL_PAIRS):
+        return graph
+    reason = (
+        f"a graph needs one for {' and '.join(sorted(needing))}, since each pair without an edge "
+        "is at distance 0; the sum needs none, even with quotas and totals"
+    )
+    check_dense(len(graph), remedy=reason)
+    return Matrix(read_only(graph.edges().toarray()))
 
 
 def _listed(constraints: Constraints) -> list[Constraint]:
