@@ -196,12 +196,15 @@ class Distances(ABC):
         check_dense(len(self), _BYTES_WITH_SEARCH_COPY, remedy)
         return self._mirrored(self._fill_upper_triangle, control)
 
-    def edges(self) -> Any:
+    def edges(self, control: WorkControl = UNLIMITED) -> Any:
         """The distances that are not 0, as a symmetric scipy `csr_array` of float64."""
         from scipy import sparse
 
-        rows = blocks(len(self), len(self))
-        return sparse.vstack([sparse.csr_array(self.block(each, slice(None))) for each in rows])
+        parts = []
+        for rows in blocks(len(self), len(self)):
+            parts.append(sparse.csr_array(self.block(rows, slice(None))))
+            control.check()
+        return sparse.vstack(parts, format="csr")
 
     def exact_matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
         """`matrix`, with the values of `block` to the last digit. Conflicts turn on that digit."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdpkit._support.arrays import all_integers
-from mdpkit._support.blocks import WorkControl
+from mdpkit._support.blocks import UNLIMITED, WorkControl
 from mdpkit.distances.base import Distances, Index
 
 
@@ -49,7 +49,7 @@ class Edges(Distances):
     def is_whole(self) -> bool:
         return all_integers(self.weights.data[:, None])
 
-    def edges(self) -> Any:
+    def edges(self, control: WorkControl = UNLIMITED) -> Any:
         return self.weights
 
     def block(self, rows: Index, columns: Index) -> np.ndarray:
@@ -66,16 +66,17 @@ class Edges(Distances):
         return np.minimum(positive.sum(axis=1), (m - 1) * largest) / 2
 
     def pair_sum(self, items: np.ndarray) -> float:
-        return math.fsum(self._halves(items))
+        return math.fsum(self._between(items, items) / 2)
 
     def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
-        new, old = (self._halves(np.concatenate([kept, each])) for each in (entering, leaving))
-        return math.fsum(np.concatenate([new, -old]))
+        """It rounds only once. The sets may differ in size."""
+        gained = [self._between(entering, entering) / 2, self._between(entering, kept)]
+        lost = [-self._between(leaving, leaving) / 2, -self._between(leaving, kept)]
+        return math.fsum(np.concatenate(gained + lost))
 
-    def _halves(self, items: np.ndarray) -> np.ndarray:
-        """Half of each edge among `items`, twice."""
-        rows = self.weights[items]
-        return rows.data[np.isin(rows.indices, items)] / 2
+    def _between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        edges = self.weights[rows]
+        return edges.data[np.isin(edges.indices, columns, kind="table")]
 
     def _weighted_sums(
         self, sources: np.ndarray, weights: np.ndarray, control: WorkControl

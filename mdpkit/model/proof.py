@@ -93,7 +93,7 @@ def tolerance_of_bound(
     excess = bound - objective
     if excess == 0:
         return 0.0
-    if excess < 1 and _has_whole_values(objective, whole_problem):
+    if excess < 1 and has_whole_values(objective, whole_problem):
         # A bound just under the next whole number may be that number, rounded down.
         error = min(0.5, _OUTSIDE_ERROR * max(1, abs(bound)))
         return proved_tolerance(excess, Precision(error, 0.0, 0.0, step=1))
@@ -119,7 +119,7 @@ def bound_above(objective: float, room: float, step: float = 0.0) -> float:
     return math.nextafter(objective + room + OBJECTIVE_ROUNDING * abs(objective), math.inf)
 
 
-def _has_whole_values(objective: float, whole: Problem) -> bool:
+def has_whole_values(objective: float, whole: Problem) -> bool:
     """The user's own data is asked, as a restriction's scores may have lost a fraction."""
     if not (float(objective).is_integer() and abs(objective) < LARGEST_WHOLE):
         return False

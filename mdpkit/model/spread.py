@@ -41,23 +41,32 @@ def deciding_spread(
         That range times the number of terms in the objective. It is infinite if all sets tie.
     """
     pairs = block[np.triu_indices(len(block), 1)]
+    return _deciding_range(pairs, scores, further) * m * (m + 1) / 2
+
+
+def deciding_spread_of(problem: Problem) -> float:
+    """`deciding_spread`, from a sample of the problem's distances."""
+    m = 1 if problem.objective_function.is_exact else problem.sizes[0]
+    if problem.oracle.is_sparse:  # A sample of its items may hold no edge.
+        weights = problem.oracle.edges().data
+        sample = np.append(weights[:: 1 + len(weights) // _SAMPLED_ITEMS**2], 0.0)
+        terms = m * min((m + 1) / 2, 1 + len(weights) / problem.n)
+        return _deciding_range(sample, problem.scores, [weights]) * terms
+    sample = sample_positions(problem.n)
+    block = problem.oracle.block(sample, sample)
+    # Where most points are copies of a few, the distances from any point show the others.
+    rows = (problem.oracle.block(sample[[end]], slice(None)) for end in (0, -1))
+    return deciding_spread(block, problem.scores, m, rows)
+
+
+def _deciding_range(pairs: np.ndarray, scores: np.ndarray, further: Iterable[np.ndarray]) -> float:
     # Scores hold the distances to included items, and with them their rounding.
     noise = 2.0**-_SIGNIFICANT_BITS * np.median(np.abs(pairs)) if pairs.size else 0.0
     score_gaps = _gaps(scores[sample_positions(len(scores))], [scores])
     gaps = np.sort(np.concatenate([_gaps(pairs, further), score_gaps[score_gaps > noise]]))
     if gaps.size == 0:
         return math.inf
-    return float(gaps[(len(gaps) - 1) // 2]) * len(gaps) * m * (m + 1) / 2
-
-
-def deciding_spread_of(problem: Problem) -> float:
-    """`deciding_spread`, from a sample of the problem's distances."""
-    sample = sample_positions(problem.n)
-    block = problem.oracle.block(sample, sample)
-    # Where most points are copies of a few, the distances from any point show the others.
-    rows = (problem.oracle.block(sample[[end]], slice(None)) for end in (0, -1))
-    is_one_distance = problem.objective_function.is_exact
-    return deciding_spread(block, problem.scores, 1 if is_one_distance else problem.sizes[0], rows)
+    return float(gaps[(len(gaps) - 1) // 2]) * len(gaps)
 
 
 def _gaps(sample: np.ndarray, further: Iterable[np.ndarray]) -> np.ndarray:

@@ -24,6 +24,7 @@ from mdpkit.solvers.maxsum.exact.screening import Survivors, screen_points
 from mdpkit.solvers.maxsum.finishing import CLOSING_STRETCH, Finisher
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_by_parts
 from mdpkit.solvers.maxsum.searches import population_search
+from mdpkit.solvers.maxsum.sparse import routing
 from mdpkit.solvers.maxsum.start import first_set, looks_geometric, submit_constructions
 
 
@@ -62,20 +63,20 @@ PARAMETERS = SharingParameters()
 
 def solve(problem: Problem, run: Run) -> None:
     """Run until a limit or a proof. The run gets a bound, however short the limit."""
-    if _is_small(problem) or problem.oracle.is_negative_type:
-        compile_ahead(depth_first.rehearsal_for(problem))
-    elif not problem.rules:
-        compile_ahead(bifurcation.rehearse)
+    problem = routing.held_for_solving(problem, run)
+    if not problem.oracle.is_sparse:
+        _compile_ahead(problem)
     with suppress(BudgetSpent):
         if problem.rules:  # Without any, the first bound brings a set if the constructions do not.
             first_set(problem, run)
-        else:
+        elif not problem.oracle.is_sparse:
             submit_constructions(problem, run)
     submit_first_bound(problem, run)
     if run.best is None:
         return
     finisher = Finisher(run)
     with suppress(BudgetSpent):
+        problem = routing.solve_if_graph(problem, run, constructs=True, searches=True)
         survivors = finish(screen_points(problem, run, search=True), run)
         activities, is_proof_in_reach = _search_and_proof(survivors, run)
         clock = (lambda: run.seconds) if run.budget.max_iterations is None else None
@@ -85,6 +86,13 @@ def solve(problem: Problem, run: Run) -> None:
     if run.stop_reason == "iterations":
         for _ in finisher.steps():
             run.check()
+
+
+def _compile_ahead(problem: Problem) -> None:
+    if _is_small(problem) or problem.oracle.is_negative_type:
+        compile_ahead(depth_first.rehearsal_for(problem))
+    elif not problem.rules:
+        compile_ahead(bifurcation.rehearse)
 
 
 def _search_and_proof(survivors: Survivors, run: Run) -> tuple[list[Activity], Callable[[], bool]]:

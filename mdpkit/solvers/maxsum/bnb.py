@@ -10,6 +10,7 @@ from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound, submit_row_b
 from mdpkit.solvers.maxsum.exact import depth_first, screening
 from mdpkit.solvers.maxsum.exact.best_first import product_threads
 from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS, Proof, record_root
+from mdpkit.solvers.maxsum.sparse import routing
 from mdpkit.solvers.maxsum.start import first_set, submit_any_set, submit_first_set
 
 _MOST_ITEMS_UNAIDED = 24  # Among so few, the tree soon finds a set or shows that there is none.
@@ -17,9 +18,13 @@ _MOST_ITEMS_UNAIDED = 24  # Among so few, the tree soon finds a set or shows tha
 
 def solve(problem: Problem, run: Run, warm_start: bool) -> None:
     """Spend the whole run on a proof. With `warm_start`, tabu searches help at the root."""
-    compile_ahead(depth_first.rehearsal_for(problem))
+    problem = routing.held_for_solving(problem, run)
+    if not problem.oracle.is_sparse:
+        compile_ahead(depth_first.rehearsal_for(problem))
     run.counted = {"nodes"}
     given = run.best
+    submit_first_bound(problem, run)
+    problem = routing.solve_if_graph(problem, run, constructs=warm_start, searches=False)
     try:
         proof = prepared_proof(problem, run, warm_start)
         root = finish(proof.root(), run)
@@ -32,14 +37,16 @@ def solve(problem: Problem, run: Run, warm_start: bool) -> None:
 
 
 def prepared_proof(problem: Problem, run: Run, search: bool) -> Proof:
-    """A proof on the items that the simple bounds and the screening leave open."""
+    """A proof on the items that the simple bounds and the screening leave open.
+
+    It follows `submit_first_bound`.
+    """
     is_matrix = problem.oracle.is_stored
     if is_matrix and problem.n > MOST_CORE_ITEMS:
         raise InputError(
             f"a proof takes a matrix of at most {MOST_CORE_ITEMS:,} items, not {problem.n:,}; "
             "use the solver auto, or give the points"
         )
-    submit_first_bound(problem, run)
     if search:
         submit_first_set(problem, run)
     if run.best is None and problem.n > (

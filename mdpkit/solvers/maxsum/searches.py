@@ -22,7 +22,11 @@ def solve_by_tabu(problem: Problem, run: Run, moves: int) -> None:
     """Search for `moves` swaps from one random set after another."""
     is_repair_needed = problem.rules and run.initial is None
     start = first_set(problem, run) if is_repair_needed else submit_random_set(run)
-    if problem.rules and not problem.oracle.is_stored and problem.n > MOST_MATRIX_POINTS:
+    if problem.oracle.is_sparse and problem.n > MOST_MATRIX_POINTS:
+        from mdpkit.solvers.maxsum.sparse.solving import search_alone
+
+        finish(search_alone(problem, run), run)
+    elif problem.rules and not problem.oracle.is_stored and problem.n > MOST_MATRIX_POINTS:
         finish(search_by_parts(problem, run), run)
     else:
         finish(_restarts(problem, start, moves, run), run)

@@ -9,6 +9,7 @@ from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.work import finish
 from mdpkit.solvers.maxsum.bnb import prepared_proof
+from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.depth_first import DepthFirst
 from mdpkit.solvers.maxsum.exact.root import Root, shrink
@@ -28,6 +29,7 @@ def tangent_points(
     Gives None if nothing is left to prove, or the core has over `most_items`. The points that are
     sets have been submitted. With `search`, short tabu searches may improve the incumbent.
     """
+    submit_first_bound(problem, run)
     root = finish(prepared_proof(problem, run, search).root(), run)
     fractionality = np.zeros(problem.n)
     for rounds in range(1, _RESHAPINGS + 1):

@@ -1,0 +1,1 @@
+"""The sum on a sparse graph: minimum cuts bound and prove, and a search exchanges communities."""

@@ -1,0 +1,204 @@
+"""The searches on a subgraph, as pausable work. Their sets are those of the whole problem."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._support.blocks import blocks
+from mdpkit.model.run import Run
+from mdpkit.solvers.engine.population import Population, breed
+from mdpkit.solvers.engine.threads import SearchPool
+from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work
+from mdpkit.solvers.maxsum.sparse import annealing, exchanges
+from mdpkit.solvers.maxsum.sparse.cuts import WEIGHT_BITS
+from mdpkit.solvers.maxsum.sparse.subgraph import Subgraph
+from mdpkit.solvers.maxsum.sparse.walk import INSIDE, OUTSIDE, Walk
+
+
+@dataclass
+class SearchParameters:
+    """Temperatures are in typical weights of an edge at the best set.
+
+    Attributes
+    ----------
+    first_moves : int
+        The length of the first searches, beside one move for each item to choose.
+    growth : float
+        Each pair of searches is so many times as long as the last.
+    exchange_temperatures : (float, float)
+        The range from which a search by exchanges draws its first temperature.
+    exchange_cooling : float
+        Its last temperature is this share of its first.
+    annealing_temperatures : (float, float)
+        The first and the last, which are also multiplied by the root of the mean degree.
+    offers_per_move : int
+        An annealing counts so many offers of a flip as one move.
+    polishing : float
+        The exchanges after an annealing, as a share of its moves.
+    """
+
+    first_moves: int = 2000
+    items_per_first_move: int = 4
+    members: int = 4
+    patience: int = 2
+    restart_share: float = 0.3
+    fresh_starts: tuple = ("annealing", "peeling", "annealing", "best")
+    growth: float = 1.5
+    exchange_temperatures: tuple[float, float] = (0.3, 2.0)
+    exchange_cooling: float = 0.15
+    annealing_temperatures: tuple[float, float] = (0.18, 0.025)
+    offers_per_move: int = 2000
+    polishing: float = 0.1
+
+
+PARAMETERS = SearchParameters()
+_COOLING_STAGES = 20
+_TIE_BREAKING = 1e-9  # Noise on the keys, in typical weights.
+
+
+class Landscape(NamedTuple):
+    """A subgraph, the prices of its rows, and the typical weight of an edge, all in its units."""
+
+    graph: Subgraph
+    prices: np.ndarray
+    scale: float
+
+    @classmethod
+    def around(cls, best: np.ndarray, graph: Subgraph, prices: np.ndarray) -> "Landscape":
+        """The weights are those among the items of `best`, or failing that, any."""
+        inside = graph.problem.oracle.edges()[best][:, best].data / graph.unit
+        for weights in (inside, graph.weights.data, graph.scores, np.ones(1)):
+            if weights.any():
+                break
+        sizes = np.abs(weights[weights != 0])
+        typical = np.minimum(sizes, 10 * np.median(sizes)).mean()
+        return cls(graph, prices.copy(), float(min(typical, 2.0**WEIGHT_BITS)))
+
+    @property
+    def charges(self) -> np.ndarray:
+        """What each item costs at the prices."""
+        return np.clip(self.graph.rows @ self.prices, -(2.0**60), 2.0**60)
+
+
+def until_stopped(landscape: Callable[[], Landscape], run: Run) -> Work[None]:
+    """Breed sets, each on the latest `landscape`. Fresh ones come from three starts in turn."""
+    problem = landscape().graph.problem
+    fresh_starts = cycle(PARAMETERS.fresh_starts)
+
+    def search(start: np.ndarray | None, length: int) -> Work[np.ndarray | None]:
+        current, moves, seed = landscape(), pool.allot(length), run.next_seed()
+        if start is None:
+            match next(fresh_starts):
+                case "annealing":
+                    return _anneal(current, moves, seed)
+                case "peeling":
+                    start = current.graph.items
+                case _:
+                    start = run.best
+        assert start is not None
+        temperature = math.exp(run.rng.uniform(*np.log(PARAMETERS.exchange_temperatures)))
+        return exchange(current, current.graph.project(start), moves, temperature, seed)
+
+    length = PARAMETERS.first_moves + problem.m + problem.n // PARAMETERS.items_per_first_move
+    population = Population(problem.n, PARAMETERS.members, length, PARAMETERS.growth, PARAMETERS.patience, PARAMETERS.restart_share)
+    with SearchPool(run) as pool:
+        yield from breed(population, run.best, search, problem.objective, pool)
+
+
+def exchange(
+    landscape: Landscape, start: np.ndarray, moves: int, temperature: float, seed: int
+) -> Work[np.ndarray | None]:
+    """Grow or peel `start` to its size, and cool it from `temperature` in so many moves."""
+    graph = landscape.graph
+    walk = _walk_from(start, landscape, np.random.default_rng(seed))
+    state = exchanges.Exchanges(
+        random=np.array([seed], np.uint64),
+        penalty=np.array([landscape.scale]),
+        best=np.zeros(graph.k, np.int64),
+        best_value=np.array([np.iinfo(np.int64).min]),
+        journal=np.zeros(exchanges.JOURNAL_LENGTH, np.int64),
+        frontier=np.zeros(graph.n, np.int64),
+        is_reached=np.zeros(graph.n, bool),
+    )
+    done = reported = 0
+    reported_value = state.best_value[0]
+    best = None
+    is_finished = False
+    while not is_finished:
+        cooled = landscape.scale * temperature * PARAMETERS.exchange_cooling ** (done / (moves or 1))
+        stage = min(moves - done, 1 + moves // _COOLING_STAGES)
+        made = exchanges.search(walk, state, stage, cooled, OPERATIONS_PER_STEP)
+        done += max(made, 0)
+        is_finished = made >= 0 and done == moves
+        if is_finished or walk.operations[0] >= OPERATIONS_PER_STEP:
+            found = graph.lift(state.best) if state.best_value[0] > reported_value else None
+            if found is not None and graph.problem.rules and not graph.problem.is_feasible(found):
+                found = None  # The rows are a little loose here.
+            yield Step(int(walk.operations[0]), done - reported, found)
+            walk.operations[0], reported, reported_value = 0, done, state.best_value[0]
+            best = best if found is None else found
+    return best
+
+
+def _anneal(landscape: Landscape, moves: int, seed: int) -> Work[np.ndarray | None]:
+    graph, prices, scale = landscape
+    network = graph.network
+    state = annealing.Annealing(
+        neighbours=graph.neighbours,
+        rows=network.by_item,
+        gains=graph.scores.copy(),
+        is_chosen=np.zeros(graph.n, bool),
+        slacks=np.append(network.limits, graph.k),
+        prices=np.append(prices, np.partition(graph.scores, -graph.k)[-graph.k] + scale),
+        random=np.array([seed], np.uint64),
+    )
+    polishing = math.ceil(PARAMETERS.polishing * moves)
+    cooling = moves - polishing
+    sweeps = 1 + min(cooling * PARAMETERS.offers_per_move // graph.n, 10 * cooling)
+    first, last = PARAMETERS.annealing_temperatures
+    degree = 1 + graph.weights.nnz / graph.n
+    for part in blocks(sweeps, 4 * graph.n, OPERATIONS_PER_STEP):
+        progress = np.arange(part.start, part.stop) / sweeps
+        temperatures = scale * math.sqrt(degree) * (first + (last - first) * progress)
+        stiffnesses = temperatures / math.sqrt(graph.k) * (1 + 20 * progress**8)
+        counted = cooling * part.stop // sweeps - cooling * part.start // sweeps
+        yield Step(annealing.sweep(state, temperatures, stiffnesses), counted)
+    start = np.flatnonzero(state.is_chosen)
+    landscape = landscape._replace(prices=state.prices[:-1])
+    coolest = PARAMETERS.exchange_temperatures[0]
+    return (yield from exchange(landscape, start, polishing, coolest, seed))
+
+
+def _walk_from(start: np.ndarray, landscape: Landscape, rng: np.random.Generator) -> Walk:
+    graph = landscape.graph
+    sides = np.zeros(graph.n, np.int64)
+    sides[start] = INSIDE
+    charges = landscape.charges.astype(np.int64)
+    charges += rng.integers(1 + int(_TIE_BREAKING * landscape.scale), size=graph.n)
+    keys = graph.scores + graph.weights @ sides - charges
+
+    # A sorted list is a heap.
+    order = np.argsort(keys)
+    by_side = {OUTSIDE: order[sides[order] == OUTSIDE][::-1], INSIDE: order[sides[order] == INSIDE]}
+    heaps = np.zeros((2, graph.n), np.int64)
+    places = np.zeros(graph.n, np.int64)
+    for side, items in by_side.items():
+        heaps[side, : len(items)] = items
+        places[items] = np.arange(len(items))
+    return Walk(
+        neighbours=graph.neighbours,
+        rows=graph.network.by_item,
+        charges=charges,
+        keys=keys,
+        sides=sides.astype(np.int8),
+        heaps=heaps,
+        sizes=np.array([graph.n - len(start), len(start)]),
+        places=places,
+        slacks=graph.network.limits - graph.rows.T @ sides,
+        value=np.zeros(1, np.int64),
+        operations=np.array([30 * graph.n + graph.weights.nnz]),
+    )

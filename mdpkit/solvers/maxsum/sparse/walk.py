@@ -1,0 +1,125 @@
+"""A set on a sparse graph, where moving an item costs its degree. All values are whole numbers.
+
+An item's *key* is its gain against the set, less what the rows' prices charge for it. One heap holds
+the items outside the set, highest key first, and another those inside, lowest key first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpkit._native.jit import kernel
+from mdpkit.solvers.rules.sparse import SparseLines, add_line
+
+OUTSIDE, INSIDE = 0, 1
+_HELD = -1  # The place of an item that is in no heap, so that it is not moved back at once.
+_SURCHARGE = 0.05  # On a row's excess, so that a tiny one is not nearly free.
+_WIDTH = 128  # Under rules, so many items at the top of a heap are weighed against the rows.
+
+
+class Walk(NamedTuple):
+    neighbours: SparseLines
+    rows: SparseLines  # By item.
+    charges: np.ndarray
+    keys: np.ndarray
+    sides: np.ndarray  # OUTSIDE or INSIDE.
+    heaps: np.ndarray  # One for each side.
+    sizes: np.ndarray  # Of the heaps.
+    places: np.ndarray  # Each item's, in its heap.
+    slacks: np.ndarray  # What the set leaves of each row's limit.
+    value: np.ndarray  # One number, as is the next.
+    operations: np.ndarray
+
+
+@kernel
+def flip(walk: Walk, item: int) -> None:
+    """Move `item` to the other side, and hold it there until it is released."""
+    side = walk.sides[item]
+    sign = 1 - 2 * side
+    if walk.places[item] != _HELD:
+        walk.sizes[side] -= 1
+        last = walk.heaps[side, walk.sizes[side]]
+        if last != item:
+            walk.places[last] = walk.places[item]
+            _sift(walk, last)
+        walk.places[item] = _HELD
+    walk.sides[item] = 1 - side
+    walk.value[0] += sign * (walk.keys[item] + walk.charges[item])
+    add_line(walk.rows, item, -float(sign), walk.slacks)
+
+    starts, neighbours, weights = walk.neighbours
+    for entry in range(starts[item], starts[item + 1]):
+        neighbour = neighbours[entry]
+        walk.keys[neighbour] += sign * weights[entry]
+        if walk.places[neighbour] != _HELD:
+            _sift(walk, np.int64(neighbour))
+    walk.operations[0] += 100 + 20 * np.int64(starts[item + 1] - starts[item])
+
+
+@kernel
+def release(walk: Walk, item: int) -> None:
+    """Put a held item in the heap of its side."""
+    if walk.places[item] == _HELD:
+        side = walk.sides[item]
+        walk.places[item] = walk.sizes[side]
+        walk.sizes[side] += 1
+        _sift(walk, item)
+
+
+@kernel
+def best_to_flip(walk: Walk, side: int, penalty: float) -> int:
+    """The item of that side whose move gains most, at `penalty` for each unit of the rows' excess."""
+    best = walk.heaps[side, 0]
+    if len(walk.slacks) == 0:
+        return best
+    sign = 1 - 2 * side
+    starts, rows, values = walk.rows
+    most = -np.inf
+    for item in walk.heaps[side, : min(walk.sizes[side], _WIDTH)]:
+        gain = sign * float(walk.keys[item] + walk.charges[item])
+        for entry in range(starts[item], starts[item + 1]):
+            slack = walk.slacks[rows[entry]]
+            gain -= penalty * (_excess(slack - sign * values[entry]) - _excess(slack))
+        if gain > most:
+            best, most = item, gain
+    walk.operations[0] += 5 * min(walk.sizes[side], _WIDTH)
+    return best
+
+
+@kernel
+def total_excess(walk: Walk) -> float:
+    """By how much the set breaks the rows."""
+    total = 0.0
+    for slack in walk.slacks:
+        total += _excess(slack)
+    return total
+
+
+@kernel
+def _excess(slack: float) -> float:
+    return _SURCHARGE - slack if slack < 0 else 0.0
+
+
+@kernel
+def _sift(walk: Walk, item: int) -> None:
+    """Move `item` up or down its heap, to where its key belongs."""
+    side = walk.sides[item]
+    sign = 1 - 2 * side
+    heap, size, keys = walk.heaps[side], walk.sizes[side], walk.keys
+    place = walk.places[item]
+    key = sign * keys[item]
+    while place > 0 and sign * keys[heap[(place - 1) >> 1]] < key:
+        heap[place] = heap[(place - 1) >> 1]
+        walk.places[heap[place]] = place
+        place = (place - 1) >> 1
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and sign * keys[heap[child + 1]] > sign * keys[heap[child]]:
+            child += 1
+        if sign * keys[heap[child]] <= key:
+            break
+        heap[place] = heap[child]
+        walk.places[heap[place]] = place
+        place = child
+    heap[place] = item
+    walk.places[item] = place
