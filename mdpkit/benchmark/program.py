@@ -21,9 +21,11 @@ from typing import IO, Any
 import numpy as np
 import psutil
 
+from mdpkit._support.memory import check_dense
 from mdpkit.benchmark.reading_time import ReadingTime
 from mdpkit.errors import InputError, SolverError
-from mdpkit.io import files, write
+from mdpkit.io import files
+from mdpkit.io.instances.writer import write_edges, write_pairs
 from mdpkit.io.solutions import parse_indices
 from mdpkit.model.features import Feature
 from mdpkit.model.problem import Problem, assemble
@@ -32,7 +34,7 @@ from mdpkit.solvers.choosing import as_solver
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FIELDS = (
-    *("instance", "n", "m", "objective", "scores", "constraints"),
+    *("instance", "edges", "n", "m", "objective", "scores", "constraints"),
     *("time_limit", "max_iterations", "seed", "threads"),
 )
 # The field that tells a program of each feature. Any other is a constraint.
@@ -64,7 +66,8 @@ class Command:
         Its command line, with any of {instance}, {n}, {m}, {time_limit}, {max_iterations}, {seed}
         and {threads}. A limit that is not set is given as 1000000. The program gets a max-min
         problem only if the line has {objective}, and scores or constraints only if it has {scores}
-        or {constraints}; docs/campaigns.md describes those two files.
+        or {constraints}; docs/campaigns.md describes those two files. {edges} in place of
+        {instance} is a file in the QSC layout, which lists only the distances that are not 0.
     one_based : bool
         Whether the indices that it prints start at 1.
     """
@@ -84,6 +87,8 @@ class Command:
             raise InputError(
                 f"the command has {{{min(unknown)}}}; choose from {', '.join(_FIELDS)}"
             )
+        if {"instance", "edges"} <= self._fields:
+            raise InputError("the command has both {instance} and {edges}; keep one")
 
     def supports(self, problem: Problem) -> bool:
         """Whether the command line tells the program of every part of `problem`.
@@ -130,6 +135,7 @@ class Command:
         iterations = run.iterations_left
         values: dict[str, Any] = {
             "instance": folder / _INSTANCE_FILE,
+            "edges": folder / _INSTANCE_FILE,
             "n": problem.n,
             "m": problem.m or 0,
             "objective": problem.criterion,
@@ -140,6 +146,9 @@ class Command:
             "seed": run.seed,
             "threads": run.threads,
         }
+        write = write_edges if "edges" in self._fields else write_pairs
+        if write is write_pairs and problem.oracle.is_sparse:
+            check_dense(problem.n, 0, "give the program {edges} in place of {instance}")
         try:
             write(assemble(problem.oracle, values["m"]), values["instance"])
             with files.writing(values["scores"]) as stream:

@@ -10,7 +10,9 @@ from mdpkit.cli.output import check_outputs, notice
 from mdpkit.errors import InputError
 
 _NAME_HELP = "A family (som, gkd, mdg-a, mdg-b, mdg-c), or an MDPLIB name such as MDG-a_21."
-_OUTPUT_HELP = "In the MDPLIB layout, compressed if it ends in .gz, .xz or .bz2."
+_OUTPUT_HELP = (
+    "In the MDPLIB layout, or QSC's for a graph. Compressed if it ends in .gz, .xz or .bz2."
+)
 
 
 def command(

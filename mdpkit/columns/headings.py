@@ -33,6 +33,9 @@ _LONGITUDE = re.compile(r"lon|lng|long|.*longitud.*|intptlong?|l(ä|ae)ngengrad"
 # Beside these, lat and long mean lateral and longitudinal.
 _MOTION_WORDS = {"acc", "accel", "acceleration", "vel", "velocity", "speed", "force", "jerk"}
 _CLASS_NAMES = ("class", "label", "target", "classlabel")
+_STARTS = {"from", "source", "src", "origin", "orig", "input", "start", "tail", "query", "von"}
+_ENDS = {"to", "target", "dst", "destination", "dest", "near", "end", "head", "reference", "nach"}
+_ITEM_WORDS = ("node", "vertex", "item", "site", "name", "city")
 
 
 def words(name: Any) -> list[str]:
@@ -115,3 +118,15 @@ def _first(names: Sequence[Any], word: re.Pattern) -> int | None:
         if any(map(word.fullmatch, parts)) and _MOTION_WORDS.isdisjoint(parts):
             return position
     return None
+
+
+def named_ends(names: list[str]) -> tuple[int, int] | None:
+    """The columns that are named like from and to, or like node1 and node2."""
+    parts = list(map(words, names))
+    starts = [k for k, each in enumerate(parts) if _STARTS.intersection(each)]
+    ends = [k for k, each in enumerate(parts) if _ENDS.intersection(each)]
+    if starts and ends and starts[0] != ends[0]:
+        return starts[0], ends[0]
+    stems = [" ".join(word for word in each if len(word) > 1) for each in parts[:2]]
+    names_items = len(stems) == 2 and (says_id(stems[0]) or stems[0] in _ITEM_WORDS)
+    return (0, 1) if names_items and stems[0] == stems[1] else None

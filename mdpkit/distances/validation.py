@@ -54,19 +54,20 @@ def checked_edges(data: Any) -> Edges:
     diagonal = weights.diagonal()
     upper, lower = (sparse.triu(side, 1, "csr") for side in (weights, weights.T))
     del weights
-    round_off = _RoundOff.of_pairs(upper.data[:: 1 + upper.nnz // _SAMPLED_ITEMS**2], data.dtype)
+    round_off = _RoundOff.of_edges(upper.data, data.dtype)
     if abs(diagonal[item := np.abs(diagonal).argmax()]) > max(round_off[1:]):
         raise InputError(
-            f"the distance from item {item} to itself is {diagonal[item]}, not 0; drop the "
-            "diagonal with setdiag(0), and give it as scores if it is to count"
+            f"the distance from item {item} to itself is {diagonal[item]}, not 0; to pass over "
+            "self-loops, read a file with --format edges, or call setdiag(0) on a matrix"
         )
     if upper.nnz and lower.nnz:
         excess = abs(upper - lower) - round_off.relative * abs(upper)
         if excess.data.max(initial=0) > round_off.absolute:
-            i, j = first_entry(excess, excess.data > round_off.absolute)
+            i, j = _first_entry(excess, excess.data > round_off.absolute)
             raise _asymmetry(i, j, upper[i, j], lower[i, j])
-    once = (upper if upper.nnz else lower).tocoo(copy=False)
-    return Edges.of_pairs(once.shape[0], once.row, once.col, once.data)
+    once = upper if upper.nnz else lower
+    once.indices, once.indptr = (np.asarray(each, np.int32) for each in (once.indices, once.indptr))
+    return Edges(once + once.T)
 
 
 def canonical_weights(data: Any) -> Any:
@@ -89,10 +90,16 @@ def canonical_weights(data: Any) -> Any:
     weights.eliminate_zeros()
     weights = weights.astype(np.float64, copy=False)
     if (is_bad := ~(np.abs(weights.data) <= MAX_MAGNITUDE)).any():
-        i, j = first_entry(weights, is_bad)
+        i, j = _first_entry(weights, is_bad)
         need = f"within {MAX_MAGNITUDE:g} of zero" if np.isfinite(weights[i, j]) else "finite"
         raise InputError(f"the distance at row {i}, column {j} is {weights[i, j]}, not {need}")
     return weights
+
+
+def differ(there: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """For each pair, whether its two directions differ by more than rounding."""
+    round_off = _RoundOff.of_edges(there, there.dtype)
+    return np.abs(there - back) > round_off.absolute + round_off.relative * np.abs(there)
 
 
 def check_graph_size(n: int) -> None:
@@ -102,7 +109,7 @@ def check_graph_size(n: int) -> None:
         raise InputError(f"a graph is limited to {_MAX_GRAPH_ITEMS:,} items, and this has {n:,}")
 
 
-def first_entry(rows: Any, is_wanted: np.ndarray) -> tuple[int, int]:
+def _first_entry(rows: Any, is_wanted: np.ndarray) -> tuple[int, int]:
     """The row and column of the first stored entry of a `csr_array` that is wanted."""
     entry = is_wanted.argmax()
     return int(np.searchsorted(rows.indptr, entry, "right")) - 1, int(rows.indices[entry])
@@ -131,12 +138,13 @@ class _RoundOff(NamedTuple):
     def of(cls, values: np.ndarray) -> "_RoundOff":
         step = max(1, len(values) // _SAMPLED_ITEMS)
         sample = values[::step, ::step].astype(np.float64)
-        pairs = sample[np.triu_indices(len(sample), 1)]
-        return cls.of_pairs(pairs[pairs != 0], values.dtype)
+        return cls.of_edges(sample[np.triu_indices(len(sample), 1)], values.dtype)
 
     @classmethod
-    def of_pairs(cls, pairs: np.ndarray, dtype: np.dtype) -> "_RoundOff":
-        """From a sample of the distances that are not 0, and the type that they were given in."""
+    def of_edges(cls, values: np.ndarray, dtype: np.dtype) -> "_RoundOff":
+        """From a list of distances, and the type that they were given in."""
+        pairs = values[:: 1 + len(values) // (2 * _SAMPLED_ITEMS**2)]
+        pairs = pairs[pairs != 0]
         if dtype.kind != "f":
             return cls(0.0, 0.0, 0.0)
         precision = float(max(np.finfo(dtype).eps, np.finfo(np.float64).eps))

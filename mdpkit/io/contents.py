@@ -25,6 +25,7 @@ class Contents:
     ----------
     m : the file's own, if it has one.
     header_labels : the names above a matrix whose rows have none.
+    first_places : for an edge list that awaits its attributes, where each id first stands.
     metric, measure : how the distances were computed: by name, and in words.
     unit : the distances' unit, where the metric or a column's name gives one.
     table : the table whose rows are the items.
@@ -40,6 +41,7 @@ class Contents:
     scores: np.ndarray | None = None
     labels: Sequence[str] | None = None
     header_labels: Sequence[str] | None = None
+    first_places: Sequence[str] = ()
     points: Any = None
     metric: Any = None
     measure: str = ""

@@ -23,7 +23,7 @@ from mdpkit.model.problem import Problem
 FORMATS = (*layouts.FORMATS, "matrix", "phylip", *pair_lists.FORMATS, "points")
 # The endings by which a file in a folder is taken for a problem.
 SUFFIXES = (
-    *(".txt", ".csv", ".tsv", ".dat", ".sparse", ".mdp", ".tsp", ".mtx", ".fps"),
+    *(".txt", ".csv", ".tsv", ".dat", ".sparse", ".qsc", ".mdp", ".tsp", ".mtx", ".fps"),
     *phylip.SUFFIXES,
     *formats.BINARY_SUFFIXES,
 )
@@ -78,7 +78,8 @@ def read(
         constraints settle the size; a CDP or GDP file then brings its own.
     format : str, optional
         Settles an ambiguous file: mdplib, orlib, qsc0, qsc1, tsplib, pmed, matrix, phylip, pairs,
-        edges (pairs, of which an absent one is 0) or points.
+        edges (pairs, of which an absent one is 0) or points. Edges, QSC, OR-Library and a square
+        Matrix Market file of coordinates stay sparse, at any size.
     metric : str, optional
         For points, as in `Problem.from_points`, and with the same default.
     scale : {"standard", "minmax", "none"}, optional

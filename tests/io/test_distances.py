@@ -193,7 +193,7 @@ TWO_VALUES = "from,to,fare,km\n" + ALL_PAIRS.partition("\n")[2].replace(",0.", "
         (lines(UPHILL), "--symmetrise", {"symmetrise": "MAX"}, MATRIX + (MATRIX > 0)),
         (
             pairs(permutations(range(4), 2), values=UPHILL),
-            "row 'Ash', column 'St Ives' is 1.25",
+            "line 5 .*from 'St Ives' to 'Ash' is asymmetric, with 0.25 for 1.25 in line 2",
             {"symmetrise": "mean"},
             MATRIX + (MATRIX > 0) / 2,
         ),
@@ -236,7 +236,7 @@ def test_a_refusal_names_the_option_that_works(text, message, options, expected,
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (ALL_PAIRS + "Ash,Elm,7\n", {}, "line 3 .*from 'Ash' to 'Elm' is listed again"),
+        (ALL_PAIRS + "Ash,Elm,7\n", {}, "line 14 .*'Ash' to 'Elm' is listed again.* line 3"),
         (ALL_PAIRS.replace("0.875", ""), {}, "line 4 .*missing"),
         (ALL_PAIRS.replace("\nOak", "\noak", 1), {"format": "pairs"}, "--letter-case fold"),
         (pairs([(0, 1), (1, 2)]), {"format": "pairs"}, "no row for 'Ash' and 'Elm'"),

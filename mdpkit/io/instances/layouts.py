@@ -12,9 +12,7 @@ from mdpkit.io.instances.lines import Lines, first_numbers, numbers_in, remainin
 
 FORMATS = ("mdplib", "orlib", "qsc0", "qsc1", "tsplib", "pmed")
 _LINES_TO_RECOGNISE = 50
-# For each entry of the matrix. The parsed lines of a full listing take more room than it does.
-_BYTES_FOR_SPARSE_LISTING = 16
-_BYTES_FOR_FULL_LISTING = 36
+_BYTES_PER_ENTRY = 36  # Of a full matrix. Its parsed lines take more room than it does.
 _HOLE = re.compile(r"(^|[,;])[,;]-?\d")  # An empty cell before a number, as only a table has.
 
 
@@ -49,9 +47,12 @@ def read_instance(stream: TextIO, format: str | None) -> Contents:
         raise InputError(f"line {header.positions[0]}: expected `n` or `n m`, found more numbers")
     n = header.sizes()[0]
     second = header.sizes()[1] if header.width == 2 else None
-    is_sparse = format == "orlib" or (second is not None and second > n)
-    if second is not None or not geo.starts_here(stream):
-        check_dense(n, _BYTES_FOR_SPARSE_LISTING if is_sparse else _BYTES_FOR_FULL_LISTING)
+    if second is not None and (format == "orlib" or (format is None and second > n)):
+        sparse.check_size(n, second)
+    elif second is None and (sizes := sparse.qsc_sizes(stream)):
+        sparse.check_size(*sizes)
+    elif second is not None or not geo.starts_here(stream):
+        check_dense(n, _BYTES_PER_ENTRY)
     body = remaining_numbers(stream, int(header.positions[0]))
 
     if second is None and sparse.is_qsc(body):

@@ -40,7 +40,7 @@ def read(n: int, m: int | None, body: list[Lines]) -> Contents:
 
 def _matrix(n: int, pairs: Lines) -> Distances:
     first = int(len(pairs) > 0 and pairs.values[:, 0].min() > 0 and pairs.values[:, 1].min() > 0)
-    matrix = triples.upper_triangle(n, pairs, first, np.nan)
+    matrix = triples.upper_triangle(n, pairs, first)
     if (items := np.flatnonzero(np.nan_to_num(matrix.diagonal()))).size:
         raise InputError(f"item {items[0] + first} has a distance to itself that is not 0")
     if np.isnan(mirror_upper(matrix)).any():

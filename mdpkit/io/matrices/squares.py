@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from mdpkit._support.memory import check_dense
 from mdpkit.columns.numbers import floats
 from mdpkit.distances.matrix import from_condensed
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
-from mdpkit.io.matrices.directions import matrix_contents
+from mdpkit.io.matrices.directions import matrix_contents, with_labels
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.arrays import ArrayTable
 from mdpkit.io.tables.base import Remedies, Table
@@ -98,10 +98,8 @@ def array_as_matrix(table: ArrayTable, options: ReadOptions) -> Contents | None:
     if values.shape != (len(table), len(table)):
         return _not_square(values, options)
     if table.is_sparse:
-        if table.suffix != ".mtx" and not options.implies_matrix:
-            return None
-        check_dense(len(table))
-        values = values.toarray()
+        is_graph = table.suffix == ".mtx" or options.implies_matrix
+        return _graph(table, options) if is_graph else None
     if options.format == "edges":  # A loop joins no two items.
         values = np.where(np.eye(len(table), dtype=bool), 0, values)
     return _square(values, None, options)
@@ -124,7 +122,20 @@ def truncated(rows: int, n: int) -> InputError:
     return InputError(f"this looks like a truncated matrix, with {rows} of {n} rows; {_IF_POINTS}")
 
 
-def _square(values: np.ndarray, labels: list[str] | None, options: ReadOptions) -> Contents:
+def _graph(table: ArrayTable, options: ReadOptions) -> Contents:
+    from scipy import sparse
+
+    values = table.values
+    if options.format == "edges":
+        values = sparse.triu(values, 1) + sparse.tril(values, -1)
+    try:
+        return _square(values, None, options)
+    except InputError as error:  # Matrix Market counts from 1.
+        numbers = range(1, len(table) + 1) if table.suffix == ".mtx" else None
+        raise InputError(with_labels(str(error), numbers)) from None
+
+
+def _square(values: Any, labels: list[str] | None, options: ReadOptions) -> Contents:
     diagonal = values.diagonal().copy()
     try:
         return matrix_contents(values, labels, options)

@@ -1,12 +1,13 @@
 """numpy's .npy files, which stay mapped in their own type, scipy's .npz, and Matrix Market."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -17,6 +18,15 @@ from mdpkit.columns.frames import typed_frame
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.tables.base import Remedies, Table
+
+_CHARACTERS_AT_ONCE = 1 << 22
+_MTX_HEAD = re.compile(rb"(%.*\n|\n)*.*\n")
+# scipy reads a number up to the first character that does not suit the field, and drops the rest.
+_MTX_FAULTS = {
+    "real": re.compile(rb"[^-+.\deE\s]"),
+    "integer": re.compile(rb"[^-+\d\s](?<!\.)|\.(?!0*\s)"),
+    "pattern": re.compile(rb"(?m)^\S+[ \t]+\S+[ \t]"),
+}
 
 
 class ArrayTable(Table):
@@ -129,23 +139,51 @@ def read_npz(path: Path) -> ArrayTable:
     return _checked(only)
 
 
-def read_matrix_market(lines: list[str]) -> ArrayTable:
+def read_matrix_market(stream: TextIO) -> ArrayTable:
     """A sparse or dense matrix. One that is declared symmetric lists only a triangle."""
     from scipy.io import mminfo, mmread
 
-    text = "".join(line.strip() + "\n" for line in lines if line.strip()).encode()
+    batches = iter(lambda: stream.readlines(_CHARACTERS_AT_ONCE), [])
+    parts = ("\n".join([*map(str.strip, batch), ""]).encode() for batch in batches)
+    text = b"".join(parts)
     try:
-        rows, columns, entries, *_ = mminfo(io.BytesIO(text))
+        rows, columns, entries, _, field, _ = mminfo(io.BytesIO(text))
         check_memory(32 * entries + 8 * (rows + columns), "this matrix")
+        _check_entries(text, field)
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # On its type.
             values = mmread(io.BytesIO(text))
     except InputError:
         raise
     except (ValueError, OverflowError, RuntimeError) as error:
         raise InputError(f"not a valid Matrix Market file: {error}") from None
-    table = _checked(values if isinstance(values, np.ndarray) else values.tocsr())
+    table = _checked(values if isinstance(values, np.ndarray) else _listed_once(values, text))
     table.suffix = ".mtx"
     return table
+
+
+def _check_entries(text: bytes, field: str) -> None:
+    head = _MTX_HEAD.match(text)
+    if head and field in _MTX_FAULTS and (fault := _MTX_FAULTS[field].search(text, head.end())):
+        start = 1 + text.rfind(b"\n", 0, fault.start())
+        entry = text[start : text.index(b"\n", start)].decode()[:40]
+        raise InputError(f"line {_line_at(text, start)}: {entry!r} is not a plain {field} entry")
+
+
+def _line_at(text: bytes, position: int) -> int:
+    return 1 + text.count(b"\n", 0, position)
+
+
+def _listed_once(entries: Any, text: bytes) -> Any:
+    """As rows. Some programs add up an entry that is repeated, and others keep the last."""
+    rows = entries.tocsr()
+    if rows.nnz == entries.nnz:
+        return rows
+    cells = np.sort(entries.row.astype(np.int64) * rows.shape[1] + entries.col)
+    i, j = (k + 1 for k in divmod(int(cells[np.diff(cells).argmin()]), rows.shape[1]))
+    mirrored = "" if b"general" in text[: text.index(b"\n")].lower() else rf"|{j}[ \t]+{i}"
+    *_, last = re.finditer(rf"(?m)^({i}[ \t]+{j}{mirrored})\s".encode(), text)
+    line = _line_at(text, last.start())
+    raise InputError(f"line {line}: the entry {i} {j} is listed again; keep one, or their sum")
 
 
 def _checked(values: Any) -> ArrayTable:

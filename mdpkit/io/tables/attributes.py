@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mdpkit.columns import headings
 from mdpkit.columns.numbers import as_ids, looks_like_number
+from mdpkit.distances.edges import Edges
 from mdpkit.errors import InputError, located
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
@@ -52,20 +53,39 @@ def with_attributes(contents: Contents, options: ReadOptions) -> Contents:
             labels, rows, how = _by_number_or_order(table, len(contents.distances), options)
         else:
             column = _id_column(table, labels, contents, options)
-            rows = _rows_for(as_ids(list(labels)), as_ids(table.labels([column])), options)
+            ids = as_ids(table.labels([column]))
             how = f"by {table.names[column] or 'its first column'}"
+            if contents.first_places and (isolated := _without_edges(ids, labels, options)):
+                labels = [*labels, *isolated]
+                contents = replace(contents, distances=_with_more_items(contents, len(labels)))
+                how += f"; it adds {len(isolated):,} without an edge"
+            rows = _rows_for(as_ids(list(labels)), ids, options, contents.first_places)
         table = table.take(rows)
         constraints, _ = column_constraints(table, options)
         scores, _ = column_scores(table, options)
     return replace(
         contents,
         labels=labels,
+        first_places=(),
         scores=contents.scores if scores is None else scores,
         constraints=constraints,
         table=contents.table or table,
         attributes=table,
         joined=f"{path.name}, {how}",
     )
+
+
+def _without_edges(ids: list[str], labels: Sequence[str], options: ReadOptions) -> list[str]:
+    """An edge list cannot name such items. They are none if an id of its own finds no row."""
+    fold = options.conventions.fold
+    known = set(map(fold, labels))
+    return [each for each in ids if fold(each) not in known] if known <= set(map(fold, ids)) else []
+
+
+def _with_more_items(contents: Contents, n: int) -> Edges:
+    weights = contents.distances.edges().copy()
+    weights.resize(n, n)
+    return Edges(weights)
 
 
 def _shared_ids(contents: Contents, attributes: Table) -> list[str] | None:
@@ -115,7 +135,9 @@ def _one_column(table: Table, columns: list[int]) -> int:
     return columns[0]
 
 
-def _rows_for(labels: list[str], ids: list[str], options: ReadOptions) -> list[int]:
+def _rows_for(
+    labels: list[str], ids: list[str], options: ReadOptions, places: Sequence[str] = ()
+) -> list[int]:
     fold = options.conventions.fold
     row_of = {fold(each): row for row, each in enumerate(ids)}
     for side, names in (("here", ids), ("among the items", labels)):
@@ -132,6 +154,8 @@ def _rows_for(labels: list[str], ids: list[str], options: ReadOptions) -> list[i
         for cause, names in (("it has no row for", lacking), ("there are no distances for", extra))
         if names
     ]
+    if places:  # Its other rows are no fault, beside an edge list.
+        causes[1:] = [f"the edges have {lacking[0]!r} in {places[labels.index(lacking[0])]}"]
     if set(map(str.casefold, lacking)) & set(map(str.casefold, extra)):
         causes.append("--letter-case fold matches ids in any letter case")
     raise InputError("; ".join(causes))

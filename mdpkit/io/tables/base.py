@@ -121,6 +121,11 @@ class Table(ABC):
         """These columns' names."""
         return [self.names[column] for column in columns]
 
+    def hashes(self, rows: slice, columns: Sequence[int]) -> list[np.ndarray]:
+        """For each column, a hash of each of these cells. Blanks around a text may change it."""
+        cells = self.take(range(len(self))[rows]).texts(columns)
+        return [np.fromiter(map(hash, map(str.encode, each)), np.int64) for each in cells]
+
     def may_name_rows(self, columns: list[int]) -> list[int]:
         """Those of the columns whose type suits an id."""
         return columns

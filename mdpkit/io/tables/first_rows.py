@@ -23,9 +23,12 @@ def is_header(first: Row, below: list[Row], row_count: int, options: ReadOptions
     if named & {cell.casefold() for cell in cells}:
         return True
     columns = [[row.cells[k] for row in below if k < len(row.cells)] for k in range(len(cells))]
-    if not has_numbers([first]):
+    are_pairs = options.format in ("pairs", "edges")
+    if are_pairs and not any(cells[2:]) and len(cells) > 1 and not has_numbers([first]):
+        verdict = _heads_ids(cells[:2], columns[:2])
+    elif not has_numbers([first]):
         verdict = has_numbers(below) or not below or _heads_text(cells, columns)
-    elif options.format in ("pairs", "edges") and all(map(looks_like_number, cells)):
+    elif are_pairs and all(map(looks_like_number, present(cells[2:]) or cells[:2])):
         verdict = False
     elif row_count == len(cells) and (cells[0] == "" or set(columns[0]) <= set(cells[1:])):
         verdict = _is_corner_of_matrix(cells)
@@ -48,6 +51,16 @@ def has_zero_diagonal(square: list[list[str]]) -> bool:
     """Whether these cells are 0 on their diagonal, and nowhere else."""
     values = np.array([rough_values(cells) for cells in square])
     return bool(((values == 0) == np.eye(len(square), dtype=bool)).all())
+
+
+def _heads_ids(cells: list[str], columns: Columns) -> bool | None:
+    """For the two ends of edges, where an id may recur in either column."""
+    if any(cell in column for cell in cells for column in columns):
+        return False
+    is_named = headings.named_ends(cells) is not None
+    if not all(map(_is_unlike, cells, columns)):
+        return None if is_named else False
+    return is_named or any(mostly(column, looks_like_number) for column in columns) or None
 
 
 def _heads_text(cells: list[str], columns: Columns) -> bool | None:

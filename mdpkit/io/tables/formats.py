@@ -9,6 +9,7 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables import arff, text
 from mdpkit.io.tables.arrays import read_matrix_market, read_npy, read_npz
 from mdpkit.io.tables.base import Table
+from mdpkit.io.tables.comments import blank_comments
 from mdpkit.io.tables.fps import FingerprintTable
 from mdpkit.io.tables.parquet import read_parquet
 from mdpkit.io.tables.workbooks import Sheet, load_sheet
@@ -56,14 +57,18 @@ def declared_format(opening: list[str], path: Path) -> str | None:
 def text_table(stream: TextIO, path: Path, options: ReadOptions) -> Table:
     """The table in a stream that is at its start."""
     encoding = files.encoding_of(stream)
+    first = next(filter(str.strip, stream), "")
+    stream.seek(0)
+    if declared_format([first], path) == "mtx":  # A list of its lines would take far more room.
+        return read_matrix_market(stream)
     lines = text.read_lines(stream)
     match declared_format(lines, path):
-        case "mtx":
-            return read_matrix_market(lines)
         case "fps":
             return FingerprintTable(lines, options, encoding)
         case "arff":
             return arff.arff_table(lines, options, encoding)
+    if options.format == "edges":
+        blank_comments(lines, may_have_header=options.header is not False)
     return text.delimited_table(lines, options, encoding)
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,7 +111,7 @@ def split_records(lines: list[str], dialect: Dialect | None = None, first_line: 
 def _line_by_line(lines: list[str], separator: str, first_line: int) -> tuple[Records, set[str]]:
     """Each line that is not blank as a row, and which quotation marks the lines hold."""
     blank = separator + " \t\r\n"
-    widths = np.empty(len(lines), np.int64)
+    widths = np.empty(len(lines), np.int32)
     first_characters = np.empty(len(lines), np.uint8)
     quotes = set()
     for part in _parts(lines):
@@ -124,15 +124,18 @@ def _line_by_line(lines: list[str], separator: str, first_line: int) -> tuple[Re
         characters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)  # A byte for each.
         starts = np.cumsum([0, *map(len, lines[part])])
         if separator == BLANKS:
-            widths[part] = [len(line.encode().split()) for line in lines[part]]
+            is_space = (characters == ord(" ")) | (characters - np.uint8(9) < 5)  # Or \t to \r.
+            cell_ends = np.flatnonzero(is_space[1:] > is_space[:-1])
+            widths[part] = np.diff(np.searchsorted(cell_ends, starts))
         else:
             separators = np.flatnonzero(characters == ord(separator))
             widths[part] = 1 + np.diff(np.searchsorted(separators, starts))
         first_characters[part] = characters[starts[:-1]]
     is_blank = np.isin(first_characters, list(blank.encode()))
     is_blank[is_blank] = [not lines[line].lstrip(blank) for line in np.flatnonzero(is_blank)]
-    records = Records(lines, np.arange(len(lines)) + first_line, widths, Dialect(separator))
-    return records.take(np.flatnonzero(~is_blank).tolist()) if is_blank.any() else records, quotes
+    kept = np.flatnonzero(~is_blank).astype(np.int32)
+    texts = list(compress(lines, (~is_blank).tobytes())) if is_blank.any() else lines
+    return Records(texts, kept + first_line, widths[kept], Dialect(separator)), quotes
 
 
 def _parts(lines: list[str]) -> Iterator[slice]:

@@ -23,6 +23,7 @@ from mdpkit.io.tables.records import Records, split_records
 _BYTES_PER_CHARACTER = 4  # The text, and two copies of numbers that have some five digits.
 _BYTES_PER_LINE = 100
 _CHARACTERS_BETWEEN_CHECKS = 1 << 26
+_LONGEST_LINE_AS_BYTES = 500  # pandas gives bytes far sooner than text, but all of one width.
 
 
 class TextTable(Table):
@@ -72,6 +73,14 @@ class TextTable(Table):
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         cells = self._parse(columns, dtype=object).to_numpy().T
         return [[normalize("NFC", cell.strip()) for cell in column] for column in cells.tolist()]
+
+    def hashes(self, rows: slice, columns: Sequence[int]) -> list[np.ndarray]:
+        records = self.rows.take(rows)
+        longest = max(map(len, map(str.encode, records.texts)))
+        if longest > _LONGEST_LINE_AS_BYTES:
+            return super().hashes(rows, columns)
+        frame = records.parse([self._cells[column] for column in columns], dtype=f"S{longest}")
+        return [np.fromiter(map(hash, cells.tolist()), np.int64) for _, cells in frame.items()]
 
     def row_text(self, row: int) -> list[str]:
         return self.rows.row(row).cells[self._cells.start : self._cells.stop]
