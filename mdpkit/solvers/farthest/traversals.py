@@ -25,7 +25,7 @@ def traversal_of(
     distances: Distances, ceilings: np.ndarray | None, picks: int, control: WorkControl
 ) -> Candidates:
     """A traversal with no pick yet, which is quick for about so many `picks`."""
-    is_small = distances.is_stored or len(distances) <= _MAX_ROW_ITEMS
+    is_small = distances.is_stored or distances.is_sparse or len(distances) <= _MAX_ROW_ITEMS
     geometry = None if is_small else distances.geometry()
     most_dimensions = max(_BUCKET_DIMENSIONS, math.log(max(picks, 1), _PICKS_FOR_BUCKETS))
     if geometry is not None and geometry.dimensions <= most_dimensions:

@@ -11,6 +11,7 @@ from mdpkit.distances import Distances
 from mdpkit.distances.matrix import Matrix
 from mdpkit.model.constraints.rules import Rules
 from mdpkit.model.problem import Problem
+from mdpkit.solvers.maxsum.edge_picks import EdgeGains, best_pair
 from mdpkit.solvers.rules.admission import Admission
 from mdpkit.solvers.rules.growing import Pace, Ranking, grow, grown_by_priority
 from mdpkit.solvers.rules.requirements import Requirements
@@ -36,7 +37,8 @@ def farthest_pair(problem: Problem, stop: Callable[[], bool] = lambda: False) ->
     """The pair with the best objective, or the best so far once `stop` says so."""
     scores = problem.scores - problem.scores.max()
     items = np.arange(problem.n)
-    if problem.oracle.is_stored:  # One row rules out most items, given each one's best distance.
+    if problem.oracle.is_stored or problem.oracle.is_sparse:
+        # One row rules out most items, given each one's best distance.
         best_cases = scores + problem.oracle.diversity_shares(2)
         first = int(best_cases.argmax())
         values = _row(problem, first, UNLIMITED) + scores + scores[first]
@@ -44,6 +46,8 @@ def farthest_pair(problem: Problem, stop: Callable[[], bool] = lambda: False) ->
         is_possible = best_cases + best_cases[first] > values.max()
         is_possible[[first, values.argmax()]] = True
         items = items[is_possible]
+    if problem.oracle.is_sparse:
+        return items[best_pair(problem.oracle.take(items).edges(), scores[items])]
 
     best = -np.inf
     pair = items[:2]
@@ -92,7 +96,7 @@ def completed(
     is_open = np.zeros(problem.n, bool)
     is_open[problem.rules.compatible(problem.oracle, np.arange(problem.n), partial, control)] = True
     is_open[partial] = False
-    candidates = _Gains(problem, np.where(is_open, gains, -np.inf), control)
+    candidates = _candidates(problem, np.where(is_open, gains, -np.inf), control)
     chosen = _grown(candidates, Admission(Requirements.of(problem), partial), pace)
     return _filled(chosen, gains, problem.m)
 
@@ -105,14 +109,15 @@ def by_dropping(
     If those hold a conflict, the items are taken back in reverse order, each if the rules allow.
     """
     merits = -problem.scores
-    for part in blocks(problem.n, problem.n, _ENTRIES_PER_PASS):
+    row_entries = 1 if problem.oracle.is_sparse else problem.n
+    for part in blocks(problem.n, row_entries, _ENTRIES_PER_PASS):
         merits -= problem.oracle.weighted_sums(np.arange(part.start, part.stop), None, control)
         if stop():
             break
     requirements = Requirements.of(problem)
-    candidates = _Gains(problem, merits.copy(), control, heeds_conflicts=False)
+    candidates = _candidates(problem, merits.copy(), control, heeds_conflicts=False)
     dropped = _grown(candidates, Admission(requirements.on_dropped_items()), pace)
-    kept = np.setdiff1d(np.arange(problem.n), _filled(dropped, merits, problem.n - problem.m))
+    kept = np.delete(np.arange(problem.n), _filled(dropped, merits, problem.n - problem.m))
     if problem.rules.conflicting_pair(problem.oracle, kept) is None:
         return kept
     ranks = np.full(problem.n, float(problem.n))
@@ -149,7 +154,15 @@ class _Gains(Ranking):
         self.priorities[item] = -np.inf
 
 
-def _grown(candidates: _Gains, admission: Admission, pace: Pace) -> np.ndarray:
+def _candidates(
+    problem: Problem, gains: np.ndarray, control: WorkControl, heeds_conflicts: bool = True
+) -> Ranking:
+    if problem.oracle.is_sparse:  # Then there are no conflicts.
+        return EdgeGains(problem.oracle.edges(), gains)
+    return _Gains(problem, gains, control, heeds_conflicts=heeds_conflicts)
+
+
+def _grown(candidates: Ranking, admission: Admission, pace: Pace) -> np.ndarray:
     grow(candidates, admission, pace)
     return grown_by_priority(admission, candidates.priorities)
 

@@ -35,7 +35,8 @@ def _constructed(problem: Problem, run: Run, form: str) -> np.ndarray:
 
     if form == "drop":
         return constructions.by_dropping(problem, run, pace, run.should_stop)
-    if not problem.rules and (problem.oracle.is_stored or problem.n <= _MOST_EXACT_PAIR_POINTS):
+    is_computed = not (problem.oracle.is_stored or problem.oracle.is_sparse)
+    if not (problem.rules or (is_computed and problem.n > _MOST_EXACT_PAIR_POINTS)):
         pair = constructions.farthest_pair(problem, run.should_stop)
     else:
         pair = constructions.far_pair(problem, run)
