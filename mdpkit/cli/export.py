@@ -20,7 +20,8 @@ def command(
     model: Annotated[
         str | None,
         typer.Option(
-            help="For max-sum: glover (the default), star, pairwise or quadratic. "
+            help="For max-sum: glover (the default), star, pairwise (the default for a large "
+            "sparse graph) or quadratic. "
             "For max-min: kuo (the default) or threshold.",
             metavar="NAME",
         ),
@@ -37,10 +38,10 @@ def command(
     check_outputs([output], input_files(source, reading))
     problem = read_problem(source, m, reading)
 
-    from mdpkit.formulations.lpfiles import DEFAULT_MODELS, export
+    from mdpkit.formulations.lpfiles import default_model, export
 
     factor = export(problem, output, model, threshold=threshold)
-    name = model or DEFAULT_MODELS[problem.criterion]
+    name = model or default_model(problem)
     notice(f"wrote the {name} model of {problem.name} to {output}")
     if factor != 1:
         sense = "minimises" if factor < 0 else "maximises"

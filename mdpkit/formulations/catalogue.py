@@ -6,6 +6,17 @@ from mdpkit._support.memory import check_memory, fits_in_memory
 from mdpkit.errors import InputError
 from mdpkit.model.problem import Problem
 
+_ITEM_BYTES = 2000
+
+
+class Size(NamedTuple):
+    """A model has a `number` of items or edges, of which it takes at most `limit`."""
+
+    number: int
+    noun: str
+    limit: int
+    memory: int  # In bytes.
+
 
 class Formulation(NamedTuple):
     """The facts about a model that are needed before it is built."""
@@ -13,16 +24,30 @@ class Formulation(NamedTuple):
     criterion: str
     most_items: int
     bytes_per_pair: int  # What building it takes.
+    most_edges: int | None = None  # None if it needs all pairs of sparse distances too.
 
-    def fits(self, n: int) -> bool:
-        """Whether the model of n items is within the limit, and the memory available."""
-        return n <= self.most_items and fits_in_memory(n * n // 2 * self.bytes_per_pair)
+    def stays_sparse(self, problem: Problem) -> bool:
+        """Whether the model of `problem` is on its edges alone."""
+        return self.most_edges is not None and problem.oracle.is_sparse
+
+    def size(self, problem: Problem) -> Size:
+        """That of the model of `problem`."""
+        n = problem.n
+        if self.most_edges is None or not problem.oracle.is_sparse:
+            return Size(n, "items", self.most_items, n * n // 2 * self.bytes_per_pair)
+        edges = problem.oracle.edges().nnz // 2
+        return Size(edges, "edges", self.most_edges, edges * self.bytes_per_pair + n * _ITEM_BYTES)
+
+    def fits(self, problem: Problem) -> bool:
+        """Whether the model is within the limit, and the memory available."""
+        size = self.size(problem)
+        return size.number <= size.limit and fits_in_memory(size.memory)
 
 
 FORMULATIONS = {
     "glover": Formulation("max-sum", most_items=2000, bytes_per_pair=600),
     "star": Formulation("max-sum", most_items=500, bytes_per_pair=6000),
-    "pairwise": Formulation("max-sum", most_items=500, bytes_per_pair=5000),
+    "pairwise": Formulation("max-sum", most_items=500, bytes_per_pair=5000, most_edges=125_000),
     "quadratic": Formulation("max-sum", most_items=2000, bytes_per_pair=900),
     "cuts": Formulation("max-sum", most_items=2000, bytes_per_pair=50),
     "kuo": Formulation("max-min", most_items=1000, bytes_per_pair=2500),
@@ -42,12 +67,12 @@ def check_model(name: str, problem: Problem) -> None:
             f"the {name} model is for {formulation.criterion}, and this problem is "
             f"{problem.criterion}{remedy}"
         )
-    n = problem.n
+    number, noun, limit, memory = formulation.size(problem)
     remedy = "use the solver auto, or bnb for a proof"
-    if n > formulation.most_items:
+    if problem.oracle.is_sparse and FORMULATIONS["pairwise"].fits(problem):
+        remedy = "use the solver auto, or the pairwise model, which needs only the edges"
+    if number > limit:
         raise InputError(
-            f"the {name} model takes at most {formulation.most_items:,} items, not {n:,}; {remedy}"
+            f"the {name} model takes at most {limit:,} {noun}, not {number:,}; {remedy}"
         )
-    check_memory(
-        n * n // 2 * formulation.bytes_per_pair, f"the {name} model of {n:,} items", remedy
-    )
+    check_memory(memory, f"the {name} model of {number:,} {noun}", remedy)

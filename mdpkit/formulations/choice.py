@@ -52,7 +52,7 @@ def choice_model(name: str, problem: Problem) -> pyo.ConcreteModel:
 def build(name: str, problem: Problem, add_objective: AddObjective) -> pyo.ConcreteModel:
     """The whole model of `problem`, in its own units."""
     model = choice_model(name, problem)
-    add_objective(model, Coefficients.of(problem))
+    add_objective(model, Coefficients.for_model(name, problem))
     return model
 
 

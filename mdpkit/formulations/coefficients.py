@@ -1,12 +1,13 @@
 """The numbers in a model's objective, which may be in other units than the problem's."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdpkit._support.arrays import off_diagonal
 from mdpkit._support.memory import check_dense
+from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.model.objectives.max_min import MaxMin
 from mdpkit.model.problem import Problem
 
@@ -24,9 +25,9 @@ class Coefficients:
 
     Attributes
     ----------
-    distances : ndarray
+    distances : ndarray or scipy.sparse.csr_array
         The n-by-n matrix, in float64. Under max-min, a pair that does not count is given the
-        largest distance, so that it limits nothing.
+        largest distance, so that it limits nothing. It is sparse only for a model that stays so.
     item_values : ndarray
         Under max-sum, each item's score. Under max-min, the most that a set with it can be worth.
     m : int
@@ -35,7 +36,7 @@ class Coefficients:
         Under max-min, the included items, where the size lets them be a set by themselves.
     """
 
-    distances: np.ndarray
+    distances: Any
     item_values: np.ndarray
     m: int
     given: GivenSet | None = None
@@ -64,10 +65,22 @@ class Coefficients:
                 given = GivenSet(others, problem.objective(exempt))
         return cls(distances, ceilings, problem.sizes.start, given)
 
+    @classmethod
+    def for_model(cls, name: str, problem: Problem) -> "Coefficients":
+        """`of`, but without a matrix where the formulation `name` needs none."""
+        if FORMULATIONS[name].stays_sparse(problem):
+            return cls(problem.oracle.edges(), problem.scores, problem.m)
+        return cls.of(problem)
+
     @property
     def n(self) -> int:
         """The number of items."""
-        return len(self.distances)
+        return len(self.item_values)
+
+    @property
+    def entries(self) -> np.ndarray:
+        """The distances that are held, which are all but some zeros."""
+        return self.distances if isinstance(self.distances, np.ndarray) else self.distances.data
 
     def scaled(self, factor: float) -> "Coefficients":
         """The same objective, times `factor`."""

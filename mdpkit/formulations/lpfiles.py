@@ -9,6 +9,7 @@ from pyomo.opt import ProblemFormat
 
 from mdpkit._support.arguments import one_of
 from mdpkit.errors import InputError
+from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.formulations.choice import choice_model
 from mdpkit.formulations.coefficients import Coefficients, safe_scale, typical_magnitude
 from mdpkit.formulations.maxmin.threshold import threshold as threshold_model
@@ -16,7 +17,7 @@ from mdpkit.formulations.objectives import OBJECTIVES
 from mdpkit.io.files import PathLike, writing
 from mdpkit.model.problem import Problem
 
-DEFAULT_MODELS = {"max-sum": "glover", "max-min": "kuo"}
+_DEFAULT_MODELS = {"max-sum": "glover", "max-min": "kuo"}
 
 
 def export(
@@ -36,7 +37,7 @@ def export(
         Its name ends in .lp or .mps.
     model : str, optional
         "glover" (the default), "star", "pairwise" or "quadratic" for max-sum; "kuo" (the default)
-        or "threshold" for max-min.
+        or "threshold" for max-min. A sparse problem that is too large for "glover" gets "pairwise".
     threshold : float, optional
         The distance that the threshold model asks for.
 
@@ -47,9 +48,7 @@ def export(
         of ordinary data, and -1 for an MPS file.
     """
     path = Path(path)
-    if problem.criterion not in DEFAULT_MODELS:
-        raise InputError(f"no model is for {problem.criterion}")
-    name = DEFAULT_MODELS[problem.criterion] if model is None else model
+    name = default_model(problem) if model is None else model
     name = one_of("model", name, [*OBJECTIVES, "threshold"])
     suffix = path.suffix.lower()
     if suffix not in (".lp", ".mps"):
@@ -72,10 +71,19 @@ def export(
     return -factor
 
 
+def default_model(problem: Problem) -> str:
+    """The model that `export` writes unless it is given one."""
+    if problem.criterion not in _DEFAULT_MODELS:
+        raise InputError(f"no model is for {problem.criterion}")
+    name = _DEFAULT_MODELS[problem.criterion]
+    is_large_graph = problem.oracle.is_sparse and problem.n > FORMULATIONS[name].most_items
+    return "pairwise" if is_large_graph else name
+
+
 def _rescaled_model(name: str, problem: Problem) -> tuple[pyo.ConcreteModel, float]:
     model = choice_model(name, problem)
-    coefficients = Coefficients.of(problem)
-    magnitude = typical_magnitude(coefficients.distances)
+    coefficients = Coefficients.for_model(name, problem)
+    magnitude = typical_magnitude(coefficients.entries)
     factor = safe_scale(magnitude or typical_magnitude(coefficients.item_values))
     OBJECTIVES[name](model, coefficients.scaled(factor))
     return model, factor

@@ -21,13 +21,15 @@ class MILP(Extendable):
     ----------
     model : str
         For max-sum, "glover" (up to 2,000 items), "star" or "pairwise" (up to 500). For max-min,
-        "kuo" (up to 1,000) or "threshold" (up to 2,000).
+        "kuo" (up to 1,000) or "threshold" (up to 2,000). On sparse distances, "pairwise" takes up to
+        125,000 edges, among any number of items.
     warm_start : bool
-        Start from the result of a short tabu search.
+        Start from the result of a short tabu search, or of peeling on a large sparse graph.
     extend : callable, optional
         Called once with a Pyomo model, to add linear rows and variables of your own. `model.x[i]`
         stands for the item at your position i. "star" and "pairwise" also have `model.y[i, j]`,
-        for i < j, which stands for x[i] x[j].
+        for i < j, which stands for x[i] x[j]. On sparse distances, a loop over the `y` of
+        "pairwise" meets only the edges, and the pairs that you have named.
 
     Examples
     --------

@@ -88,7 +88,7 @@ def test_a_model_refuses_the_other_objective():
 @pytest.mark.parametrize("name", FORMULATIONS)
 def test_a_model_takes_its_stated_size_and_no_more(name, monkeypatch):
     monkeypatch.setattr("mdpkit.formulations.catalogue.check_memory", lambda *_: None)
-    criterion, most, _ = FORMULATIONS[name]
+    criterion, most, *_ = FORMULATIONS[name]
     check_model(name, Problem.from_points(np.arange(most), 2, objective=criterion))
     with pytest.raises(InputError, match=f"at most {most:,} items"):
         check_model(name, Problem.from_points(np.arange(most + 1), 2, objective=criterion))

@@ -32,7 +32,7 @@ class AllowedSets:
             return cls(problem)
         with run.off_the_clock():
             from mdpkit.solvers.backends.extension import extension_rows
-        return cls(problem, extension_rows(extend, name, problem.n))
+        return cls(problem, extension_rows(extend, name, problem))
 
     def holds(self, selected: np.ndarray) -> bool:
         """Whether a solver's answer is allowed on the user's own data, beyond its tolerances.

@@ -45,7 +45,9 @@ def compile_model(model: pyo.ConcreteModel) -> Program:
 
 def add_program(model: pyo.ConcreteModel, program: Program) -> None:
     """Give `model` the rows of `program`, on its own `x` and, where it has them, its own `y`."""
-    products = program.products if _has_products(model) else {}
+    pairs = {column: tuple(sorted(pair)) for column, pair in program.products.items()}
+    own = model.y if _has_products(model) else {}
+    products = {column: own[pair] for column, pair in pairs.items() if pair in own}
     others = [k for k in range(program.n, program.column_count) if k not in products]
     model.extra = pyo.Var(
         others,
@@ -54,10 +56,7 @@ def add_program(model: pyo.ConcreteModel, program: Program) -> None:
     )
     variables: list[Any] = list(model.x.values())
     for column in range(program.n, program.column_count):
-        is_product = column in products
-        variables.append(
-            model.y[tuple(sorted(products[column]))] if is_product else model.extra[column]
-        )
+        variables.append(products[column] if column in products else model.extra[column])
     model.added = linear_rows(program.matrix, program.row_lower, program.row_upper, variables)
 
 

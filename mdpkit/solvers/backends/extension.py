@@ -20,19 +20,22 @@ from scipy import sparse
 from mdpkit.errors import InfeasibleError, InputError
 from mdpkit.formulations.catalogue import FORMULATIONS
 from mdpkit.formulations.choice import item_model
+from mdpkit.model.problem import Problem
 from mdpkit.solvers.backends.conversion import compile_model
 from mdpkit.solvers.backends.program import Program
 
 
-def extension_rows(extend: Callable[[Any], object], name: str, n: int) -> Program:
-    """Call `extend` on a model of n items, and collect what it adds.
+def extension_rows(extend: Callable[[Any], object], name: str, problem: Problem) -> Program:
+    """Call `extend` on a model of the items of `problem`, and collect what it adds.
 
     The formulations named "pairwise" and "star" offer `y` beside `x`.
     """
-    model = item_model(name, n)
-    has_products = name in ("pairwise", "star") and n <= FORMULATIONS[name].most_items
-    if has_products:
-        model.y = pyo.Var(list(combinations(range(n), 2)), bounds=(0, 1))
+    model = item_model(name, problem.n)
+    has_products = name in ("pairwise", "star") and FORMULATIONS[name].fits(problem)
+    if has_products and FORMULATIONS[name].stays_sparse(problem):
+        _add_edge_products(model, problem.oracle.edges())
+    elif has_products:
+        model.y = pyo.Var(list(combinations(range(problem.n), 2)), bounds=(0, 1))
     try:
         extend(model)
     except AttributeError as error:
@@ -56,6 +59,21 @@ def extension_rows(extend: Callable[[Any], object], name: str, n: int) -> Progra
     if not np.isfinite(program.matrix.data).all() or np.isnan(limits).any():
         raise InputError("a row that extend adds holds a number that is missing or infinite")
     return _with_exact_products(program)
+
+
+def _add_edge_products(model: pyo.ConcreteModel, weights: Any) -> None:
+    """Give `model` a `y` for each edge, and for any other pair once that is named."""
+
+    def bounds(_: object, i: int, j: int) -> tuple[int, int]:
+        if not 0 <= i < j < len(model.x):
+            raise InputError(f"y[{i}, {j}] needs 0 <= i < j < {len(model.x):,}")
+        return 0, 1
+
+    # Pyomo lists a variable's entries by walking its whole index set, unless that is infinite.
+    model.y = pyo.Var(pyo.Integers, pyo.Integers, dense=False, bounds=bounds)
+    edges = sparse.triu(weights, 1)
+    for pair in zip(edges.row.tolist(), edges.col.tolist(), strict=True):
+        model.y.add(pair)
 
 
 def _bounds_as_rows(model: pyo.ConcreteModel, *families: pyo.Var) -> None:

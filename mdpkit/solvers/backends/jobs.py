@@ -78,8 +78,9 @@ class RelaxModel:
         from mdpkit.solvers.backends import conversion
 
         model = choice_model(self.name, self.problem)
-        coefficients = Coefficients.of(self.problem)
-        largest = max(np.abs(coefficients.distances).max(), np.abs(coefficients.item_values).max())
+        coefficients = Coefficients.for_model(self.name, self.problem)
+        values = (coefficients.entries, coefficients.item_values)
+        largest = max(np.abs(each).max(initial=0) for each in values)
         unit = float(largest) / SCALE or 1.0
         OBJECTIVES[self.name](model, coefficients.scaled(1 / unit))
         if self.extension is not None:

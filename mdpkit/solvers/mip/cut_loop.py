@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from mdpkit.distances.matrix import Matrix
 from mdpkit.formulations.catalogue import FORMULATIONS, check_model
 from mdpkit.model.problem import Problem
 from mdpkit.model.restriction import without_decided_items
@@ -17,6 +18,7 @@ from mdpkit.solvers.backends.messages import Outcome, Relaxation, Status
 from mdpkit.solvers.backends.program import Program, indicator
 from mdpkit.solvers.backends.running import follow
 from mdpkit.solvers.maxsum.exact.core import Core
+from mdpkit.solvers.maxsum.exact.proof import MOST_CORE_ITEMS
 from mdpkit.solvers.mip import maxsum, proving
 from mdpkit.solvers.mip.cut_models import RelaxCuts, SolveCuts
 from mdpkit.solvers.mip.maxsum import ScaledCore, model_precision
@@ -29,7 +31,7 @@ _WORTHWHILE_SHRINKING = 0.9  # Of a core's items. With more left, it is not rela
 def solve(problem: Problem, run: Run, *, warm_start: bool, extend: Extend | None) -> None:
     """Solve `problem` by tangent cuts. The arguments are those of the solver."""
     if extend is None:
-        _solve_from_native_root(problem, run, warm_start)
+        _solve_from_native_root(_not_sparse(problem, run), run, warm_start)
         return
     part = without_decided_items(problem, run)
     check_model("cuts", part.problem)
@@ -37,6 +39,15 @@ def solve(problem: Problem, run: Run, *, warm_start: bool, extend: Extend | None
     with maxsum.fallback_bound(allowed, run):
         maxsum.submit_start(part, allowed, run, warm_start)
         maxsum.solve_part(part, partial(_solve_from_relaxation, allowed=allowed), allowed, run)
+
+
+def _not_sparse(problem: Problem, run: Run) -> Problem:
+    """Fixing needs a graph's matrix. Past the size that it takes, the model's own limit decides."""
+    if not problem.oracle.is_sparse:
+        return problem
+    if problem.n > MOST_CORE_ITEMS:
+        check_model("cuts", problem)
+    return replace(problem, oracle=Matrix(problem.oracle.matrix(run)))
 
 
 def _solve_from_native_root(problem: Problem, run: Run, warm_start: bool) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdpkit.formulations.catalogue import check_model
+from mdpkit.formulations.catalogue import FORMULATIONS, check_model
 from mdpkit.formulations.coefficients import Coefficients
 from mdpkit.model import proof
 from mdpkit.model.problem import Problem
@@ -22,9 +22,10 @@ from mdpkit.solvers.maxsum.bounds.simple import submit_first_bound
 from mdpkit.solvers.maxsum.exact.core import Core
 from mdpkit.solvers.maxsum.exact.narrowing import narrow
 from mdpkit.solvers.maxsum.tabu import spaces
-from mdpkit.solvers.mip import proving
+from mdpkit.solvers.mip import proving, sparse
 
 _MOST_ENUMERATED_SETS = 30
+_MOST_SEARCHED_VERTICES = 500  # Tabu search needs their matrix.
 
 
 def model_precision(core: Core) -> Precision:
@@ -118,7 +119,21 @@ def solve(
         submit_start(part, allowed, run, warm_start)
         if name != "quadratic":  # Its relaxation is not concave, and as hard as the problem.
             proving.submit_root_bound(name, allowed, run)
-        solve_part(part, solve_core, allowed, run)
+        if core := _edge_core(name, part, run):
+            solve_until_proved(core, solve_core, narrowed=lambda core: None)
+        else:
+            solve_part(part, solve_core, allowed, run)
+
+
+def _edge_core(name: str, part: Restriction, run: Run) -> Core | None:
+    """The core of a model that stays sparse, or None if the dense one is to be solved."""
+    formulation = FORMULATIONS[name]
+    if not (formulation.stays_sparse(part.problem) and _has_choice(part.problem)):
+        return None
+    core = sparse.core_of(part, run)
+    # Only a dense core can be rid of the huge values that hide a proof.
+    is_better_dense = core.n <= formulation.most_items and not model_precision(core).can_prove
+    return None if is_better_dense else core
 
 
 @contextmanager
@@ -132,19 +147,23 @@ def fallback_bound(allowed: AllowedSets, run: Run) -> Iterator[None]:
 
 
 def submit_start(part: Restriction, allowed: AllowedSets, run: Run, warm_start: bool) -> None:
-    """Give the run a first set, and with `warm_start` a short tabu search's."""
+    """Give the run a first set, and with `warm_start` a short search's."""
     proving.submit_first_set(allowed, run)
     assert run.best is not None
     if not (warm_start and _has_choice(part.problem)):
         return
     problem = allowed.for_search(part)
     start = part.project(run.best)
-    if problem.rules:
+    is_large_graph = problem.oracle.is_sparse and problem.n > _MOST_SEARCHED_VERTICES
+    if is_large_graph:
+        found: np.ndarray | None = sparse.peeled_start(problem, start, run)
+    elif problem.rules:
         found = spaces.warm_start_under_rules(problem, start, run)
     else:
         found = spaces.warm_start(problem.oracle.matrix(run), problem.scores, start, run)
     if found is not None:
-        proving.submit_if_allowed(part.lift(found), allowed, run, start="tabu")
+        method = "peeling" if is_large_graph else "tabu"
+        proving.submit_if_allowed(part.lift(found), allowed, run, start=method)
 
 
 def solve_part(

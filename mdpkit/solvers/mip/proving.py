@@ -72,7 +72,7 @@ def submit_root_bound(name: str, allowed: AllowedSets, run: Run) -> None:
     This takes a model of its own, because the one that is solved is shifted and has fewer items.
     """
     whole = run.whole_problem
-    if not FORMULATIONS[name].fits(whole.n) or run.should_stop():
+    if not FORMULATIONS[name].fits(whole) or run.should_stop():
         return
     outcome = follow(RelaxModel(name, whole, allowed.extension), run)
     if outcome.status is not Status.OPTIMAL:
