@@ -1,7 +1,7 @@
-"""Benchmark instances by name, with their published values: MDPLIB (Martí and colleagues), and the
-sets of the max-min literature.
+"""Benchmark instances by name, with their published values: MDPLIB (Martí and colleagues), the
+sets of the max-min literature, and sparse graphs.
 
-`catalogue` finds instances and their values, which the .jsonl files list, one for each objective.
+`catalogue` finds instances and their values, which the .jsonl files list.
 `large` rebuilds MDPLIB's large sets, and `families` makes new instances like them. This package may
 import `io` and the layers below it.
 """

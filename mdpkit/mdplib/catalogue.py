@@ -15,6 +15,7 @@ from mdpkit.io.reader import read_contents
 from mdpkit.mdplib import large
 from mdpkit.mdplib.entries import (
     FREE_SIZE,
+    Entry,
     all_entries,
     closest,
     entries,
@@ -22,7 +23,7 @@ from mdpkit.mdplib.entries import (
     set_names,
     stored_files,
 )
-from mdpkit.mdplib.fingerprints import fingerprint, max_min_fingerprint
+from mdpkit.mdplib.fingerprints import edge_fingerprint, fingerprint, max_min_fingerprint
 from mdpkit.model.budget import reaches
 from mdpkit.model.features import Feature
 from mdpkit.model.problem import Problem
@@ -33,6 +34,7 @@ _PUBLISHED_FEATURES: tuple[set[Feature], ...] = (
     {Feature.MAX_MIN},
     {Feature.MAX_MIN, Feature.FREE_SIZE, Feature.TOTAL},
 )
+_LEAST_DENSITY = 0.05  # Of a published matrix. That of p3000_1 and p5000_1 is a tenth.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Reference:
         Its full name.
     value : float
     status : str
-        "optimal"; "best-known"; "unconfirmed" for a value that no later work reached; or
+        "optimal"; "best-known"; "unconfirmed" for a value that no later work reached; "doubtful"
+        for one that may be of slightly other data, and so out of reach; or
         "lower-bound" for the set at which an exact method ran out of time.
     source : str
         Who published it, or how it was computed.
@@ -105,7 +108,7 @@ def names(set: str | None = None) -> list[str]:
     Parameters
     ----------
     set : str, optional
-        Such as "MDG-a", "Geo" or "CDP"; `mdpkit list` shows them. By default, all of MDPLIB's sets
+        Such as "MDG-a", "Geo" or "team"; `mdpkit list` shows them. By default, all of MDPLIB's sets
         for the sum.
 
     Returns
@@ -119,7 +122,7 @@ def names(set: str | None = None) -> list[str]:
     'MDG-c_1_n3000_m300'
     """
     if set is None:
-        return [entry.name for entry in entries("max-sum")]
+        return [entry.name for entry in entries("max-sum") if not entry.is_graph]
     wanted = one_of("MDPLIB set", set, set_names())
     return [entry.name for entry in all_entries() if entry.set == wanted]
 
@@ -197,17 +200,27 @@ def reference(problem: Problem) -> Reference | None:
     candidates = [e for e in entries(problem.criterion) if e.n == problem.n and size in e.values]
     if not candidates:
         return None
-    is_max_min = Feature.MAX_MIN in problem.features
-    digest = max_min_fingerprint(problem) if is_max_min else fingerprint(problem)
+    digests = _fingerprints(problem, candidates)
     named = find(problem.name, problem.n)
     # A match by content counts before one by name alone.
     candidates.sort(key=lambda entry: (entry.fingerprint is None, entry is not named))
     for entry in candidates:
-        is_verified = entry.fingerprint == digest
+        is_verified = entry.fingerprint in digests
         if is_verified or (entry is named and entry.fingerprint is None):
             value, status, source, *details = entry.values[size]
             return Reference(entry.name, value, status, source, is_verified, *details)
     return None
+
+
+def _fingerprints(problem: Problem, candidates: list[Entry]) -> set[str]:
+    """Those that a candidate may have. A graph with few edges is none of the matrices."""
+    found = {edge_fingerprint(problem)} if any(entry.is_graph for entry in candidates) else set()
+    oracle = problem.oracle
+    is_thin = oracle.is_sparse and oracle.edges().nnz < _LEAST_DENSITY * problem.n**2
+    if not is_thin and not all(entry.is_graph for entry in candidates):
+        of_matrix = max_min_fingerprint if Feature.MAX_MIN in problem.features else fingerprint
+        found.add(of_matrix(problem))
+    return found
 
 
 def target_value(
@@ -241,4 +254,6 @@ def load_contents(name: str) -> Contents:
             f"{entry.home_page} and set MDPKIT_DATA to its folder"
         )
     contents = read_contents(path, ReadOptions())
+    if entry.is_graph:  # Its file may be that of any m.
+        return replace(contents, name=entry.name, m=entry.m)
     return contents if contents.m is not None else replace(contents, m=entry.m)

@@ -10,10 +10,13 @@ from pathlib import Path
 from mdpkit.io import files
 from mdpkit.mdplib import large
 
-OBJECTIVES = ("max-sum", "max-min")  # Each has a file of entries.
+_FILES = {"max-sum": ("max-sum.jsonl", "graphs.jsonl"), "max-min": ("max-min.jsonl",)}
+_GRAPH_SETS = ("team", "k-cluster")
 FREE_SIZE = "any"  # In place of m, where an instance's own constraints settle the size.
 # Where the sets that are not MDPLIB's own can be downloaded.
 _HOME_PAGES = {
+    "team": "https://github.com/LeThiThanhTu/Benchmark_instances_FCBQP",
+    "k-cluster": "https://github.com/Rudolfovoorg/parallel_biqbin_maxcut (as QUBOs, to be saved as graphs)",
     "TSPLIB": "https://github.com/claud10cv/pDispersion",
     "pmed": "https://github.com/timothy-ch-cheung/k-center",
     "CDP": "https://github.com/hellozhilu/SBTSCD",
@@ -45,12 +48,17 @@ class Entry:
     @property
     def short_name(self) -> str:
         """The name without its sizes."""
-        return re.sub(r"_n\d+_m\d+$|_coor$", "", self.name).replace("GKD_d", "GKD-d")
+        return re.sub(r"_n\d+(_m\d+)?$|_coor$", "", self.name).replace("GKD_d", "GKD-d")
 
     @property
     def generated(self) -> bool:
         """Whether mdpkit rebuilds it, and so needs no file."""
         return self.set in large.SETS
+
+    @property
+    def is_graph(self) -> bool:
+        """Whether it is sparse, and so has the fingerprint of its edges."""
+        return self.set in _GRAPH_SETS
 
     @property
     def home_page(self) -> str:
@@ -61,13 +69,14 @@ class Entry:
 @cache
 def entries(objective: str = "max-sum") -> list[Entry]:
     """The instances that have been studied under `objective`."""
-    text = Path(__file__).with_name(f"{objective}.jsonl").read_text(encoding="utf-8")
+    paths = map(Path(__file__).with_name, _FILES[objective])
+    text = "".join(path.read_text(encoding="utf-8") for path in paths)
     return [Entry(**json.loads(line), objective=objective) for line in text.splitlines()]
 
 
 def all_entries() -> list[Entry]:
     """The instances of every objective."""
-    return [entry for objective in OBJECTIVES for entry in entries(objective)]
+    return [entry for objective in _FILES for entry in entries(objective)]
 
 
 def set_names() -> list[str]:
@@ -92,8 +101,14 @@ def stored_files() -> dict[str, Path]:
     """The files under `$MDPKIT_DATA` that are named after an instance, by its full name."""
     folder = os.environ.get("MDPKIT_DATA")
     paths = sorted(Path(folder).expanduser().rglob("*")) if folder else []
-    found = ((find(files.problem_name(path)), path) for path in paths if path.is_file())
+    found = ((_of_file(files.problem_name(path)), path) for path in paths if path.is_file())
     return {entry.name: path for entry, path in found if entry is not None}
+
+
+def _of_file(name: str) -> Entry | None:
+    """A graph may be published as a file for each m."""
+    graph = find(re.sub(r"_m\d+$", "", name))
+    return graph if graph is not None and graph.is_graph else find(name)
 
 
 @cache

@@ -18,6 +18,12 @@ def fingerprint(problem: Problem) -> str:
     return _digest(problem.oracle.block(rows, slice(None)) for rows in blocks(n, n))
 
 
+def edge_fingerprint(problem: Problem) -> str:
+    """A hash of the distances that are not 0, and their places. A graph's is found without n²."""
+    edges = problem.oracle.edges().tocsr()
+    return _digest([edges.indptr, edges.indices, edges.data])
+
+
 def max_min_fingerprint(problem: Problem) -> str:
     """A hash of the distances, and of the totals that stand in for m.
 

@@ -43,7 +43,8 @@ def _refutations(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign)
 
 
 def _witness(run: pd.Series, everyone: pd.DataFrame, campaign: Campaign) -> str:
-    if pd.isna(run["best found"]) or run["best_known"] - run["rounding"] > run["best found"]:
+    is_higher = run["best_known"] - run["rounding"] > run["best found"] and not run["doubtful"]
+    if pd.isna(run["best found"]) or is_higher:
         is_verified = _reference(campaign, run["instance"]).get("verified", True)
         doubt = "" if is_verified else " (matched by the instance's name only)"
         return f"the reference value is {run['best_known']:.12g}{doubt}"

@@ -44,7 +44,8 @@ def scored_runs(campaign: Campaign) -> pd.DataFrame:
     start success
         Whether the warm start had already reached the reference. NaN where that is not recorded.
     refuted, root refuted
-        Whether a set or a reference value is better than the run's bound, or its root bound.
+        Whether a set or a reference value is better than the run's bound, or its root bound. A
+        value whose status is doubtful refutes nothing.
     fallback
         Whether the bound came from something that stood in for the solver's own method.
     proved, own bound, proof seconds, root gap, final gap
@@ -57,11 +58,11 @@ def scored_runs(campaign: Campaign) -> pd.DataFrame:
     runs = replace(campaign, runs=upgraded).frame()
     runs[_NUMBERS] = runs.reindex(columns=_NUMBERS).astype(float)
     runs["failed"] = runs["status"] == "failed"
-    rounding = {
-        name: (about.get("reference") or {}).get("tolerance", 0.0)
-        for name, about in campaign.members["instances"].items()
-    }
-    runs["rounding"] = runs["instance"].map(rounding).astype(float)
+    known = [
+        campaign.members["instances"][name].get("reference") or {} for name in runs["instance"]
+    ]
+    runs["rounding"] = np.array([each.get("tolerance", 0.0) for each in known], float)
+    runs["doubtful"] = np.array([each.get("status") == "doubtful" for each in known], bool)
     solvers = [campaign.members["solvers"][name] for name in runs["solver"]]
     runs["heuristic"] = [about.get("heuristic", False) for about in solvers]
     runs["extension"] = [about.get("extension", "") for about in solvers]
@@ -170,7 +171,8 @@ def _add_finding(runs: pd.DataFrame, limit: float) -> None:
 
 
 def _add_proving(runs: pd.DataFrame, limit: float) -> None:
-    attained = np.fmax(runs["best found"], runs["best_known"] - runs["rounding"])
+    published = runs["best_known"].mask(runs["doubtful"])
+    attained = np.fmax(runs["best found"], published - runs["rounding"])
     claims_no_set = runs["status"] == "infeasible"
     bound = runs["returned bound"].mask(claims_no_set, -np.inf)
     runs["refuted"] = bound < attained - VALUE_TOLERANCE * attained.abs()
@@ -187,6 +189,6 @@ def _add_proving(runs: pd.DataFrame, limit: float) -> None:
     runs["final gap"] = (100 * runs["gap"]).mask(runs["proved"], 0.0).where(runs["own bound"])
 
     runs["root refuted"] = runs["root_bound"] < attained - _RELAXATION_TOLERANCE * attained.abs()
-    best = np.fmax(runs["best found"], runs["best_known"])
+    best = np.fmax(runs["best found"], published)
     root_gap = percent_of(runs["root_bound"] - best, best).clip(lower=0)
     runs["root gap"] = root_gap.mask(runs["root refuted"])
