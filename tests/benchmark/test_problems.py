@@ -55,9 +55,9 @@ def test_every_difference_between_problems_changes_the_identity():
             Problem.from_points(bits[:, -2:], 4, "haversine"),
             Problem.from_points(table, 4, "gower"),
         ]
-    assert len(set(map(problem_identity, problems))) == len(problems)
+    assert len({problem_identity(each, {}) for each in problems}) == len(problems)
     stored_otherwise = Problem.from_points(sparse.coo_matrix(changed(BITS) * 1.0), 4, "cosine")
-    assert problem_identity(stored_otherwise) == problem_identity(problems[-7])
+    assert problem_identity(stored_otherwise, {}) == problem_identity(problems[-7], {})
 
 
 def test_runs_end_infeasible_without_a_set_or_refused(tmp_path):

@@ -1,12 +1,15 @@
 """A problem's identity. Stored campaigns hold it, so that of a given problem may never change."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from mdpkit._support.memory import MAX_DENSE_ITEMS
 from mdpkit.benchmark.campaign.identities import Digest, canonical_rows, digest
+from mdpkit.benchmark.campaign.store import Record
 from mdpkit.mdplib import catalogue
 from mdpkit.model.constraints import Constraint, Separation, Total
 from mdpkit.model.exemptions import exempts_pairs
@@ -14,12 +17,28 @@ from mdpkit.model.features import BASIC_FEATURES
 from mdpkit.model.problem import Problem
 
 _TOTAL_WIDENING = 1e-9  # Part of the format. What solvers allow for rounding may differ.
+_BY_EDGES = "edges-"
 
 
-def problem_identity(problem: Problem) -> str:
-    """A digest of all that decides which sets are feasible, and what they are worth."""
+def problem_identity(problem: Problem, stored: Mapping[str, Record]) -> str:
+    """A digest of all that decides which sets are feasible, and what they are worth.
+
+    A graph goes by its edges, unless one of a folder's `stored` instances is its matrix.
+    """
+    if not problem.oracle.is_sparse:
+        return _identity(problem, _distances_identity(problem))
+    by_edges = _BY_EDGES + _identity(problem, digest(*_sparse_parts(problem.oracle.edges())))
+    alike = {about["identity"] for about in stored.values() if about["n"] == problem.n}
+    has_matrices = any(not identity.startswith(_BY_EDGES) for identity in alike)
+    if by_edges in alike or not has_matrices or problem.n > MAX_DENSE_ITEMS:
+        return by_edges
+    as_matrix = _identity(problem, catalogue.fingerprint(problem))
+    return as_matrix if as_matrix in alike else by_edges
+
+
+def _identity(problem: Problem, of_distances: str) -> str:
     parts: list[Any] = [
-        [_distances_identity(problem)],
+        [of_distances],
         [problem.m],
         problem.scores,
         problem.include,

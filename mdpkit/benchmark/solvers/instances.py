@@ -46,7 +46,10 @@ def read_instances(
         progress("reading instances", len(instances), len(loaders) * len(sizes))
         load = partial(source, m)
         problem = load()
-        if exempts_pairs(problem) and problem_identity(counting_all_pairs(problem)) in identities:
+        if (
+            exempts_pairs(problem)
+            and problem_identity(counting_all_pairs(problem), stored) in identities
+        ):
             shown = _with_m(problem.name or f"instance {number}", problem.m)
             warnings.warn(_OLD_MEANING.format(shown), stacklevel=3)
             problem = counting_all_pairs(problem)
@@ -54,7 +57,7 @@ def read_instances(
         reference = catalogue.reference(problem)
         instance = Instance(
             load=_keeping(problem) if problem.n <= _MOST_KEPT_ITEMS else load,
-            description=_description(problem, reference),
+            description=_description(problem, reference, stored),
             target=catalogue.target_value(target, problem, reference),
         )
         name = naming.printable(problem.name or f"problem-{number}")
@@ -64,11 +67,13 @@ def read_instances(
     return naming.unique("instance", instances)
 
 
-def _description(problem: Problem, reference: catalogue.Reference | None) -> Record:
+def _description(
+    problem: Problem, reference: catalogue.Reference | None, stored: Mapping[str, Record]
+) -> Record:
     # Under another m or objective an instance has no reference, but still belongs to its set.
     entry = catalogue.find(reference.instance if reference else problem.name or "", problem.n)
     return {
-        "identity": problem_identity(problem),
+        "identity": problem_identity(problem, stored),
         "n": problem.n,
         "m": problem.m,
         "objective": problem.criterion,
