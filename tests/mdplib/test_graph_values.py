@@ -29,7 +29,8 @@ def test_every_published_value_is_found(graphs, shared):
         name = row.get("graph") or row["instance"]
         known = reference(mdpkit.read(graphs[name], int(row["m"])))
         assert (known.instance, known.value) == (name, float(row.get("value") or row["reference"]))
-        assert known.verified and known.status == ("doubtful" if row.get("note") else "best-known")
+        is_doubtful = row.get("note") and int(row["m"]) >= 400
+        assert known.verified and known.status == ("doubtful" if is_doubtful else "best-known")
 
 
 def test_a_graph_is_known_in_any_form_but_not_once_it_is_changed(graphs):
