@@ -12,6 +12,7 @@ from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import Remedies, Table
 from mdpkit.model.result import Result
 from mdpkit.plots import plot_convergence, style
+from mdpkit.plots.graph import Neighbourhood
 from mdpkit.plots.plane import Plane
 from mdpkit.plots.solution import plot_solution
 
@@ -19,8 +20,11 @@ _REMEDIES = Remedies("the plot needs numbers here", "the plot needs every item's
 _PLANE_METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "mahalanobis")
 
 
-def plane_for(contents: Contents, reading: ReadOptions) -> Plane:
-    """Where to draw the items: at their points, their attributes' coordinates, or by distance."""
+def plane_for(contents: Contents, reading: ReadOptions) -> Plane | None:
+    """Where to draw the items: at their points, their attributes' coordinates, or by distance.
+
+    None for a graph without coordinates, whose layout depends on the chosen set.
+    """
     if contents.metric == "haversine":
         names = list(contents.columns)
         is_named = headings.latitude_and_longitude(names) or headings.is_longitude_first(names)
@@ -33,10 +37,12 @@ def plane_for(contents: Contents, reading: ReadOptions) -> Plane:
         is_to_scale = not reading.is_scaled and contents.metric != "mahalanobis"
         if is_to_scale or np.shape(contents.points)[1] <= 2:
             return Plane(contents.points, contents.columns or None, is_to_scale=is_to_scale)
+    if contents.distances.is_sparse:
+        return None
     return Plane.of_distances(contents.distances, contents.unit)
 
 
-def draw_solution(summary: Summary, result: Result, plane: Plane, path: Path) -> None:
+def draw_solution(summary: Summary, result: Result, plane: Plane | None, path: Path) -> None:
     """The items, with the chosen ones named."""
     figure, (ax,) = style.panels(size=(9, 6.5))
     problem = summary.problem
@@ -49,6 +55,8 @@ def draw_solution(summary: Summary, result: Result, plane: Plane, path: Path) ->
     )
     title = f"{problem.name}: {len(result.selected):,} of {problem.n:,} chosen"
     ax.set_title(style.literal(f"{title}\n{what} {value}{unit}, {proof}"))
+    if plane is None:
+        plane = Neighbourhood(summary.contents.distances.edges(), result.selected)
     plot_solution(problem, result.selected, ax, plane)
     style.save(figure, path)
 

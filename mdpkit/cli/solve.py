@@ -93,7 +93,7 @@ def command(
         print_fields(summary.of_solve(results, solver, verbose))
     if write is not None:
         write(results[0], record)
-    if plot is not None and plane is not None:
+    if plot is not None:
         drawing.draw_solution(summary, results[0], plane, plot)
     if convergence is not None:
         drawing.draw_convergence(summary, results[0], convergence)

@@ -76,6 +76,9 @@ class Plane:
     def __len__(self) -> int:
         return self._table.shape[0]
 
+    def draw_background(self, ax: Axes) -> None:
+        """Draw what lies behind the points. For a table, that is nothing."""
+
     def scatter(self, ax: Axes, rows: np.ndarray, **look: Any) -> None:
         """Draw these rows or, of very many, an even sample."""
         drawn = _even_sample(rows, _MOST_DRAWN)

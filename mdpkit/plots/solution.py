@@ -37,6 +37,7 @@ def plot_solution(
             plane.scatter(ax, items, linewidths=0.8, label=label, **look)
 
     ax.ticklabel_format(useOffset=False, scilimits=(-5, 9))
+    plane.draw_background(ax)
 
     watches_pairs = problem.features & {Feature.MAX_MIN, Feature.SEPARATION}
     if watches_pairs and 2 <= len(selected) <= _MOST_ITEMS_FOR_CLOSEST_PAIR:

@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist
 
 from mdpkit import Problem, Quota, Total
 from mdpkit.plots import plot_points, style
+from mdpkit.plots.graph import Neighbourhood
 from mdpkit.plots.solution import plot_solution
 
 
@@ -47,6 +48,19 @@ def test_a_solution_shows_its_budget_beside_many_groups():
     _, (ax,) = style.panels()
     plot_solution(Problem.from_points(np.eye(20), 2, constraints=rules), np.array([0, 19]), ax)
     assert ax.texts[0].get_text().endswith("cost is 2 (at most 2)\nand 18 more limits")
+
+
+def test_a_large_graph_shows_the_chosen_their_neighbours_and_the_edges_among_them():
+    path = Problem.from_distances(sparse.diags_array(np.ones(99_999), offsets=1), 3)
+    chosen = np.array([500, 501, 90_000])
+    plane = Neighbourhood(path.oracle.edges(), chosen)
+    _, (ax,) = style.panels()
+    plot_solution(path, chosen, ax, plane)
+    others, own, edges = ax.collections
+    assert np.array_equal(own.get_offsets(), plane.coordinates(chosen))
+    assert np.array_equal(others.get_offsets(), plane.coordinates(np.r_[499, 502, 89_999, 90_001]))
+    expected = [plane.coordinates(np.r_[k, k + 1]) for k in (499, 500, 501, 89_999, 90_000)]
+    assert np.array_equal(edges.get_segments(), expected)
 
 
 def test_twelve_curves_differ_in_colour_and_in_marker():
