@@ -210,7 +210,8 @@ def _undeclared_layout(
     if triangle := _opening_triangle(opening, options):
         records = text.delimited_records(text.read_lines(stream), options)
         return triangles.triangle_contents(records, triangle, options)
-    if is_open and not _needs_table(options) and (layout := layouts.recognise(stream)):
+    may_be_instance = files.uncompressed(path).suffix.lower() == ".qsc" or not _needs_table(options)
+    if is_open and may_be_instance and (layout := layouts.recognise(stream)):
         return _instance(stream, None if layout == "numbers" else layout, options)
     return read_large_matrix(stream, opening, options)
 

@@ -26,7 +26,7 @@ class Neighbourhood(Plane):
         pull = abs(weights[chosen]).sum(axis=0)
         pull[selected] = 0
         wanted = max(_FEWEST_NEIGHBOURS, _NEIGHBOURS_PER_CHOSEN * len(chosen))
-        count = min(wanted, _MOST_ITEMS - len(chosen), np.count_nonzero(pull))
+        count = min(wanted, _MOST_ITEMS - len(chosen), int(np.count_nonzero(pull)))
         self._shown = np.union1d(chosen, highest(pull, count))
 
         edges = sparse.triu(abs(weights[self._shown][:, self._shown]), 1, "coo")

@@ -179,6 +179,12 @@ def test_bad_qsc_files(text, message, tmp_path):
         mdpkit.read(saved(tmp_path, text))
 
 
+def test_a_qsc_file_takes_no_similarities(tmp_path):
+    (path := tmp_path / "a.qsc").write_text("2\n4 2\n0 1 1\n2 3 1\n")
+    with pytest.raises(InputError, match=r"instance file .*--similarity"):
+        mdpkit.read(path, similarity=True)
+
+
 @settings(derandomize=True, deadline=None, max_examples=80)
 @given(seed=st.integers(0, 10**6), n=st.integers(1, 7), density=st.sampled_from([0, 0.3, 1]))
 def test_a_written_graph_is_read_again(seed, n, density, tmp_path_factory):
