@@ -14,7 +14,7 @@ from mdpkit.distances.geometry import Geometry
 
 Index = np.ndarray | slice
 _MIRRORED_ROWS = 256  # So many rows and columns at a time stay in the cache.
-_BYTES_WITH_SEARCH_COPY = 10  # A search that cannot start is refused before the matrix is built.
+BYTES_WITH_SEARCH_COPY = 10  # A search that cannot start is refused before the matrix is built.
 _ROWS_PER_PASS = 64
 
 
@@ -193,7 +193,7 @@ class Distances(ABC):
         two digits.
         """
         remedy = "the solvers auto, greedy and bnb need no matrix"
-        check_dense(len(self), _BYTES_WITH_SEARCH_COPY, remedy)
+        check_dense(len(self), BYTES_WITH_SEARCH_COPY, remedy)
         return self._mirrored(self._fill_upper_triangle, control)
 
     def edges(self, control: WorkControl = UNLIMITED) -> Any:

@@ -9,7 +9,8 @@ import numpy as np
 
 from mdpkit._support.arrays import all_integers
 from mdpkit._support.blocks import UNLIMITED, WorkControl
-from mdpkit.distances.base import Distances, Index
+from mdpkit._support.memory import check_dense
+from mdpkit.distances.base import BYTES_WITH_SEARCH_COPY, Distances, Index
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,12 @@ class Edges(Distances):
     ----------
     weights : scipy.sparse.csr_array
         Symmetric and in float64, with sorted columns, no diagonal and no stored zero.
+    given_type : numpy dtype
+        The type in which the user gave them, which tells how they were rounded.
     """
 
     weights: Any
+    given_type: Any = np.float64
     is_sparse = True
 
     @classmethod
@@ -51,6 +55,11 @@ class Edges(Distances):
 
     def edges(self, control: WorkControl = UNLIMITED) -> Any:
         return self.weights
+
+    def matrix(self, control: WorkControl = UNLIMITED) -> np.ndarray:
+        check_dense(len(self), BYTES_WITH_SEARCH_COPY, "the solvers auto, greedy and bnb need none")
+        is_narrow = self.given_type == np.float32
+        return self.weights.astype(np.float32 if is_narrow else np.float64, copy=False).toarray()
 
     def block(self, rows: Index, columns: Index) -> np.ndarray:
         return self.weights[rows][:, columns].toarray()

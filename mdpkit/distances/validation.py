@@ -67,7 +67,7 @@ def checked_edges(data: Any) -> Edges:
             raise _asymmetry(i, j, upper[i, j], lower[i, j])
     once = upper if upper.nnz else lower
     once.indices, once.indptr = (np.asarray(each, np.int32) for each in (once.indices, once.indptr))
-    return Edges(once + once.T)
+    return Edges(once + once.T, data.dtype)
 
 
 def canonical_weights(data: Any) -> Any:

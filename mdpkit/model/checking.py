@@ -95,7 +95,7 @@ def _held_for(features: frozenset[Feature], graph: Distances) -> Distances:
         "is at distance 0; the sum needs none, even with quotas and totals"
     )
     check_dense(len(graph), remedy=reason)
-    return Matrix(read_only(graph.edges().toarray()))
+    return Matrix(read_only(graph.matrix()))
 
 
 def _listed(constraints: Constraints) -> list[Constraint]:

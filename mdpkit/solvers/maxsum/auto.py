@@ -69,7 +69,7 @@ def solve(problem: Problem, run: Run) -> None:
     with suppress(BudgetSpent):
         if problem.rules:  # Without any, the first bound brings a set if the constructions do not.
             first_set(problem, run)
-        elif not problem.oracle.is_sparse:
+        else:
             submit_constructions(problem, run)
     submit_first_bound(problem, run)
     if run.best is None:

@@ -96,10 +96,13 @@ def _constructions_under_rules(problem: Problem) -> list[Construction]:
         constructions.append(_peeled)
     if problem.rules.has_conflicts:
         return [spread_set, *constructions]
-    return [*constructions, spread_set]
+    return constructions if problem.oracle.is_sparse else [*constructions, spread_set]
 
 
 def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:
+    if problem.oracle.is_sparse:  # The cuts do better than peeling and swaps.
+        run.submit(added := _added(problem, run))
+        return added
     if not problem.oracle.is_stored and problem.m**2 > _MOST_DISTANCES:
         return NO_ITEMS  # The relaxation then gets there sooner.
     if _shortlist_size(problem) < problem.n:
@@ -132,7 +135,7 @@ def _submit_compiled(problem: Problem, run: Run) -> np.ndarray:
 
 
 def _added(problem: Problem, run: Run) -> np.ndarray:
-    if problem.oracle.is_stored and not problem.rules:
+    if (problem.oracle.is_stored or problem.oracle.is_sparse) and not problem.rules:
         pair = constructions.farthest_pair(problem, lambda: run.seconds_left == 0)
     else:
         pair = constructions.far_pair(problem, UNLIMITED)

@@ -39,7 +39,7 @@ def submit_ceiling(problem: Problem, run: Run, source: str = "solver") -> None:
         has_top_scores = np.array_equal(np.sort(problem.scores[run.best]), np.sort(top_scores))
         if has_top_scores and problem.oracle.smallest_pair(run.best) == ceiling:
             run.submit_bound(run.objective, source=source)
-    elif not (problem.oracle.is_stored or problem.scores.any()):
+    elif not (problem.oracle.is_stored or problem.oracle.is_sparse or problem.scores.any()):
         # Without offsets or rewards, a set that rounds to the bound is short by only that rounding.
         run.submit_bound(bound, source=source)
     run.submit_bound(bound_above(max(bound, run.objective), margin), source)

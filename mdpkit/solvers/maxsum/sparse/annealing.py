@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
 from mdpkit.solvers.rules.sparse import SparseLines, add_line
@@ -46,7 +47,9 @@ def sweep(state: Annealing, temperatures: np.ndarray, stiffnesses: np.ndarray) -
             charge = prices[size] - stiffness * (slacks[size] - sign / 2)
             for entry in range(rows.starts[item], rows.starts[item + 1]):
                 row, value = rows.indices[entry], rows.values[entry]
-                charge += value * max(0.0, prices[row] - stiffness * (slacks[row] - sign * value / 2))
+                charge += value * max(
+                    0.0, prices[row] - stiffness * (slacks[row] - sign * value / 2)
+                )
             threshold = temperature * _LOGARITHMS[(offset + stride * item) & (_THRESHOLDS - 1)]
             if sign * (state.gains[item] - charge) > threshold:
                 state.is_chosen[item] = sign > 0
@@ -54,7 +57,7 @@ def sweep(state: Annealing, temperatures: np.ndarray, stiffnesses: np.ndarray) -
                 add_line(rows, item, -float(sign), slacks)
                 for entry in range(starts[item], starts[item + 1]):
                     state.gains[neighbours[entry]] += sign * weights[entry]
-                operations += 20 + 2 * np.int64(starts[item + 1] - starts[item])
+                operations += 20 + 2 * int64(starts[item + 1] - starts[item])
         for row in range(size + 1):
             prices[row] -= _LEARNING_RATE * stiffness * slacks[row]
             if row < size:

@@ -21,8 +21,8 @@ from mdpkit.solvers.rules.sparse import SparseLines, add_line
 
 OUT, FREE, IN = -1, 0, 1
 WEIGHT_BITS = 56  # The sizes of all weights and scores add up to less, so that no sum overflows.
-_MOST_CHARGES = 2.0**60
-_BAND = 1 / 64  # Of the gap: loads so near the price count as equal to it.
+MOST_CHARGES = 2.0**60
+_BAND = 16  # Loads within the gap, over this plus k, of the price count as equal to it.
 
 
 class Network(NamedTuple):
@@ -180,7 +180,7 @@ def fix(network: Network, split: Split, node: Node, price: int, gap: int, fixed:
 @kernel
 def reprice(network: Network, split: Split, node: Node, price: int, gap: int, step: float) -> None:
     """Move the rows' prices by `step` times Polyak's subgradient step. It uses up the slacks."""
-    band = _BAND * gap
+    band = gap / (_BAND + node.k)
     above = tied = 0
     for item in split.free[: node.free]:
         above += split.loads[item] - price > band
@@ -208,7 +208,7 @@ def _cap_prices(network: Network, prices: np.ndarray) -> None:
     for entry in range(len(network.by_item.values)):
         charges += prices[network.by_item.indices[entry]] * abs(network.by_item.values[entry])
     for row in range(len(prices)):
-        prices[row] *= _MOST_CHARGES / max(charges, _MOST_CHARGES)
+        prices[row] *= MOST_CHARGES / max(charges, MOST_CHARGES)
 
 
 @kernel

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64, uint32
 from mdpkit._native.jit import kernel
 from mdpkit._native.random_streams import random_bits
 from mdpkit.solvers.maxsum.sparse.walk import (
@@ -21,12 +22,14 @@ from mdpkit.solvers.maxsum.sparse.walk import (
     total_excess,
 )
 
-_LARGEST_CLUSTER = 30
+_LARGEST_CLUSTER = 40
+_MOST_SHORTFALL = 2  # In temperatures. A cluster that is further behind its rival is not tried.
 _LEAVING_SHARE = 0.3  # Of the clusters.
 _FAR_SHARE = 0.5  # Of the entering clusters: the others start next to the set.
 _PENALTY_INCREASE = 1.02
 _PENALTY_DECREASE = 0.99
 _MAX_PENALTY = 2.0**62
+_TAKEN = -(1 << 62)
 JOURNAL_LENGTH = 1000
 
 
@@ -39,7 +42,8 @@ class Exchanges(NamedTuple):
     best_value: np.ndarray  # One number.
     journal: np.ndarray  # The items that this move has flipped.
     frontier: np.ndarray  # The neighbours of its cluster.
-    is_reached: np.ndarray  # Whether an item is in the frontier.
+    gains: np.ndarray  # What each of those would gain.
+    places: np.ndarray  # Each item's, in the frontier, or -1.
 
 
 @kernel
@@ -79,7 +83,13 @@ def _move(walk: Walk, state: Exchanges, temperature: float) -> None:
     largest = min(_LARGEST_CLUSTER, walk.sizes[INSIDE], walk.sizes[OUTSIDE])
     size = int((largest + 1.0) ** _uniform(state.random))
 
-    size = _flip_cluster(walk, state, _seed(walk, state.random, side), min(size, largest))
+    size, gain = _cluster(walk, state, _seed(walk, state.random, side), min(size, largest))
+    # Most clusters are far behind the first item that would make way for them.
+    rival = (1 - 2 * side) * float(walk.keys[walk.heaps[1 - side, 0]])
+    if excess == 0 and gain - size * rival < -_MOST_SHORTFALL * temperature:
+        return
+    for item in journal[:size]:
+        flip(walk, item)
     for place in range(size, 2 * size):
         journal[place] = best_to_flip(walk, 1 - side, penalty)
         flip(walk, journal[place])
@@ -87,8 +97,8 @@ def _move(walk: Walk, state: Exchanges, temperature: float) -> None:
         release(walk, item)
     flipped = _swap_while_it_gains(walk, journal, 2 * size, penalty)
 
-    gain = walk.value[0] - value - penalty * (total_excess(walk) - excess)
-    if gain < temperature * np.log(_uniform(state.random)):
+    change = walk.value[0] - value - penalty * (total_excess(walk) - excess)
+    if change < temperature * np.log(_uniform(state.random)):
         for item in journal[:flipped]:
             flip(walk, item)
         for item in journal[:flipped]:
@@ -102,46 +112,51 @@ def _seed(walk: Walk, random: np.ndarray, side: int) -> int:
         chosen = walk.heaps[INSIDE, random_bits(random) % walk.sizes[INSIDE]]
         near = neighbours[starts[chosen] : starts[chosen + 1]]
         if len(near):
-            item = np.int64(near[random_bits(random) % len(near)])
+            item = int64(near[random_bits(random) % len(near)])
             if walk.sides[item] == OUTSIDE:
                 return item
-    return walk.heaps[side, random_bits(random) % walk.sizes[side]]
+    return int64(walk.heaps[side, random_bits(random) % walk.sizes[side]])
 
 
 @kernel
-def _flip_cluster(walk: Walk, state: Exchanges, item: int, size: int) -> int:
-    """Flip up to `size` connected items of one side, from `item` on. Returns how many."""
+def _cluster(walk: Walk, state: Exchanges, item: int, size: int) -> tuple[int, int]:
+    """List up to `size` connected items of one side in the journal, from `item` on.
+
+    Returns how many, and what flipping them would gain.
+    """
     starts, neighbours, weights = walk.neighbours
-    frontier = state.frontier
+    frontier, places, gains = state.frontier, state.places, state.gains
     side = walk.sides[item]
     sign = 1 - 2 * side
-    flipped = reached = 0
+    frontier[0], gains[0], places[item] = item, sign * walk.keys[item], 0
+    reached, taken, total, best = 1, 0, 0, 0
     while True:
-        flip(walk, item)
-        state.journal[flipped] = item
-        flipped += 1
-        if flipped == size:
+        item = frontier[best]
+        state.journal[taken] = item
+        total += gains[best]
+        gains[best] = _TAKEN
+        taken += 1
+        if taken == size:
             break
         for entry in range(starts[item], starts[item + 1]):
             other = neighbours[entry]
-            if walk.sides[other] == side and weights[entry] > 0 and not state.is_reached[other]:
-                state.is_reached[other] = True
-                frontier[reached] = other
-                reached += 1
-        if reached == 0:
+            if walk.sides[other] == side:
+                if places[other] < 0:
+                    frontier[reached], gains[reached] = other, sign * walk.keys[other]
+                    places[other] = reached
+                    reached += 1
+                gains[uint32(places[other])] += weights[entry]
+        walk.operations[0] += 5 * int64(starts[item + 1] - starts[item]) + reached
+        if reached == taken:
             break
-        best = 0
-        for place in range(1, reached):
-            if sign * walk.keys[frontier[place]] > sign * walk.keys[frontier[best]]:
-                best = place
-        walk.operations[0] += 2 * reached
-        item = frontier[best]
-        reached -= 1
-        frontier[best] = frontier[reached]
-        state.is_reached[item] = False
+        most = _TAKEN
+        for place in range(reached):
+            if gains[place] > most:
+                best, most = place, gains[place]
     for other in frontier[:reached]:
-        state.is_reached[other] = False
-    return flipped
+        places[other] = -1
+    walk.operations[0] += 100
+    return taken, total
 
 
 @kernel

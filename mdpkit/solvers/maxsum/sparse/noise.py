@@ -33,7 +33,9 @@ class NoisyGraph:
     noise: float
 
     @classmethod
-    def within(cls, problem: Problem, pairs: np.ndarray, control: WorkControl) -> "NoisyGraph | None":
+    def within(
+        cls, problem: Problem, pairs: np.ndarray, control: WorkControl
+    ) -> "NoisyGraph | None":
         """The distances that stand out from a sample of `pairs`, measured from the typical one."""
         distances, n = problem.oracle, problem.n
         typical = np.median(pairs)

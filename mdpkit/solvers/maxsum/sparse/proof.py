@@ -27,8 +27,6 @@ class CutProof:
     ----------
     graph : Subgraph
         It holds every set that beats the incumbent.
-    gap : float
-        How far the root's bound lay above the incumbent, in the user's units.
     """
 
     def __init__(self, problem: Problem, run: Run, constructs: bool) -> None:
@@ -37,18 +35,11 @@ class CutProof:
         self._spread = deciding_spread_of(problem)
         self._left_out = 0.0  # The most by which a discarded set may beat the incumbent.
         self._begin(Subgraph.of(problem, NO_ITEMS, np.arange(problem.n), self._best), 0.0)
-        self.gap = math.inf
 
     @property
     def landscape(self) -> Landscape:
         """For a search of the items that are left."""
         return Landscape.around(self._best, self.graph, self._root_prices)
-
-    def construct(self, start: np.ndarray) -> Work[None]:
-        """Grow or peel some of the subgraph's items to a set. It counts no iterations."""
-        moves = _REPAIR_MOVES if self.graph.problem.rules else 0
-        work = exchange(self.landscape, start, moves, 0.1, self._run.next_seed())
-        return with_steps(lambda step: step._replace(moves=0), work)
 
     def root(self) -> Work[bool]:
         """Bound, construct and fix, until that changes little. Says whether anything is left."""
@@ -57,9 +48,8 @@ class CutProof:
             gap_before = self._tree.bound - self._cutoff()
             if self._constructs and self.graph.k < self.graph.n:
                 for start in self._cuts_around_the_size():
-                    yield from self.construct(start)
+                    yield from self._construct(start)
             gap = self._tree.bound - self._cutoff()
-            self.gap = gap * self.graph.unit
             states = self._split.states
             if self._may_be_finer or np.mean(states == FREE) <= _SHRINKING:
                 yield self._begin_again(states)
@@ -96,8 +86,8 @@ class CutProof:
         self.graph = graph
         self._built_beside = self._best
         self._root_prices = np.zeros(len(graph.network.limits)) + prices / graph.unit
-        self._split = Split.of(graph.network, self._root_prices.copy())
-        self._tree = tree.Tree.of(graph.n)
+        self._split: Split = Split.of(graph.network, self._root_prices.copy())
+        self._tree: tree.Tree = tree.Tree.of(graph.n)
         is_whole = proof.has_whole_values(run.objective + run.constant, run.whole_problem)
         error = ERROR_UNITS * graph.unit
         self._precision = Precision(error, graph.tolerance, self._spread, float(is_whole))
@@ -147,6 +137,12 @@ class CutProof:
             above = self._tree.bound - self._incumbent + ERROR_UNITS
             room = max(room, above * self.graph.unit)
         self._run.submit_excess(room, self._precision._replace(error=0.0, tolerance=self._left_out))
+
+    def _construct(self, start: np.ndarray) -> Work[np.ndarray | None]:
+        """Grow or peel some of the subgraph's items to a set. It counts no iterations."""
+        moves = _REPAIR_MOVES if self.graph.problem.rules else 0
+        work = exchange(self.landscape, start, moves, 0.1, self._run.next_seed())
+        return with_steps(lambda step: step._replace(moves=0), work)
 
     def _cuts_around_the_size(self) -> tuple[np.ndarray, np.ndarray]:
         """The best set at the price among those of at most k items, and among those of at least k."""

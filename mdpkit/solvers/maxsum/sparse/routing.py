@@ -70,7 +70,7 @@ def _as_graph(problem: Problem, run: Run) -> tuple[Problem | None, NoisyGraph | 
     if np.count_nonzero(pairs) <= _most_density(problem) * len(pairs):
         return replace(problem, oracle=Edges(distances.edges(run))), None
     noisy = NoisyGraph.within(problem, pairs, run) if problem.n > len(sample) else None
-    return noisy and noisy.problem, noisy
+    return (noisy.problem, noisy) if noisy else (None, None)
 
 
 def _most_density(problem: Problem) -> float:
@@ -83,5 +83,5 @@ def _has_cheap_matrix(problem: Problem) -> bool:
 
 def _with_matrix(problem: Problem, run: Run) -> Problem:
     if problem.oracle.is_sparse:
-        run.problem = problem = replace(problem, oracle=Matrix(problem.oracle.edges().toarray()))
+        run.problem = problem = replace(problem, oracle=Matrix(problem.oracle.matrix()))
     return problem

@@ -12,7 +12,6 @@ from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.model.run import Run
 from mdpkit.solvers.engine.scheduler import Activity, take_turns
 from mdpkit.solvers.engine.work import Work
-from mdpkit.solvers.maxsum.constructions import farthest_pair
 from mdpkit.solvers.maxsum.exact.proof import record_root
 from mdpkit.solvers.maxsum.sparse import search
 from mdpkit.solvers.maxsum.sparse.proof import CutProof
@@ -49,9 +48,6 @@ class GraphSolver:
         problem = self.problem
         proof = CutProof(problem, run, self.constructs)
         try:
-            if self.constructs:
-                yield from proof.construct(farthest_pair(problem))
-                yield from proof.construct(np.arange(problem.n))
             is_open = yield from proof.root()
         finally:
             record_root(run)
@@ -60,9 +56,13 @@ class GraphSolver:
         if not is_open:
             return
         assert run.best is not None
-        self.is_promising = proof.gap <= _PROMISING_GAP * abs(problem.diversity(run.best))
-        share = 1.0 if self.is_promising else _LEAST_SHARE
-        activities = [Activity(proof.branch(), lambda: share, _PROOF_HEAD_START)]
+        narrow_gap = _PROMISING_GAP * abs(problem.diversity(run.best))
+
+        def share() -> float:
+            self.is_promising = run.bound - run.objective <= narrow_gap
+            return 1.0 if self.is_promising else _LEAST_SHARE
+
+        activities = [Activity(proof.branch(), share, share() * _PROOF_HEAD_START)]
         if self.searches:
             activities.append(Activity(search.until_stopped(lambda: proof.landscape, run)))
         yield from take_turns(*activities, clock=(lambda: run.seconds) if self.is_timed else None)

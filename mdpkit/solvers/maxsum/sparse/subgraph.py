@@ -16,6 +16,7 @@ from mdpkit.solvers.rules.sparse import SparseLines
 
 _ROW_ROUNDING = 1e-13  # Rows are loosened by this share, which covers the rounding of their sums.
 _LEAST_EXPONENT = -1000  # Of a unit, which must not underflow.
+_CACHED_ITEMS = 1 << 16
 ERROR_UNITS = 32  # What the one rounding of the incumbent's value may lose.
 
 
@@ -89,11 +90,12 @@ class Subgraph:
 
     @cached_property
     def network(self) -> Network:
-        """Each edge once, and the rows."""
+        """Each edge once, in an order that keeps a sweep within the cache, and the rows."""
         ends = self.neighbours.indices
         starts = np.repeat(np.arange(self.n, dtype=np.uint32), np.diff(self.weights.indptr))
-        is_first = starts < ends
-        edges = (starts[is_first], ends[is_first], self.weights.data[is_first])
+        once = np.flatnonzero(starts < ends)
+        once = once[np.argsort((ends[once] // _CACHED_ITEMS).astype(np.uint16), kind="stable")]
+        edges = (starts[once], ends[once], self.weights.data[once])
         return Network(*edges, self.scores, *self._rows(), self.k)
 
     @cached_property

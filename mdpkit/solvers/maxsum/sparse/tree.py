@@ -35,7 +35,7 @@ class Effort(NamedTuple):
 
 
 AT_THE_ROOT = Effort(stall=0.01, pricings=60, step_decay=0.95, branches=False)
-IN_THE_TREE = Effort(stall=0.1, pricings=8, step_decay=0.8, branches=True)
+IN_THE_TREE = Effort(stall=0.3, pricings=10, step_decay=0.7, branches=True)
 _SWEEPS = 3  # Between two looks at the bound.
 
 
@@ -70,7 +70,9 @@ class Tree(NamedTuple):
 
 
 @kernel
-def explore(network: Network, split: Split, tree: Tree, effort: Effort, cutoff: int, until: int) -> int:
+def explore(
+    network: Network, split: Split, tree: Tree, effort: Effort, cutoff: int, until: int
+) -> int:
     """Go on to the next leaf above `cutoff`, to the end, or `until` so many operations are done."""
     counts = tree.counts
     while counts[DEPTH] >= 0:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpkit._native.casts import int64, uint32
 from mdpkit._native.jit import kernel
 from mdpkit.solvers.rules.sparse import SparseLines, add_line
 
@@ -36,24 +37,33 @@ def flip(walk: Walk, item: int) -> None:
     """Move `item` to the other side, and hold it there until it is released."""
     side = walk.sides[item]
     sign = 1 - 2 * side
-    if walk.places[item] != _HELD:
+    keys, places = walk.keys, walk.places
+    if places[item] != _HELD:
         walk.sizes[side] -= 1
-        last = walk.heaps[side, walk.sizes[side]]
+        heap = walk.heaps[side, : walk.sizes[side]]
+        last = walk.heaps[side, len(heap)]
         if last != item:
-            walk.places[last] = walk.places[item]
-            _sift(walk, last)
-        walk.places[item] = _HELD
+            places[last] = places[item]
+            _sift_up(heap, places, keys, sign, last)
+            _sift_down(heap, places, keys, sign, last)
+        places[item] = _HELD
     walk.sides[item] = 1 - side
-    walk.value[0] += sign * (walk.keys[item] + walk.charges[item])
+    walk.value[0] += sign * (keys[item] + walk.charges[item])
     add_line(walk.rows, item, -float(sign), walk.slacks)
 
     starts, neighbours, weights = walk.neighbours
     for entry in range(starts[item], starts[item + 1]):
-        neighbour = neighbours[entry]
-        walk.keys[neighbour] += sign * weights[entry]
-        if walk.places[neighbour] != _HELD:
-            _sift(walk, np.int64(neighbour))
-    walk.operations[0] += 100 + 20 * np.int64(starts[item + 1] - starts[item])
+        other, change = neighbours[entry], sign * weights[entry]
+        keys[other] += change
+        if places[other] != _HELD:
+            its_side = uint32(walk.sides[other])
+            its_sign = 1 - 2 * walk.sides[other]
+            heap = walk.heaps[its_side, : walk.sizes[its_side]]
+            if its_sign * change > 0:
+                _sift_up(heap, places, keys, its_sign, other)
+            else:
+                _sift_down(heap, places, keys, its_sign, other)
+    walk.operations[0] += 100 + 20 * int64(starts[item + 1] - starts[item])
 
 
 @kernel
@@ -63,13 +73,13 @@ def release(walk: Walk, item: int) -> None:
         side = walk.sides[item]
         walk.places[item] = walk.sizes[side]
         walk.sizes[side] += 1
-        _sift(walk, item)
+        _sift_up(walk.heaps[side], walk.places, walk.keys, 1 - 2 * side, uint32(item))
 
 
 @kernel
 def best_to_flip(walk: Walk, side: int, penalty: float) -> int:
     """The item of that side whose move gains most, at `penalty` for each unit of the rows' excess."""
-    best = walk.heaps[side, 0]
+    best = int64(walk.heaps[side, 0])
     if len(walk.slacks) == 0:
         return best
     sign = 1 - 2 * side
@@ -81,7 +91,7 @@ def best_to_flip(walk: Walk, side: int, penalty: float) -> int:
             slack = walk.slacks[rows[entry]]
             gain -= penalty * (_excess(slack - sign * values[entry]) - _excess(slack))
         if gain > most:
-            best, most = item, gain
+            best, most = int64(item), gain
     walk.operations[0] += 5 * min(walk.sizes[side], _WIDTH)
     return best
 
@@ -101,25 +111,37 @@ def _excess(slack: float) -> float:
 
 
 @kernel
-def _sift(walk: Walk, item: int) -> None:
-    """Move `item` up or down its heap, to where its key belongs."""
-    side = walk.sides[item]
-    sign = 1 - 2 * side
-    heap, size, keys = walk.heaps[side], walk.sizes[side], walk.keys
-    place = walk.places[item]
+def _sift_up(heap: np.ndarray, places: np.ndarray, keys: np.ndarray, sign: int, item: int) -> None:
+    """Restore a heap, with the highest `sign * key` first, after that of `item` has risen."""
+    place = uint32(places[item])
     key = sign * keys[item]
-    while place > 0 and sign * keys[heap[(place - 1) >> 1]] < key:
-        heap[place] = heap[(place - 1) >> 1]
-        walk.places[heap[place]] = place
-        place = (place - 1) >> 1
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and sign * keys[heap[child + 1]] > sign * keys[heap[child]]:
-            child += 1
+    while place > 0:
+        parent = uint32((place - 1) >> 1)
+        if sign * keys[heap[parent]] >= key:
+            break
+        heap[place] = heap[parent]
+        places[heap[place]] = place
+        place = parent
+    heap[place] = item
+    places[item] = place
+
+
+@kernel
+def _sift_down(
+    heap: np.ndarray, places: np.ndarray, keys: np.ndarray, sign: int, item: int
+) -> None:
+    """The same, after it has fallen."""
+    place = uint32(places[item])
+    key = sign * keys[item]
+    while 2 * place + 1 < len(heap):
+        child = uint32(2 * place + 1)
+        sibling = uint32(min(child + 1, len(heap) - 1))
+        if sign * keys[heap[sibling]] > sign * keys[heap[child]]:
+            child = sibling
         if sign * keys[heap[child]] <= key:
             break
         heap[place] = heap[child]
-        walk.places[heap[place]] = place
+        places[heap[place]] = place
         place = child
     heap[place] = item
-    walk.places[item] = place
+    places[item] = place
