@@ -22,6 +22,7 @@ _ANNEALING = "maxsum/annealing/search.py"
 _SUM_TREE = "maxsum/exact/tree.py"
 _DEPTH_FIRST = "maxsum/exact/depth_first.py"
 _SEMIDEFINITE = "maxsum/bounds/semidefinite.py"
+_EXCHANGES = "maxsum/sparse/exchanges.py"
 _REDUCTIONS = "graphs/trees/reductions.py"
 _ROW_TREE = "graphs/trees/row_branching.py"
 _TRAVERSALS = "farthest/traversals.py"
@@ -57,6 +58,42 @@ KEPT = [
         "children of two sets",
         ["search", "ruled-search"],
         [("engine/population.py", "rng.random() < self.restart_share", "True")],
+    ),
+    Mechanism(
+        "annealing on graphs",
+        ["graph-search"],
+        [("maxsum/sparse/search.py", 'cycle(["annealing", ', "cycle([")],
+    ),
+    Mechanism(
+        "exchanges of whole clusters",
+        ["graph-search"],
+        _setting(_EXCHANGES, "_LARGEST_CLUSTER", "40", "1"),
+    ),
+    Mechanism(
+        "passing over weak clusters",
+        ["graph-search"],
+        _setting(_EXCHANGES, "_LONG_SHOTS", "0.1", "1.0"),
+    ),
+    Mechanism(
+        "fixing by neighbours' loads",
+        ["graph-proof"],
+        [
+            (
+                "maxsum/sparse/cuts.py",
+                "        share_of_i = split",
+                "        continue\n        share_of_i = split",
+            )
+        ],
+    ),
+    Mechanism(
+        "a new tree once the gap has halved",
+        ["graph-proof"],
+        [("maxsum/sparse/proof.py", "IN_THE_TREE, halfway", "IN_THE_TREE")],
+    ),
+    Mechanism(
+        "prices on the rows at each node of a graph's tree",
+        ["graph-proof"],
+        [("maxsum/sparse/tree.py", "pricings=10", "pricings=0")],
     ),
     Mechanism(
         "no tabu search after a poor annealing",

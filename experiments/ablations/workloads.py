@@ -12,6 +12,7 @@ from experiments.data_kinds import kinds
 from experiments.sites import site_problem
 from mdpkit import Problem, Quota, Separation, Total
 from mdpkit.mdplib import generate, load, names
+from tests.graphs import communities, random_graph, rows_for
 from tests.ugly_data import ugly_matrix, ugly_points
 
 Cases = Iterator[tuple[str, Problem]]  # Each problem with the name of its kind.
@@ -80,6 +81,30 @@ def _structured_matrices() -> Cases:
 def _sparse_matrices() -> Cases:
     for seed in range(10, 22):
         yield "sparse (1%)", kinds(1000, seed)["sparse (1%)"]
+
+
+def _graphs_to_search() -> Cases:
+    """The cuts leave a wide gap on these."""
+    for seed in range(2):
+        rng = np.random.default_rng(seed)
+        for n, degree, weights, m in [(2000, 10, "uniform", 400), (2000, 60, "uniform", 200)]:
+            yield "random", Problem.from_distances(random_graph(n, degree, weights, rng), m)
+        yield "signed", Problem.from_distances(random_graph(2000, 20, "signed", rng), 300)
+        yield "few of many", Problem.from_distances(random_graph(50_000, 10, "uniform", rng), 100)
+        hidden = communities(6000, rng) + 0.2 * random_graph(6000, 12, "uniform", rng)
+        yield "hidden communities", Problem.from_distances(hidden, 200)
+
+
+def _graphs_to_prove() -> Cases:
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        graph = communities(20_000, rng)
+        yield "communities", Problem.from_distances(graph, 300)
+        yield (
+            "with rules",
+            Problem.from_distances(graph, 90, constraints=rows_for(20_000, 90, rng)[:2]),
+        )
+        yield "very sparse", Problem.from_distances(random_graph(2000, 3, "uniform", rng), 100)
 
 
 def _large_matrices() -> Cases:
@@ -316,6 +341,8 @@ WORKLOADS = {
     "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
     "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
+    "graph-search": Workload(_graphs_to_search, "auto", "value", 1, seeds=3),
+    "graph-proof": Workload(_graphs_to_prove, "auto", "proof", 3, seeds=2),
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),

@@ -61,7 +61,7 @@ def _rehearsals() -> Iterator[Rehearsal]:
     for kind in _FLOATS:
         yield partial(_rerank, kind)
         yield from (partial(_select, method, kind) for method in METHODS)
-    yield from (_spread_many_picks, _meet_a_capacity, _read_decimals)
+    yield from (_solve_a_graph, _spread_many_picks, _meet_a_capacity, _read_decimals)
 
 
 def _points(n: int, dimensions: int, kind: Any = np.float64) -> np.ndarray:
@@ -114,6 +114,11 @@ def _search_other_data(objective: str) -> None:
             Problem.from_points(with_a_gap, 20, "gower", objective=objective),
         ]:
             solve(problem, time_limit=0.2)
+
+
+def _solve_a_graph() -> None:
+    edges = sparse.random_array((2000, 2000), density=0.005, random_state=0)
+    solve(Problem.from_distances(sparse.triu(edges, 1), 50), max_iterations=100)
 
 
 def _spread_many_picks() -> None:

@@ -25,7 +25,7 @@ from mdpkit import (
 from mdpkit.distances.edges import Edges
 from mdpkit.formulations.catalogue import check_model
 from mdpkit.solvers import MILP
-from mdpkit.solvers.maxsum import constructions
+from mdpkit.solvers.maxsum import constructions, start
 from mdpkit.solvers.mip import maxsum
 from tests.enumeration import Enumerating, Enumeration
 from tests.formulations.test_lpfiles import by_highs
@@ -189,6 +189,8 @@ def test_the_pairwise_model_counts_edges_and_not_items(no_matrix, tmp_path):
 @pytest.mark.parametrize("swaps", [False, True])
 def test_greedy_picks_what_it_picks_in_the_matrix(form, swaps, monkeypatch, thorough):
     monkeypatch.setattr(constructions, "_MOST_TABULATED_POINTS", 0)
+    # After a dead end, a matrix has more constructions to fall back on.
+    monkeypatch.setattr(start, "_constructions_under_rules", lambda problem: [start._added])
     solver = f"greedy:form={form},swaps={swaps}"
     for seed in range(1000 if thorough else 80):
         graph, dense = twins(seed, WHOLE, largest=30)

@@ -23,7 +23,8 @@ from mdpkit.solvers.maxsum.sparse.walk import (
 )
 
 _LARGEST_CLUSTER = 40
-_MOST_SHORTFALL = 2  # In temperatures. A cluster that is further behind its rival is not tried.
+_MOST_SHORTFALL = 2  # In temperatures. A cluster that is further behind its rival is not tried,
+_LONG_SHOTS = 0.1  # but for this share: the rest of a rival's community may be far cheaper.
 _LEAVING_SHARE = 0.3  # Of the clusters.
 _FAR_SHARE = 0.5  # Of the entering clusters: the others start next to the set.
 _PENALTY_INCREASE = 1.02
@@ -86,7 +87,8 @@ def _move(walk: Walk, state: Exchanges, temperature: float) -> None:
     size, gain = _cluster(walk, state, _seed(walk, state.random, side), min(size, largest))
     # Most clusters are far behind the first item that would make way for them.
     rival = (1 - 2 * side) * float(walk.keys[walk.heaps[1 - side, 0]])
-    if excess == 0 and gain - size * rival < -_MOST_SHORTFALL * temperature:
+    is_behind = excess == 0 and gain - size * rival < -_MOST_SHORTFALL * temperature
+    if is_behind and _uniform(state.random) >= _LONG_SHOTS:
         return
     for item in journal[:size]:
         flip(walk, item)

@@ -1,5 +1,6 @@
 """Whether a problem is solved as a graph, as a matrix or as both. Its density decides, not its form."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from mdpkit.model.run import Run
 from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.engine.settling import until_settled
 from mdpkit.solvers.engine.work import as_long_as, finish, operations_left
+from mdpkit.solvers.maxsum.exact import best_first
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS
 from mdpkit.solvers.maxsum.sparse.noise import NoisyGraph
 from mdpkit.solvers.maxsum.start import first_set
@@ -21,7 +23,8 @@ _MOST_DENSITY = 0.05  # Past this share of the pairs, a search on the matrix is 
 _MOST_DENSITY_AMONG_FEW = 0.3
 _FEW_ITEMS = 400  # So few may be proved on their matrix, as may a few choices among more.
 _FEW_CHOICES = 8
-_FIRST_PART = 0.3  # Of the run, for a graph whose matrix follows. A tenth of it if the gap is wide.
+_FIRST_PART = 0.3  # Of the run, for a graph whose matrix follows. A third of it if the gap is wide.
+_FIRST_PASSES = 6000  # It also lasts no longer than so many passes over the matrix.
 
 
 def held_for_solving(problem: Problem, run: Run) -> Problem:
@@ -48,14 +51,26 @@ def solve_if_graph(problem: Problem, run: Run, constructs: bool, searches: bool)
         first_set(problem, run)
     solver = GraphSolver(graph, constructs, searches, is_timed=run.budget.max_iterations is None)
     work = noisy.steps(solver.steps, run) if noisy else solver.steps(run)
-    is_small = problem.n <= _FEW_ITEMS or min(problem.m, problem.n - problem.m) <= _FEW_CHOICES
-    if not (noisy or (is_small and _has_cheap_matrix(problem))):
-        finish(until_settled(work, run, lambda: solver.is_promising) if searches else work, run)
-        raise BudgetSpent
-    most = _FIRST_PART * operations_left(run)
-    finish(as_long_as(lambda done: done < (most if solver.is_promising else most / 10), work), run)
+    if searches:
+        work = until_settled(work, run, lambda: solver.is_promising or bool(noisy))
+    if_narrow, if_wide = _operations_for_the_graph(problem, run, is_noisy=noisy is not None)
+    finish(
+        as_long_as(lambda done: done < (if_narrow if solver.is_promising else if_wide), work), run
+    )
     run.check()
+    if if_wide == math.inf:
+        raise BudgetSpent
     return _with_matrix(problem, run)
+
+
+def _operations_for_the_graph(problem: Problem, run: Run, is_noisy: bool) -> tuple[float, float]:
+    """Before the matrix takes over: if the cuts leave a narrow gap, and if they leave a wide one."""
+    first_part = min(_FIRST_PART * operations_left(run), _FIRST_PASSES * problem.n**2)
+    is_small = problem.n <= _FEW_ITEMS or min(problem.m, problem.n - problem.m) <= _FEW_CHOICES
+    if is_noisy or (is_small and _has_cheap_matrix(problem)):
+        return first_part, first_part / 3
+    # The semidefinite bound is far tighter than the cuts on a graph without communities.
+    return math.inf, first_part / 3 if problem.n <= best_first.MOST_ITEMS else math.inf
 
 
 def _as_graph(problem: Problem, run: Run) -> tuple[Problem | None, NoisyGraph | None]:
@@ -78,6 +93,8 @@ def _most_density(problem: Problem) -> float:
 
 
 def _has_cheap_matrix(problem: Problem) -> bool:
+    if problem.oracle.is_stored:
+        return True
     return problem.n <= MOST_MATRIX_POINTS and fits_in_memory(40 * problem.n**2)
 
 

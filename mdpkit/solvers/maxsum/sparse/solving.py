@@ -6,7 +6,6 @@ import numpy as np
 
 from mdpkit._native.helpers import compile_ahead
 from mdpkit.distances.edges import Edges
-from mdpkit.model.budget import Budget
 from mdpkit.model.problem import Problem, assemble
 from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.model.run import Run
@@ -17,7 +16,7 @@ from mdpkit.solvers.maxsum.sparse import search
 from mdpkit.solvers.maxsum.sparse.proof import CutProof
 from mdpkit.solvers.maxsum.sparse.subgraph import Subgraph
 
-_PROMISING_GAP = 0.05  # As a share of the best set's edges.
+_PROMISING_GAP = 0.1  # As a share of the best set's edges.
 _LEAST_SHARE = 0.1  # Of any other proof, against the search's 1.
 _PROOF_HEAD_START = 1e7  # In operations. Most trees need no more.
 
@@ -44,7 +43,7 @@ class GraphSolver:
 
     def steps(self, run: Run) -> Work[None]:
         """Until the proof. The run must have a set."""
-        compile_ahead(_rehearse_tree)
+        compile_ahead(_rehearse_search)
         problem = self.problem
         proof = CutProof(problem, run, self.constructs)
         try:
@@ -76,8 +75,8 @@ def search_alone(problem: Problem, run: Run) -> Work[None]:
     return search.until_stopped(lambda: landscape, run)
 
 
-def _rehearse_tree() -> None:
+def _rehearse_search() -> None:
     problem = assemble(Edges.of_pairs(3, np.array([0]), np.array([1]), np.ones(1)), 2)
-    run = Run(problem, Budget())
-    run.submit([1, 2])
-    next(CutProof(problem, run, constructs=False).root())
+    graph = Subgraph.of(problem, NO_ITEMS, np.arange(3), np.arange(2))
+    landscape = search.Landscape.around(np.arange(2), graph, np.zeros(0))
+    next(search.exchange(landscape, NO_ITEMS, 0, 1.0, 0))

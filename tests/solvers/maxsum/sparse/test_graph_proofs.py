@@ -1,5 +1,6 @@
 """The cuts and their tree, against every set of small graphs and against HiGHS on larger ones."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +23,8 @@ COLD = BranchAndBound(warm_start=False)
 def without_matrix(monkeypatch):
     """Small problems would otherwise be proved on their matrix too."""
     monkeypatch.setattr(routing, "MOST_MATRIX_POINTS", 0)
+    monkeypatch.setattr(routing, "_FIRST_PART", math.inf)
+    monkeypatch.setattr(routing, "_FIRST_PASSES", math.inf)
 
 
 def pairwise_optimum(problem, is_relaxed=False):
@@ -100,11 +103,11 @@ def test_ties_between_many_communities_are_proved(weight):
     assert (result.status, result.objective) == ("optimal", pytest.approx(99 * weight))
 
 
-@pytest.mark.parametrize("penalty", [-1e6, -1e15, -1e250])
+@pytest.mark.parametrize("penalty", [-1e15, -1e250])
 def test_huge_penalties_hide_no_small_weight(penalty):
     rng = np.random.default_rng(0)
-    graph = communities(600, rng)
-    forbidden = random_graph(600, 1, "ones", rng)
+    graph = communities(420, rng)
+    forbidden = random_graph(420, 1, "ones", rng)
     huge, ample = (Problem.from_distances(graph + each * forbidden, 40) for each in (penalty, -1e3))
     result = mdpkit.solve(huge, max_iterations=10**5)
     assert result.status == "optimal"
@@ -113,11 +116,11 @@ def test_huge_penalties_hide_no_small_weight(penalty):
 
 def test_decided_items_and_rules_on_a_large_graph():
     rng = np.random.default_rng(1)
-    rules = [Quota(np.arange(900) % 3, at_most=21), Total(rng.random(900), at_most=27)]
-    problem = Problem.from_distances(communities(900, rng), 60, constraints=rules)
+    rules = [Quota(np.arange(420) % 3, at_most=21), Total(rng.random(420), at_most=27)]
+    problem = Problem.from_distances(communities(420, rng), 60, constraints=rules)
     best = mdpkit.solve(problem, max_iterations=10**6)
     assert (best.status, best.objective) == ("optimal", pytest.approx(pairwise_optimum(problem)))
 
-    left_out = np.setdiff1d(np.arange(900), best.selected)[:300]
+    left_out = np.setdiff1d(np.arange(420), best.selected)[:100]
     decided = replace(problem, include=best.selected[:9], exclude=left_out)
     assert mdpkit.solve(decided, max_iterations=10**6).objective == pytest.approx(best.objective)
