@@ -61,7 +61,7 @@ KEPT = [
     ),
     Mechanism(
         "annealing on graphs",
-        ["graph-search"],
+        ["graph-search", "large-graph-search"],
         [("maxsum/sparse/search.py", 'cycle(["annealing", ', "cycle([")],
     ),
     Mechanism(

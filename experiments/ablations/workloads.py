@@ -95,16 +95,22 @@ def _graphs_to_search() -> Cases:
         yield "hidden communities", Problem.from_distances(hidden, 200)
 
 
+def _large_parts_of_graphs() -> Cases:
+    for seed, weights in enumerate(["uniform", "ones", "signed"] * 2):
+        graph = random_graph(30_000, 12, weights, np.random.default_rng(seed))
+        yield weights, Problem.from_distances(graph, 4000)
+
+
 def _graphs_to_prove() -> Cases:
     for seed in range(6):
         rng = np.random.default_rng(seed)
-        graph = communities(20_000, rng)
-        yield "communities", Problem.from_distances(graph, 300)
-        yield (
-            "with rules",
-            Problem.from_distances(graph, 90, constraints=rows_for(20_000, 90, rng)[:2]),
-        )
+        yield "communities", Problem.from_distances(communities(20_000, rng), 300)
         yield "very sparse", Problem.from_distances(random_graph(2000, 3, "uniform", rng), 100)
+        for rules in (rows_for(3000, 90, rng)[:1], rows_for(3000, 90, rng)[:2]):
+            yield (
+                "with rules",
+                Problem.from_distances(communities(3000, rng), 90, constraints=rules),
+            )
 
 
 def _large_matrices() -> Cases:
@@ -342,6 +348,7 @@ WORKLOADS = {
     "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
     "graph-search": Workload(_graphs_to_search, "auto", "value", 1, seeds=3),
+    "large-graph-search": Workload(_large_parts_of_graphs, "auto", "value", 2, seeds=3),
     "graph-proof": Workload(_graphs_to_prove, "auto", "proof", 3, seeds=2),
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),

@@ -22,7 +22,7 @@ from mdpkit.solvers.rules.sparse import SparseLines, add_line
 OUT, FREE, IN = -1, 0, 1
 WEIGHT_BITS = 56  # The sizes of all weights and scores add up to less, so that no sum overflows.
 MOST_CHARGES = 2.0**60
-_BAND = 16  # Loads within the gap, over this plus k, of the price count as equal to it.
+_MOST_BLUR = 0.1
 
 
 class Network(NamedTuple):
@@ -47,6 +47,7 @@ class Split(NamedTuple):
     free: np.ndarray
     open_edges: np.ndarray  # The positive edges between two free items.
     slacks: np.ndarray  # What the chosen items leave of each limit.
+    row_sizes: np.ndarray  # Scratch, as is the next.
     scratch: np.ndarray
 
     @classmethod
@@ -62,6 +63,7 @@ class Split(NamedTuple):
             free=np.zeros(n, np.uint32),
             open_edges=np.zeros(len(shares), np.uint32),
             slacks=np.zeros(len(prices)),
+            row_sizes=np.zeros(len(prices)),
             scratch=np.zeros(n, np.int64),
         )
 
@@ -179,24 +181,37 @@ def fix(network: Network, split: Split, node: Node, price: int, gap: int, fixed:
 
 @kernel
 def reprice(network: Network, split: Split, node: Node, price: int, gap: int, step: float) -> None:
-    """Move the rows' prices by `step` times Polyak's subgradient step. It uses up the slacks."""
-    band = gap / (_BAND + node.k)
-    above = tied = 0
-    for item in split.free[: node.free]:
-        above += split.loads[item] - price > band
-        tied += abs(split.loads[item] - price) <= band
+    """A subgradient step on the rows' prices, which aims to close the share `step` of the gap.
+
+    Each row is measured by its values among the items that the bound takes. It uses up the slacks.
+    """
+    slacks, prices, sizes = split.slacks, split.prices, split.row_sizes
+    starts, rows, values = network.by_item
+    # Loads near the price count as equal to it, while that blurs only a small part of the gap.
+    band = gap / node.k
+    above, tied = 0, node.free + 1
+    while tied > node.free or band * tied > _MOST_BLUR * gap:
+        band /= 4
+        above = tied = 0
+        for item in split.free[: node.free]:
+            above += split.loads[item] - price > band
+            tied += abs(split.loads[item] - price) <= band
+    for row in range(len(prices)):
+        sizes[row] = 1.0
     for item in split.free[: node.free]:
         if split.loads[item] - price >= -band:
             part = 1.0 if split.loads[item] - price > band else (node.k - above) / tied
-            add_line(network.by_item, item, -part, split.slacks)
+            for entry in range(starts[item], starts[item + 1]):
+                slacks[rows[entry]] -= part * values[entry]
+                sizes[rows[entry]] += part * values[entry] ** 2
 
-    slacks, prices = split.slacks, split.prices
     norm = 0.0
     for row in range(len(prices)):
         if prices[row] > 0 or slacks[row] < 0:
-            norm += slacks[row] ** 2
+            norm += slacks[row] ** 2 / sizes[row]
     for row in range(len(prices)):
-        prices[row] = max(0.0, prices[row] - step * gap * slacks[row] / max(norm, 1.0))
+        change = step * gap * slacks[row] / sizes[row] / max(norm, 1 / node.k)
+        prices[row] = max(0.0, prices[row] - change)
 
 
 @kernel

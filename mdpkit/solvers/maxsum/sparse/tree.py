@@ -22,20 +22,24 @@ class Effort(NamedTuple):
         Sweeps over the edges end once a few close less than this share of the gap.
     pricings : int
         The steps on the rows' prices.
-    step_decay : float
-        Each is so many times as long as the last.
+    first_step, step_decay : float
+        The first aims to close this share of the gap, and each is so many times the last.
     branches : bool
         Whether to go on to the node's children.
     """
 
     stall: float
     pricings: int
+    first_step: float
     step_decay: float
     branches: bool
 
 
-AT_THE_ROOT = Effort(stall=0.01, pricings=60, step_decay=0.95, branches=False)
-IN_THE_TREE = Effort(stall=0.3, pricings=10, step_decay=0.7, branches=True)
+AT_THE_ROOT = Effort(stall=0.01, pricings=60, first_step=0.4, step_decay=0.93, branches=False)
+IN_THE_TREE = Effort(stall=0.3, pricings=10, first_step=1.0, step_decay=0.7, branches=True)
+_RECOVERY = (
+    0.2  # A step also aims to undo this share of what earlier steps have added to the bound.
+)
 _SWEEPS = 3  # Between two looks at the bound.
 
 
@@ -120,8 +124,10 @@ def _tighten(
         fixed = cuts.fix(network, split, node, price, bound - cutoff, tree.fixed[counts[FIXED] :])
         counts[FIXED] += fixed
         if len(split.prices) and counts[PRICINGS] < effort.pricings:
-            step = effort.step_decay ** float(counts[PRICINGS])
-            cuts.reprice(network, split, node, price, bound - cutoff, step)
+            gap = counts[BOUND] - cutoff
+            step = effort.first_step * effort.step_decay ** float(counts[PRICINGS])
+            step += _RECOVERY * (bound - counts[BOUND]) / gap
+            cuts.reprice(network, split, node, price, gap, step)
             counts[PRICINGS] += 1
             counts[LATEST_BOUND] = _NO_BOUND
         elif fixed == 0:
