@@ -30,10 +30,12 @@ GUROBI_GAP = 1e-4
 SOLVE = """
 import time, scipy.sparse, mdpkit
 edges = scipy.sparse.load_npz({path!r})
+mdpkit.Problem.from_distances(edges[:9, :9], 2)  # For its imports.
 began = time.perf_counter()
 problem = mdpkit.Problem.from_distances(edges, 100)
+built = time.perf_counter() - began
 result = mdpkit.solve(problem, {limit})
-print(time.perf_counter() - began, result.objective, result.bound)
+print(built + result.seconds, result.objective, result.bound)
 """
 
 
@@ -199,9 +201,9 @@ def scale_section(runs: pd.DataFrame) -> list[str]:
     return [
         "## Scale",
         "100 vertices of generated graphs, each run in a fresh process. The time starts at the scipy "
-        "matrix, and the memory is the process's peak. One iteration gives the constructions and the "
+        "matrix and leaves out imports, and the memory is the process's peak. One iteration gives the constructions and the "
         "bound of the cuts; that row is the quickest of three runs.",
-        table(cases.join(runs[["seconds", "GB", "objective", "bound"]])),
+        table(cases.join(runs[["seconds", "GB", "objective", "bound"]].round(2))),
     ]
 
 
@@ -215,7 +217,7 @@ def k_cluster_section(runs: pd.DataFrame) -> list[str]:
     return [
         "## k-cluster",
         "The instances of BiqBin, against the values of Le and Koch. A quarter to three quarters of "
-        "their pairs are edges, so the methods for a matrix do most of the work. Two ran at a time.",
+        "their pairs are edges, so the methods for a matrix do most of the work.",
         table(rows, columns),
     ]
 
@@ -243,7 +245,7 @@ def main() -> None:
         RESULTS / "sparse_graphs.md",
         "Sparse graphs",
         "sparse_graphs",
-        "`auto` on one core, with one seed. Its settings were tuned on generated graphs and on five of "
+        "`auto` on one core, with one seed, while the other core was busy. Its settings were tuned on generated graphs and on five of "
         "the team graphs. [Every run](sparse_graphs.csv).",
         *(text for part in PARTS if part in by_part for text in PARTS[part][1](by_part[part])),
     )

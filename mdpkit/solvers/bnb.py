@@ -17,7 +17,7 @@ class BranchAndBound:
     Parameters
     ----------
     warm_start : bool
-        Start from a set that a short tabu search finds.
+        Start from a set that a short tabu search finds or, on a sparse graph, from its minimum cuts.
     """
 
     warm_start: bool = True

@@ -18,7 +18,8 @@ class Tabu:
     Parameters
     ----------
     moves : int
-        The length of each search.
+        The length of each search. A sparse graph of over 5,000 items gets the search of `auto`
+        instead, which needs no matrix and sets its own lengths.
     """
 
     moves: int = 50_000

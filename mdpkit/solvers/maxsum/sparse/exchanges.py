@@ -68,6 +68,8 @@ def search(walk: Walk, state: Exchanges, moves: int, temperature: float, until: 
             state.best_value[0] = walk.value[0]
             for place in range(k):
                 state.best[place] = walk.heaps[INSIDE, place]
+        if walk.sizes[OUTSIDE] == 0:  # Fixing has left just this set.
+            return moves
         if made == moves or walk.operations[0] >= until:
             return made
         penalty = state.penalty[0] * (_PENALTY_INCREASE if excess else _PENALTY_DECREASE)

@@ -12,7 +12,7 @@ from mdpkit.model.run import Run
 from mdpkit.model.spread import deciding_spread_of
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work, with_steps
 from mdpkit.solvers.maxsum.sparse import tree
-from mdpkit.solvers.maxsum.sparse.cuts import FREE, IN, OUT, Split
+from mdpkit.solvers.maxsum.sparse.cuts import FREE, IN, MOST_CHARGES, OUT, Split
 from mdpkit.solvers.maxsum.sparse.search import Landscape, exchange
 from mdpkit.solvers.maxsum.sparse.subgraph import ERROR_UNITS, Subgraph
 
@@ -46,7 +46,7 @@ class CutProof:
         while (yield from self._explore(tree.AT_THE_ROOT)) == tree.OPEN:
             self._root_prices = self._split.prices.copy()
             gap_before = self._tree.bound - self._cutoff()
-            if self._constructs and self.graph.k < self.graph.n:
+            if self._constructs:
                 for start in self._cuts_around_the_size():
                     yield from self._construct(start)
             gap = self._tree.bound - self._cutoff()
@@ -85,7 +85,8 @@ class CutProof:
         run = self._run
         self.graph = graph
         self._built_beside = self._best
-        self._root_prices = np.zeros(len(graph.network.limits)) + prices / graph.unit
+        prices = np.minimum(prices, MOST_CHARGES * graph.unit) / graph.unit
+        self._root_prices = np.zeros(len(graph.network.limits)) + prices
         self._split: Split = Split.of(graph.network, self._root_prices.copy())
         self._tree: tree.Tree = tree.Tree.of(graph.n)
         is_whole = proof.has_whole_values(run.objective + run.constant, run.whole_problem)

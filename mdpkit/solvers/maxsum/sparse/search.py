@@ -72,10 +72,8 @@ class Landscape(NamedTuple):
         """The edges that count are those of `best`. Without any, other values set the scale."""
         edges = graph.problem.oracle.edges()[best]
         inside = np.minimum(np.abs(edges[:, best].data), graph.unit * 2.0**WEIGHT_BITS) / graph.unit
-        values = next(
-            each for each in (inside, graph.weights.data, graph.scores, [1]) if np.any(each)
-        )
-        sizes = np.abs(np.extract(values, values))
+        values = next(filter(np.any, [inside, graph.weights.data, graph.scores, np.ones(1)]))
+        sizes = np.abs(values[values != 0])
         scale = float(np.minimum(sizes, 10 * np.median(sizes)).mean())
         return cls(graph, prices.copy(), scale, _EDGES_PER_FLIP + edges.nnz / len(best))
 
@@ -131,11 +129,9 @@ def exchange(
     best = None
     is_finished = False
     while not is_finished:
-        cooled = (
-            landscape.scale * temperature * PARAMETERS.exchange_cooling ** (done / (moves or 1))
-        )
+        cooled = temperature * PARAMETERS.exchange_cooling ** (done / max(moves, 1))
         stage = min(moves - done, 1 + moves // _COOLING_STAGES)
-        made = exchanges.search(walk, state, stage, cooled, OPERATIONS_PER_STEP)
+        made = exchanges.search(walk, state, stage, landscape.scale * cooled, OPERATIONS_PER_STEP)
         done += max(made, 0)
         is_finished = made >= 0 and done == moves
         if is_finished or walk.operations[0] >= OPERATIONS_PER_STEP:

@@ -9,6 +9,7 @@ from mdpkit.solvers.maxsum.tabu.float_kernel import UpperLimits
 from mdpkit.solvers.rules.sparse import SparseLines
 
 _SURCHARGE = 0.05  # On a total's excess, in typical deviations of its values.
+_LEAST_UNIT = 1e-120  # Of a total's largest number, whose square must stay finite in that unit.
 
 
 def no_limits(n: int) -> UpperLimits:
@@ -69,7 +70,8 @@ def _units(rules: Rules) -> np.ndarray:
     for row in np.flatnonzero(~rules.is_quota):
         values = rules.matrix[[row]].toarray()[0]
         deviations = np.abs(values - np.median(values))
-        if deviations.any():
-            exponent = math.frexp(np.median(deviations[deviations > 0]))[1]
-            units[row] = math.ldexp(1, max(exponent, -1000))
+        typical = np.median(deviations[deviations > 0]) if deviations.any() else 0.5
+        sizes = np.abs(np.append(values, [rules.lower[row], rules.upper[row]]))
+        least = sizes[np.isfinite(sizes)].max() * _LEAST_UNIT
+        units[row] = math.ldexp(1, max(math.frexp(max(typical, least))[1], -1000))
     return units

@@ -124,3 +124,10 @@ def test_decided_items_and_rules_on_a_large_graph():
     left_out = np.setdiff1d(np.arange(420), best.selected)[:100]
     decided = replace(problem, include=best.selected[:9], exclude=left_out)
     assert mdpkit.solve(decided, max_iterations=10**6).objective == pytest.approx(best.objective)
+
+
+def test_a_total_whose_values_span_all_of_floating_point(without_matrix):
+    values = np.append(1e-250 * np.arange(8), [1e250, 2e250, 3e250])
+    graph = random_graph(11, 5, "uniform", np.random.default_rng(0))
+    problem = Problem.from_distances(graph, 5, constraints=[Total(values, at_most=2.5e250)])
+    assert Enumeration(problem).checked_solve(COLD, from_worst=True) == "optimal"

@@ -30,7 +30,7 @@ def landscape_of(problem):
     return search.Landscape.around(first, graph, np.zeros(len(graph.network.limits)))
 
 
-@given(seed=st.integers(0, 10**6), weights=st.sampled_from(list(WEIGHTS)), m=st.integers(1, 59))
+@given(seed=st.integers(0, 10**6), weights=st.sampled_from(list(WEIGHTS)), m=st.integers(1, 60))
 def test_a_walk_keeps_its_keys_its_heaps_and_its_slacks(seed, weights, m):
     rng = np.random.default_rng(seed)
     rows = rows_for(60, m, rng)[: seed % 4]
