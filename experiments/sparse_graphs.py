@@ -201,8 +201,8 @@ def scale_section(runs: pd.DataFrame) -> list[str]:
     return [
         "## Scale",
         "100 vertices of generated graphs, each run in a fresh process. The time starts at the scipy "
-        "matrix and leaves out imports, and the memory is the process's peak. One iteration gives the constructions and the "
-        "bound of the cuts; that row is the quickest of three runs.",
+        "matrix and leaves out imports, and the memory is the process's peak. One iteration gives "
+        "the constructions and the bound of the cuts; that row is the quickest of three runs.",
         table(cases.join(runs[["seconds", "GB", "objective", "bound"]].round(2))),
     ]
 
@@ -245,8 +245,8 @@ def main() -> None:
         RESULTS / "sparse_graphs.md",
         "Sparse graphs",
         "sparse_graphs",
-        "`auto` on one core, with one seed, while the other core was busy. Its settings were tuned on generated graphs and on five of "
-        "the team graphs. [Every run](sparse_graphs.csv).",
+        "`auto` on one core, with one seed, while the other core was busy. Its settings were tuned "
+        "on generated graphs and on five of the team graphs. [Every run](sparse_graphs.csv).",
         *(text for part in PARTS if part in by_part for text in PARTS[part][1](by_part[part])),
     )
 

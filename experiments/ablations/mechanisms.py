@@ -80,8 +80,8 @@ KEPT = [
         [
             (
                 "maxsum/sparse/cuts.py",
-                "        share_of_i = split",
-                "        continue\n        share_of_i = split",
+                "if network.weights[edge] < 0:",
+                "if True:",
             )
         ],
     ),

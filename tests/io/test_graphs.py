@@ -198,3 +198,22 @@ def test_a_written_graph_is_read_again(seed, n, density, tmp_path_factory):
     assert again.oracle.is_sparse and again.m == problem.m
     assert np.array_equal(again.distances, problem.distances)
     assert np.array_equal(again.scores, problem.scores)
+
+
+def test_an_id_is_no_weight(tmp_path):
+    problem = edges(tmp_path, "id,source,target\n1,5,6\n2,6,7\n3,7,8\n")
+    assert problem.oracle.edges().data.tolist() == [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "columns", "total"),
+    [
+        ("source,target,timestamp\na,b,1600\nb,c,1700\n", "may say when", "source,target", 2),
+        ("5 4\n0 1\n1 2\n2 3\n3 4\n", "line 1 may count the vertices", "1,2", 5),
+        ("1 pp 2\n2 pp 3\n3 pd 4\n1 pp 4\n", "as in SIF", "1,3", 4),
+    ],
+)
+def test_a_doubtful_list_waits_for_its_columns(text, doubt, columns, total, tmp_path):
+    with pytest.raises(InputError, match=doubt):
+        edges(tmp_path, text)
+    assert edges(tmp_path, text, columns=columns.split(",")).oracle.edges().sum() == 2 * total

@@ -16,6 +16,7 @@ from mdpkit.distances.validation import differ
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.matrices.directions import COMBINE, matrix_contents
+from mdpkit.io.matrices.edge_doubts import check_plain_edges
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.repeats import first_of_each
 from mdpkit.io.tables.base import Remedies, Table, abridged
@@ -32,7 +33,9 @@ _REMEDIES = Remedies(
     "a pair's value must be a number", "give it one, which may be large if there is no route"
 )
 _EDGE_REMEDIES = Remedies(
-    "for edges of weight 1, name only their ends with --columns", "give it one, or delete the row"
+    "a weight is a plain number, as networkx's write_weighted_edgelist saves it; for edges of "
+    "weight 1, name only their ends with --columns",
+    "give it one, or delete the row",
 )
 
 
@@ -66,10 +69,14 @@ def find_pairs(table: Table, options: ReadOptions) -> Pairs | None:
         if is_adjacency:
             return None
         columns = _columns(table, options)
-        if len(columns) > 3 and not options.columns:
-            values = _value_columns(table.opening(_OPENING_ROWS), columns[2:])
-            columns = columns[:2] + (values or columns[2:])
-        return _pairs(table, columns)
+        if options.columns:
+            return _pairs(table, columns)
+        columns[2:] = [each for each in columns[2:] if not headings.says_id(table.names[each])]
+        if len(columns) > 3:
+            columns[2:] = _value_columns(table.opening(_OPENING_ROWS), columns[2:]) or columns[2:]
+        pairs = _pairs(table, columns)
+        check_plain_edges(table, columns)
+        return pairs
     has_own_ids = options.attributes is None and options.id is not None
     if options.format or options.metric or options.scale or has_own_ids:
         return None
@@ -140,7 +147,7 @@ def pair_contents(pairs: Pairs, options: ReadOptions) -> Contents:
     values[is_loop] = 0
     matrix = _upper_triangle(pairs, values, options.symmetrise)
     del values
-    what = "1" if column is None else name or "the value"
+    what = "a weight of 1" if column is None else name or "the value"
     if is_graph:
         source = f"{what} in {matrix.nnz:,} edges"
     else:

@@ -24,6 +24,8 @@ def solve(problem: Problem, run: Run, warm_start: bool) -> None:
     run.counted = {"nodes"}
     given = run.best
     submit_first_bound(problem, run)
+    if warm_start and problem.oracle.is_sparse:
+        submit_first_set(problem, run)
     problem = routing.solve_if_graph(problem, run, constructs=warm_start, searches=False)
     try:
         proof = prepared_proof(problem, run, warm_start)

@@ -11,7 +11,7 @@ from mdpkit.solvers.engine.threads import SearchPool
 from mdpkit.solvers.engine.work import Work, finish
 from mdpkit.solvers.maxsum.annealing.search import anneal
 from mdpkit.solvers.maxsum.parts import MOST_MATRIX_POINTS, search_by_parts
-from mdpkit.solvers.maxsum.start import first_set
+from mdpkit.solvers.maxsum.start import first_set, submit_constructions
 from mdpkit.solvers.maxsum.tabu.spaces import space_of
 
 _FIRST_MOVES = 500
@@ -25,6 +25,8 @@ def solve_by_tabu(problem: Problem, run: Run, moves: int) -> None:
     if problem.oracle.is_sparse and problem.n > MOST_MATRIX_POINTS:
         from mdpkit.solvers.maxsum.sparse.solving import search_alone
 
+        if not problem.rules:
+            submit_constructions(problem, run)
         finish(search_alone(problem, run), run)
     elif problem.rules and not problem.oracle.is_stored and problem.n > MOST_MATRIX_POINTS:
         finish(search_by_parts(problem, run), run)

@@ -100,11 +100,11 @@ def _constructions_under_rules(problem: Problem) -> list[Construction]:
 
 
 def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:
+    if not problem.oracle.is_stored and problem.m**2 > _MOST_DISTANCES:
+        return NO_ITEMS  # The relaxation then gets there sooner.
     if problem.oracle.is_sparse:  # The cuts do better than peeling and swaps.
         run.submit(added := _added(problem, run))
         return added
-    if not problem.oracle.is_stored and problem.m**2 > _MOST_DISTANCES:
-        return NO_ITEMS  # The relaxation then gets there sooner.
     if _shortlist_size(problem) < problem.n:
         run.submit(added := _added_from_shortlist(problem, run))
         return added

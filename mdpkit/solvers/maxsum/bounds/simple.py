@@ -20,7 +20,7 @@ def submit_first_bound(
 ) -> None:
     """Give the run a bound, whatever its limits. `with_set` adds a crude set, if it is feasible."""
     slopes = problem.scores + problem.oracle.diversity_shares(problem.m)
-    if with_set and (run.best is None or problem.scores.any()):
+    if with_set and (run.best is None or problem.scores.any() or problem.oracle.is_sparse):
         run.offer(highest(slopes, problem.m))
     _submit_slopes(slopes, problem, run, source)
     submit_ceiling(problem, run, source)

@@ -7,8 +7,8 @@ items with a load above a price p are then the minimum cut that maximises value 
 (Hochbaum 2009), for every p at once. A split stays valid whatever is fixed, so a tree never has to
 restore one.
 
-Linear rows enter through prices, which are charged to the loads. A negative edge counts only once
-one of its ends is chosen.
+Linear rows enter through prices, which are charged to the loads. Of a negative edge, both ends carry
+the same share, which is refunded once: x[i] x[j] is at least x[i] + x[j] - 1, and at least 0.
 """
 
 from typing import NamedTuple
@@ -45,16 +45,16 @@ class Split(NamedTuple):
     prices: np.ndarray  # Of the rows.
     loads: np.ndarray
     free: np.ndarray
-    open_edges: np.ndarray  # The positive edges between two free items.
+    open_edges: np.ndarray  # The edges between two free items.
     slacks: np.ndarray  # What the chosen items leave of each limit.
     row_sizes: np.ndarray  # Scratch, as is the next.
     scratch: np.ndarray
 
     @classmethod
     def of(cls, network: Network, prices: np.ndarray) -> "Split":
-        """With every item free, and every edge halved."""
+        """With every item free, and every positive edge halved."""
         n = len(network.scores)
-        shares = network.weights // 2
+        shares = np.maximum(network.weights, 0) // 2
         return cls(
             states=np.zeros(n, np.int8),
             shares=shares,
@@ -72,7 +72,7 @@ class Node(NamedTuple):
     """What `gather` finds."""
 
     value: int  # Of the chosen items.
-    refund: int  # The price of the rows' slacks.
+    refund: int  # The price of the rows' slacks, and the shares of negative edges.
     k: int  # How many more items to choose.
     free: int
     open_edges: int
@@ -85,7 +85,7 @@ def gather(network: Network, split: Split) -> Node:
     _cap_prices(network, split.prices)
     for row in range(len(split.slacks)):
         split.slacks[row] = network.limits[row]
-    value = free = open_edges = 0
+    value = refund = free = open_edges = 0
     k = network.k
     for item in range(len(states)):
         if states[item] == IN:
@@ -106,31 +106,44 @@ def gather(network: Network, split: Split) -> Node:
             value += weight
         elif states[i] + states[j] == IN:
             loads[j if states[i] == IN else i] += weight
-        elif states[i] == FREE and states[j] == FREE and weight > 0:
-            loads[i] += split.shares[edge]
-            loads[j] += weight - split.shares[edge]
+        elif states[i] == FREE and states[j] == FREE:
+            share = split.shares[edge]
+            loads[i] += share
+            loads[j] += weight - share if weight > 0 else share
+            refund -= min(share, 0)
             split.open_edges[open_edges] = edge
             open_edges += 1
 
-    refund = 0.0
+    unused = 0.0
     for row in range(len(split.slacks)):
-        refund += split.prices[row] * split.slacks[row]
-    return Node(value, int64(np.ceil(refund)), k, free, open_edges)
+        unused += split.prices[row] * split.slacks[row]
+    return Node(value, refund + int64(np.ceil(unused)), k, free, open_edges)
 
 
 @kernel
-def even_out(network: Network, split: Split, node: Node, sweeps: int) -> None:
-    """Move weight to the end of each edge that has the lower load. Overshooting converges sooner."""
+def even_out(network: Network, split: Split, node: Node, price: int, sweeps: int) -> Node:
+    """Move weight to the end of each edge that has the lower load. Overshooting converges sooner.
+
+    A negative edge is charged as far as its two loads lie above the price.
+    """
     loads, shares = split.loads, split.shares
+    refund = node.refund
     for _ in range(sweeps):
         for edge in split.open_edges[: node.open_edges]:
-            i, j = network.first[edge], network.second[edge]
-            difference = loads[j] - loads[i]
-            moved = difference - (difference >> 2)
-            moved = min(max(moved, -shares[edge]), network.weights[edge] - shares[edge])
+            i, j, weight = network.first[edge], network.second[edge], network.weights[edge]
+            if weight > 0:
+                difference = loads[j] - loads[i]
+                moved = difference - (difference >> 2)
+                moved = min(max(moved, -shares[edge]), weight - shares[edge])
+                loads[j] -= moved
+            else:
+                moved = price - ((loads[i] + loads[j]) >> 1)
+                moved = min(max(moved, weight - shares[edge]), -shares[edge])
+                loads[j] += moved
+                refund -= moved
             shares[edge] += moved
             loads[i] += moved
-            loads[j] -= moved
+    return Node(node.value, refund, node.k, node.free, node.open_edges)
 
 
 @kernel
@@ -158,6 +171,8 @@ def fix(network: Network, split: Split, node: Node, price: int, gap: int, fixed:
         losses[item] = abs(loads[item] - price)
     for edge in split.open_edges[: node.open_edges]:
         i, j = network.first[edge], network.second[edge]
+        if network.weights[edge] < 0:
+            continue
         share_of_i = split.shares[edge]
         share_of_j = network.weights[edge] - share_of_i
         above_i, above_j = loads[i] - price, loads[j] - price

@@ -57,6 +57,7 @@ class Tree(NamedTuple):
     def of(cls, n: int) -> "Tree":
         counts = np.zeros(PRICINGS + 1, np.int64)
         counts[[BOUND, LATEST_BOUND]] = _NO_BOUND
+        counts[PRICE] = _NO_BOUND  # Until it is known, no negative edge is charged.
         return cls(
             counts=counts,
             fixed=np.zeros(n, np.int64),
@@ -109,7 +110,7 @@ def _tighten(
 
         has_stalled = False
         while not has_stalled:
-            cuts.even_out(network, split, node, _SWEEPS)
+            node = cuts.even_out(network, split, node, counts[PRICE], _SWEEPS)
             bound, price = cuts.bound_and_price(split, node)
             counts[OPERATIONS] += 4 * _SWEEPS * node.open_edges + 10 * node.free
             has_stalled = counts[LATEST_BOUND] - bound <= effort.stall * (bound - cutoff)
@@ -161,7 +162,7 @@ def _branch(network: Network, split: Split, tree: Tree, gap: int) -> None:
             if weight > 0:
                 doubts[i] += weight if abs(loads[j] - price) < near else weight // 8
                 doubts[j] += weight if abs(loads[i] - price) < near else weight // 8
-            elif min(loads[i], loads[j]) >= price:
+            elif max(abs(loads[i] - price), abs(loads[j] - price)) < near:
                 doubts[i] -= weight
                 doubts[j] -= weight
     chosen, most = 0, -1.0

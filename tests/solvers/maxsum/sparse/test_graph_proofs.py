@@ -89,11 +89,21 @@ def test_the_optimum_is_that_of_highs(seed, without_matrix):
     assert result.objective == pytest.approx(pairwise_optimum(problem), rel=1e-7)
 
 
-@pytest.mark.parametrize("m", [20, 200])
-def test_the_root_bound_is_the_pairwise_relaxation(m, without_matrix):
-    problem = Problem.from_distances(random_graph(500, 6, "uniform", np.random.default_rng(0)), m)
+@pytest.mark.parametrize(("weights", "factor"), [("uniform", 1.01), ("whole", 1.05)])
+@pytest.mark.parametrize("m", [20, 200, 450])
+def test_the_root_bound_is_near_the_pairwise_relaxation(m, weights, factor, without_matrix):
+    problem = Problem.from_distances(random_graph(500, 6, weights, np.random.default_rng(0)), m)
     relaxed = pairwise_optimum(problem, is_relaxed=True)
-    assert relaxed <= mdpkit.solve(problem, "bnb", max_iterations=1).root_bound <= 1.01 * relaxed
+    result = mdpkit.solve(problem, "bnb", max_iterations=1)
+    # Fixing may take the root below the relaxation.
+    assert result.objective <= result.root_bound <= factor * relaxed
+
+
+def test_leaving_out_one_item_of_a_signed_graph_is_proved():
+    graph = random_graph(20_000, 8, "signed", np.random.default_rng(0))
+    result = mdpkit.solve(Problem.from_distances(graph, 19_999), max_iterations=10**5)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(graph.sum() / 2 - graph.sum(axis=1).min())
 
 
 @pytest.mark.parametrize("weight", [1, 1 / 3])

@@ -130,3 +130,10 @@ def test_the_rehearsal_calls_the_search_as_a_solve_does(monkeypatch):
     graph = random_graph(1500, 8, "ones", np.random.default_rng(0))
     mdpkit.solve(Problem.from_distances(graph, 60), max_iterations=20_000)
     assert len(calls) > 2 and len(set(calls)) == 1
+
+
+def test_without_any_time_auto_still_matches_the_highest_degrees():
+    graph = random_graph(20_000, 8, "uniform", np.random.default_rng(0))
+    problem = Problem.from_distances(graph, 10_000)
+    by_degree = problem.objective(np.argsort(graph.sum(axis=1))[10_000:])
+    assert mdpkit.solve(problem, time_limit=0).objective >= by_degree
