@@ -63,6 +63,8 @@ def small_graph_problem(seed, constrained):
     if rng.random() < 0.3:
         decided = rng.choice(n, 3, replace=False)
         options |= {"include": decided[: rng.integers(3)], "exclude": decided[2:]}
+    if kind == "penalties":  # An included item's edges join the scores, which 1e18 would wipe out.
+        options.pop("include", None)
     if constrained:
         options["constraints"] = [rule for rule in rows_for(n, m, rng) if rng.random() < 0.6]
     return Problem.from_distances(random_graph(n, rng.uniform(0, 6), kind, rng), m, **options)

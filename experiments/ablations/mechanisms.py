@@ -86,11 +86,6 @@ KEPT = [
         ],
     ),
     Mechanism(
-        "a new tree once the gap has halved",
-        ["graph-proof"],
-        [("maxsum/sparse/proof.py", "IN_THE_TREE, halfway", "IN_THE_TREE")],
-    ),
-    Mechanism(
         "prices on the rows at each node of a graph's tree",
         ["graph-proof"],
         [("maxsum/sparse/tree.py", "pricings=10", "pricings=0")],
@@ -372,5 +367,11 @@ REMOVED = [
             )
         ],
         "9358858",
+    ),
+    Mechanism(
+        "a new tree once the gap has halved",
+        ["graph-proof"],
+        [("maxsum/sparse/proof.py", "IN_THE_TREE, halfway", "IN_THE_TREE")],
+        "076fba4",
     ),
 ]

@@ -129,8 +129,10 @@ class Distances(ABC):
             parts += [block[:, :inside].sum() / 2, block[:, inside:].sum()]
         return math.fsum(parts)
 
-    def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
-        """How `pair_sum` changes when `entering` replace as many `leaving` items, beside `kept`.
+    def pair_sum_changes(
+        self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray
+    ) -> np.ndarray:
+        """Terms that add up to the change in `pair_sum` when `entering` replace as many `leaving`.
 
         Terms are subtracted in pairs before they are summed, so an offset costs no digits.
         """
@@ -140,7 +142,7 @@ class Distances(ABC):
         for rows in blocks(len(entering), len(new)):
             change = self.block(entering[rows], new) - self.block(leaving[rows], old)
             parts += [change[:, : len(entering)].sum() / 2, change[:, len(entering) :].sum()]
-        return math.fsum(parts)
+        return np.array(parts)
 
     def nearest(
         self, items: np.ndarray, sources: np.ndarray, control: WorkControl = UNLIMITED

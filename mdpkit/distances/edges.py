@@ -77,11 +77,12 @@ class Edges(Distances):
     def pair_sum(self, items: np.ndarray) -> float:
         return math.fsum(self._between(items, items) / 2)
 
-    def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
-        """It rounds only once. The sets may differ in size."""
+    def pair_sum_changes(
+        self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray
+    ) -> np.ndarray:
         gained = [self._between(entering, entering) / 2, self._between(entering, kept)]
         lost = [-self._between(leaving, leaving) / 2, -self._between(leaving, kept)]
-        return math.fsum(np.concatenate(gained + lost))
+        return np.concatenate(gained + lost)
 
     def _between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         edges = self.weights[rows]

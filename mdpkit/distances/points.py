@@ -71,11 +71,14 @@ class Points(Distances):
             return super().pair_sum(items)
         return self.take(items).sum_of_all_pairs()
 
-    def pair_sum_change(self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray) -> float:
+    def pair_sum_changes(
+        self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray
+    ) -> np.ndarray:
         size = len(kept) + len(entering)
         if 16 * len(entering) < size or size**2 * self.dimensions <= _PLAIN_SCORING_STEPS:
-            return super().pair_sum_change(kept, leaving, entering)
-        return self.pair_sum(np.union1d(kept, entering)) - self.pair_sum(np.union1d(kept, leaving))
+            return super().pair_sum_changes(kept, leaving, entering)
+        new, old = (self.pair_sum(np.union1d(kept, each)) for each in (entering, leaving))
+        return np.array([new, -old])
 
     def _between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist

@@ -144,7 +144,7 @@ def test_sums_are_right(kind):
     new = np.arange(20, 70)
     old_sum, new_sum = (expected[np.ix_(items, items)].sum() / 2 for items in (old, new))
     assert distances.pair_sum(old) == close_to(old_sum)
-    change = distances.pair_sum_change(np.arange(20, 50), np.arange(20), np.arange(50, 70))
+    change = distances.pair_sum_changes(np.arange(20, 50), np.arange(20), np.arange(50, 70)).sum()
     assert old_sum + change == close_to(new_sum)
 
 

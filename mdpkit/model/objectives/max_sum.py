@@ -29,8 +29,8 @@ class MaxSum(Objective):
         stays = is_old[new]
         entering = new[~stays]
         leaving = old[~is_new[old]]
-        in_scores = math.fsum(np.concatenate([scores[entering], -scores[leaving]]))
-        return distances.pair_sum_change(new[stays], leaving, entering) + in_scores
+        in_pairs = distances.pair_sum_changes(new[stays], leaving, entering)
+        return math.fsum(np.concatenate([in_pairs, scores[entering], -scores[leaving]]))
 
     def insertion_values(
         self, distances: Distances, scores: np.ndarray, selected: np.ndarray, items: np.ndarray

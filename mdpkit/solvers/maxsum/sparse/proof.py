@@ -60,12 +60,11 @@ class CutProof:
         return False
 
     def branch(self) -> Work[None]:
-        """The rest, after `root`. Each time that the gap has halved, it starts again with less."""
+        """The rest, after `root`. It starts again if a better set allows a finer unit."""
         is_open = True
         while is_open:
             root_states = self._split.states.copy()
-            halfway = (self._tree.bound + self._cutoff() + 1) // 2
-            if (yield from self._explore(tree.IN_THE_TREE, halfway)) == tree.CLOSED:
+            if (yield from self._explore(tree.IN_THE_TREE)) == tree.CLOSED:
                 return
             yield self._begin_again(root_states)
             is_open = yield from self.root()
@@ -113,10 +112,10 @@ class CutProof:
             self._incumbent = self.graph.value_of(self._best)
         return self._incumbent + math.floor(min(self._slack / self.graph.unit, 2.0**60))
 
-    def _explore(self, effort: tree.Effort, most_cutoff: float = math.inf) -> Work[int]:
-        """Until the tree is CLOSED or its root OPEN. It is PAUSED once the cutoff is that high."""
+    def _explore(self, effort: tree.Effort) -> Work[int]:
+        """Until the tree is CLOSED or its root OPEN. A tree is PAUSED if it had better start again."""
         run, graph, counts = self._run, self.graph, self._tree.counts
-        while self._cutoff() < most_cutoff:
+        while not (effort.branches and self._may_be_finer):
             counts[[tree.OPERATIONS, tree.NODES]] = 0
             outcome = tree.explore(
                 graph.network, self._split, self._tree, effort, self._cutoff(), OPERATIONS_PER_STEP
