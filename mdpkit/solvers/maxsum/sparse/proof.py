@@ -17,7 +17,7 @@ from mdpkit.solvers.maxsum.sparse.search import Landscape, exchange
 from mdpkit.solvers.maxsum.sparse.subgraph import ERROR_UNITS, Subgraph
 
 _SHRINKING = 0.8  # A new subgraph is built once at most this share of the items is free.
-_REPAIR_MOVES = 500  # After a construction under rules.
+_FIRST_MOVES = 500  # After a construction. They also repair any rule that it breaks.
 
 
 class CutProof:
@@ -140,8 +140,7 @@ class CutProof:
 
     def _construct(self, start: np.ndarray) -> Work[np.ndarray | None]:
         """Grow or peel some of the subgraph's items to a set. It counts no iterations."""
-        moves = _REPAIR_MOVES if self.graph.problem.rules else 0
-        work = exchange(self.landscape, start, moves, 0.1, self._run.next_seed())
+        work = exchange(self.landscape, start, _FIRST_MOVES, 0.1, self._run.next_seed())
         return with_steps(lambda step: step._replace(moves=0), work)
 
     def _cuts_around_the_size(self) -> tuple[np.ndarray, np.ndarray]:

@@ -83,8 +83,13 @@ class Landscape(NamedTuple):
         return np.clip(self.graph.rows @ self.prices, -MOST_CHARGES, MOST_CHARGES)
 
 
-def until_stopped(landscape: Callable[[], Landscape], run: Run) -> Work[None]:
-    """Breed sets, each on the latest `landscape`. Those without parents take three starts in turn."""
+def until_stopped(
+    landscape: Callable[[], Landscape], first: np.ndarray | None, run: Run
+) -> Work[None]:
+    """Breed sets, from `first` on if it is given, and each on the latest `landscape`.
+
+    Those without parents take three starts in turn.
+    """
     fresh_starts = cycle(["annealing", "peeling", "best"])
 
     def search(start: np.ndarray | None, length: int) -> Work[np.ndarray | None]:
@@ -105,7 +110,7 @@ def until_stopped(landscape: Callable[[], Landscape], run: Run) -> Work[None]:
         graph.problem.n, capacity=4, length=int(length), growth=1.5, patience=2, restart_share=0.3
     )
     with SearchPool(run) as pool:
-        yield from breed(population, None, search, graph.problem.objective, pool)
+        yield from breed(population, first, search, graph.problem.objective, pool)
 
 
 def exchange(

@@ -63,7 +63,8 @@ class GraphSolver:
 
         activities = [Activity(proof.branch(), share, share() * _PROOF_HEAD_START)]
         if self.searches:
-            activities.append(Activity(search.until_stopped(lambda: proof.landscape, run)))
+            first = run.best if self.is_promising else None  # Annealing loses its communities.
+            activities.append(Activity(search.until_stopped(lambda: proof.landscape, first, run)))
         yield from take_turns(*activities, clock=(lambda: run.seconds) if self.is_timed else None)
 
 
@@ -72,7 +73,7 @@ def search_alone(problem: Problem, run: Run) -> Work[None]:
     assert run.best is not None
     graph = Subgraph.of(problem, NO_ITEMS, np.arange(problem.n), run.best)
     landscape = search.Landscape.around(run.best, graph, np.zeros(len(graph.network.limits)))
-    return search.until_stopped(lambda: landscape, run)
+    return search.until_stopped(lambda: landscape, run.best, run)
 
 
 def _rehearse_search() -> None:
