@@ -80,6 +80,7 @@ class Edges(Distances):
     def pair_sum_changes(
         self, kept: np.ndarray, leaving: np.ndarray, entering: np.ndarray
     ) -> np.ndarray:
+        """Each edge is a term of its own, so the two sets may also differ in size."""
         gained = [self._between(entering, entering) / 2, self._between(entering, kept)]
         lost = [-self._between(leaving, leaving) / 2, -self._between(leaving, kept)]
         return np.concatenate(gained + lost)

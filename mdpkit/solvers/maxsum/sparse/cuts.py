@@ -22,7 +22,7 @@ from mdpkit.solvers.rules.sparse import SparseLines, add_line
 OUT, FREE, IN = -1, 0, 1
 WEIGHT_BITS = 56  # The sizes of all weights and scores add up to less, so that no sum overflows.
 MOST_CHARGES = 2.0**60
-_MOST_BLUR = 0.1
+_MOST_BLUR = 0.1  # Of the gap, that counting nearly equal loads as equal may hide.
 
 
 class Network(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 from mdpkit.model import proof
 from mdpkit.model.problem import Problem
 from mdpkit.model.proof import Precision
-from mdpkit.model.restriction import NO_ITEMS
 from mdpkit.model.run import Run
 from mdpkit.model.spread import deciding_spread_of
 from mdpkit.solvers.engine.work import OPERATIONS_PER_STEP, Step, Work, with_steps
@@ -34,7 +33,7 @@ class CutProof:
         self._constructs = constructs
         self._spread = deciding_spread_of(problem)
         self._left_out = 0.0  # The most by which a discarded set may beat the incumbent.
-        self._begin(Subgraph.of(problem, NO_ITEMS, np.arange(problem.n), self._best), 0.0)
+        self._begin(Subgraph.whole(problem, self._best), 0.0)
 
     @property
     def landscape(self) -> Landscape:
@@ -95,7 +94,7 @@ class CutProof:
         self._slack = self._precision.slack if self._precision.can_prove else -error
         self._left_out = max(self._left_out, self._slack + error)
         self._scored: np.ndarray | None = None
-        self._incumbent = 0
+        self._score = 0
 
     def _begin_again(self, states: np.ndarray) -> Step:
         """Without the items that are fixed in `states`."""
@@ -105,12 +104,16 @@ class CutProof:
         self._begin(graph, self._root_prices * old.unit)
         return Step(20 * old.weights.nnz)
 
-    def _cutoff(self) -> int:
-        """The value that a set must beat to be worth finding."""
+    def _incumbent(self) -> int:
+        """Its value in the subgraph, worked out once for each set."""
         if self._scored is not self._best:
             self._scored = self._best
-            self._incumbent = self.graph.value_of(self._best)
-        return self._incumbent + math.floor(min(self._slack / self.graph.unit, 2.0**60))
+            self._score = self.graph.value_of(self._best)
+        return self._score
+
+    def _cutoff(self) -> int:
+        """The value that a set must beat to be worth finding."""
+        return self._incumbent() + math.floor(min(self._slack / self.graph.unit, 2.0**60))
 
     def _explore(self, effort: tree.Effort) -> Work[int]:
         """Until the tree is CLOSED or its root OPEN. A tree is PAUSED if it had better start again."""
@@ -131,10 +134,9 @@ class CutProof:
         return tree.PAUSED
 
     def _submit_bound(self, is_closed: bool) -> None:
-        self._cutoff()
         room = self._left_out
         if not is_closed:
-            above = self._tree.bound - self._incumbent + ERROR_UNITS
+            above = self._tree.bound - self._incumbent() + ERROR_UNITS
             room = max(room, above * self.graph.unit)
         self._run.submit_excess(room, self._precision._replace(error=0.0, tolerance=self._left_out))
 

@@ -71,13 +71,13 @@ class GraphSolver:
 def search_alone(problem: Problem, run: Run) -> Work[None]:
     """The search without any cut. The run must have a set."""
     assert run.best is not None
-    graph = Subgraph.of(problem, NO_ITEMS, np.arange(problem.n), run.best)
+    graph = Subgraph.whole(problem, run.best)
     landscape = search.Landscape.around(run.best, graph, np.zeros(len(graph.network.limits)))
     return search.until_stopped(lambda: landscape, run.best, run)
 
 
 def _rehearse_search() -> None:
     problem = assemble(Edges.of_pairs(3, np.array([0]), np.array([1]), np.ones(1)), 2)
-    graph = Subgraph.of(problem, NO_ITEMS, np.arange(3), np.arange(2))
+    graph = Subgraph.whole(problem, np.arange(2))
     landscape = search.Landscape.around(np.arange(2), graph, np.zeros(0))
     next(search.exchange(landscape, NO_ITEMS, 0, 1.0, 0))

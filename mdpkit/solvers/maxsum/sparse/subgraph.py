@@ -57,13 +57,18 @@ class Subgraph:
         total = sum(np.abs(np.maximum(each, floor)).sum() for each in terms) + to_beat
         unit = math.ldexp(1, max(math.frexp(total)[1] - WEIGHT_BITS, _LEAST_EXPONENT))
 
-        def whole(values: np.ndarray) -> np.ndarray:
+        def in_units(values: np.ndarray) -> np.ndarray:
             return np.ceil(np.maximum(values, floor) / unit).astype(np.int64)
 
-        scores = whole(problem.scores[items])
-        np.add.at(scores, to_chosen.indices, whole(to_chosen.data))
-        weights = type(among)((whole(among.data), among.indices, among.indptr), among.shape)
+        scores = in_units(problem.scores[items])
+        np.add.at(scores, to_chosen.indices, in_units(to_chosen.data))
+        weights = type(among)((in_units(among.data), among.indices, among.indptr), among.shape)
         return cls(problem, chosen, items, weights, scores, unit)
+
+    @classmethod
+    def whole(cls, problem: Problem, best: np.ndarray) -> "Subgraph":
+        """With every item undecided."""
+        return cls.of(problem, NO_ITEMS, np.arange(problem.n), best)
 
     @property
     def n(self) -> int:
@@ -129,8 +134,5 @@ class Subgraph:
 
 def _value_beyond(problem: Problem, chosen: np.ndarray, selected: np.ndarray) -> float:
     """The objective of `selected` less that of `chosen`, rounded only once."""
-    edges = problem.oracle.edges()
-    terms = []
-    for sign, items in ((1, selected), (-1, chosen)):
-        terms += [sign * edges[items][:, items].data / 2, sign * problem.scores[items]]
-    return math.fsum(np.concatenate(terms))
+    in_edges = problem.oracle.pair_sum_changes(NO_ITEMS, chosen, selected)
+    return math.fsum(np.concatenate([in_edges, problem.scores[selected], -problem.scores[chosen]]))

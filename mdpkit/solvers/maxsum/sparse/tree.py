@@ -37,9 +37,7 @@ class Effort(NamedTuple):
 
 AT_THE_ROOT = Effort(stall=0.01, pricings=60, first_step=0.4, step_decay=0.93, branches=False)
 IN_THE_TREE = Effort(stall=0.3, pricings=10, first_step=1.0, step_decay=0.7, branches=True)
-_RECOVERY = (
-    0.2  # A step also aims to undo this share of what earlier steps have added to the bound.
-)
+_RECOVERY = 0.2  # A step also aims to undo this share of any rise in the bound.
 _SWEEPS = 3  # Between two looks at the bound.
 
 

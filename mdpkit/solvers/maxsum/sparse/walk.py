@@ -10,11 +10,11 @@ import numpy as np
 
 from mdpkit._native.casts import int64, uint32
 from mdpkit._native.jit import kernel
+from mdpkit.solvers.maxsum.tabu.limits import SURCHARGE
 from mdpkit.solvers.rules.sparse import SparseLines, add_line
 
 OUTSIDE, INSIDE = 0, 1
 _HELD = -1  # The place of an item that is in no heap, so that it is not moved back at once.
-_SURCHARGE = 0.05  # On a row's excess, so that a tiny one is not nearly free.
 _WIDTH = 128  # Under rules, so many items at the top of a heap are weighed against the rows.
 
 
@@ -107,7 +107,8 @@ def total_excess(walk: Walk) -> float:
 
 @kernel
 def _excess(slack: float) -> float:
-    return _SURCHARGE - slack if slack < 0 else 0.0
+    """With a surcharge, so that a tiny one is not nearly free."""
+    return SURCHARGE - slack if slack < 0 else 0.0
 
 
 @kernel

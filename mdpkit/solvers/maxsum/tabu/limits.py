@@ -8,7 +8,7 @@ from mdpkit.model.constraints.rules import Rules
 from mdpkit.solvers.maxsum.tabu.float_kernel import UpperLimits
 from mdpkit.solvers.rules.sparse import SparseLines
 
-_SURCHARGE = 0.05  # On a total's excess, in typical deviations of its values.
+SURCHARGE = 0.05  # On a total's excess, in typical deviations of its values.
 _LEAST_UNIT = 1e-120  # Of a total's largest number, whose square must stay finite in that unit.
 
 
@@ -40,7 +40,7 @@ class UpperRows:
         rows = np.concatenate([capped, floored])
         factors = np.repeat([1.0, -1.0], [len(capped), len(floored)]) / _units(rules)[rows]
         self._bounds = factors * np.concatenate([rules.upper[capped], rules.lower[floored]])
-        self._surcharges = np.where(rules.is_quota[rows], 0.0, _SURCHARGE)
+        self._surcharges = np.where(rules.is_quota[rows], 0.0, SURCHARGE)
         shape = (len(rows), rules.row_count)
         self._from_rules = sparse.csc_array((factors, (np.arange(len(rows)), rows)), shape=shape)
 
