@@ -41,7 +41,9 @@ def deciding_spread(
         That range times the number of terms in the objective. It is infinite if all sets tie.
     """
     pairs = block[np.triu_indices(len(block), 1)]
-    return _deciding_range(pairs, scores, further) * m * (m + 1) / 2
+    # Scores hold the distances to included items, and with them their rounding.
+    noise = 2.0**-_SIGNIFICANT_BITS * np.median(np.abs(pairs)) if pairs.size else 0.0
+    return _deciding_range(pairs, scores, further, noise) * m * (m + 1) / 2
 
 
 def deciding_spread_of(problem: Problem) -> float:
@@ -51,7 +53,7 @@ def deciding_spread_of(problem: Problem) -> float:
         weights = problem.oracle.edges().data
         sample = np.append(weights[:: 1 + len(weights) // _SAMPLED_ITEMS**2], 0.0)
         terms = m * min((m + 1) / 2, 1 + len(weights) / problem.n)
-        return _deciding_range(sample, problem.scores, [weights]) * terms
+        return _deciding_range(sample, problem.scores, [weights], noise=0.0) * terms
     sample = sample_positions(problem.n)
     block = problem.oracle.block(sample, sample)
     # Where most points are copies of a few, the distances from any point show the others.
@@ -59,9 +61,10 @@ def deciding_spread_of(problem: Problem) -> float:
     return deciding_spread(block, problem.scores, m, rows)
 
 
-def _deciding_range(pairs: np.ndarray, scores: np.ndarray, further: Iterable[np.ndarray]) -> float:
-    # Scores hold the distances to included items, and with them their rounding.
-    noise = 2.0**-_SIGNIFICANT_BITS * np.median(np.abs(pairs)) if pairs.size else 0.0
+def _deciding_range(
+    pairs: np.ndarray, scores: np.ndarray, further: Iterable[np.ndarray], noise: float
+) -> float:
+    """Scores that differ by no more than `noise` count as equal."""
     score_gaps = _gaps(scores[sample_positions(len(scores))], [scores])
     gaps = np.sort(np.concatenate([_gaps(pairs, further), score_gaps[score_gaps > noise]]))
     if gaps.size == 0:

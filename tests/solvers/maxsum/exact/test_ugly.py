@@ -205,8 +205,10 @@ def test_no_claim_is_false_under_other_metrics(thorough, monkeypatch):
 
 @pytest.mark.parametrize("solver", [COLD, "auto", "milp-star:warm_start=false"])
 def test_scores_decide_between_huge_pairs_that_hide_their_digits(solver):
-    matrix = np.zeros((6, 6))
-    matrix[[0, 2], [1, 3]] = 1e20
-    problem = Problem.from_distances(matrix + matrix.T, 2, scores=[1, 2, 3, 4, 5, 6])
-    result = mdpkit.solve(problem, solver, max_iterations=1000, initial=[0, 1])
-    assert (result.status, result.selected.tolist()) == ("optimal", [2, 3])
+    for seed in range(8):  # In many orders, as a solver may break the tie by position.
+        order = np.random.default_rng(seed).permutation(6)
+        matrix = np.zeros((6, 6))
+        matrix[order[[0, 2]], order[[1, 3]]] = 1e20
+        problem = Problem.from_distances(matrix + matrix.T, 2, scores=np.argsort(order) + 1)
+        result = mdpkit.solve(problem, solver, max_iterations=1000, initial=order[:2])
+        assert (result.status, set(result.selected)) == ("optimal", set(order[2:4]))

@@ -148,3 +148,15 @@ def test_a_huge_score_that_cancels_a_huge_edge_hides_no_gain(without_matrix):
     problem = small_graph_problem(824, constrained=False)
     assert problem.scores.min() == problem.distances.min() == -1e18
     assert Enumeration(problem).checked_solve("bnb", from_worst=True) == "optimal"
+
+
+@pytest.mark.parametrize("weight", [1e20, -1e20, 1e15])
+def test_small_scores_decide_among_sets_whose_huge_edges_tie(weight, thorough, without_matrix):
+    for seed in range(500 if thorough else 20):
+        rng = np.random.default_rng(seed)
+        graph = weight * random_graph(10, rng.uniform(0.5, 4), "ones", rng)
+        problem = Problem.from_distances(graph, int(rng.integers(2, 9)), scores=rng.normal(size=10))
+        truth = Enumeration(problem)
+        result = mdpkit.solve(problem, COLD, max_iterations=10**6, initial=truth.sets[-1])
+        assert result.status == "optimal"
+        assert truth.shortfall(tuple(result.selected)) < 1e-9
