@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mdpkit.solvers.reranking import rerank
     from mdpkit.solvers.solve import solve
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Apart",
     "DataWarning",
