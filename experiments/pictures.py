@@ -1,6 +1,7 @@
 """Draw the pictures in docs/. All but one come from running the example that they stand beside."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -27,10 +28,11 @@ _LINE_CHARACTERS = 150
 
 def run_examples(page: Path, folder: Path) -> None:
     text = page.read_text(encoding="utf-8")
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
-    for command in re.findall(r"^mdpkit .*", text.replace("\\\n", ""), re.MULTILINE):
-        subprocess.run(f"{sys.executable} -m {command}", shell=True, cwd=folder, check=True)
+    for language, code in re.findall(r"```(python|bash)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+        for command in re.findall(r"^mdpkit .*", code.replace("\\\n", ""), re.MULTILINE):
+            subprocess.run([sys.executable, "-m", *shlex.split(command)], cwd=folder, check=True)
 
 
 def draw_table(table: ReportTable, ax: Axes) -> None:
