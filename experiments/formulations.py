@@ -1,9 +1,8 @@
 """Every formulation, cold, on samples of GKD-a, GKD-b and SOM-a. The figures are `compare`'s own."""
 
-import argparse
-
-from experiments.common import CAMPAIGNS, RESULTS, write_page
+from experiments.common import RESULTS
 from experiments.reports import kept_report, opening, with_caption
+from experiments.saved_runs import campaign_folder
 from mdpkit.benchmark import compare
 
 # Each set has five instances of a size. These are the first of four sizes, chosen before any run.
@@ -16,19 +15,19 @@ OF_THE_COURSE = [
     "triangular=milp:model=models.formulation.triangular,warm_start=false",
     "pairwise+degrees=milp-pairwise:cuts=models.inequality.degrees,warm_start=false",
 ]
+TIME_LIMIT = 5
 PICTURES = {"time-to-proof": "Time to proof", "ranks-proof": "Mean ranks by time to proof"}
 
 
-def study(objective: str, time_limit: float, seeds: int) -> list[str]:
+def study(objective: str) -> list[str]:
     """Run or resume one objective's campaign, and give its part of the page."""
-    folder = CAMPAIGNS / "formulations" / objective
+    folder = campaign_folder(f"formulations-{objective}")
     solvers = [f"{solver}={solver}:warm_start=false" for solver in OURS[objective]]
     compare(
         [f"{name}_{number}" for name, numbers in SAMPLE.items() for number in numbers],
         solvers + (OF_THE_COURSE if objective == "max-sum" else []),
         folder,
-        seeds=seeds,
-        time_limit=time_limit,
+        time_limit=TIME_LIMIT,
         read_options={"objective": objective},
     )
     files = ["instances.csv", *(f"{name}.png" for name in PICTURES)]
@@ -46,16 +45,11 @@ def study(objective: str, time_limit: float, seeds: int) -> list[str]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--time-limit", type=float, default=5.0)
-    parser.add_argument("--seeds", type=int, default=1)
-    options = parser.parse_args()
-
+def section() -> list[str]:
     sample = "; ".join(f"{name} {', '.join(map(str, each))}" for name, each in SAMPLE.items())
     parts = [
         f"Every solver runs with `warm_start=false`, on one thread, for at most "
-        f"{options.time_limit:g} s, with `--seeds {options.seeds}`. The instances are {sample}. "
+        f"{TIME_LIMIT} s, with one seed. The instances are {sample}. "
         "The linear models go to HiGHS and the quadratic one to SCIP, so that row also compares "
         "solvers. The native `bnb` stands beside them for scale. `milp-cuts` is a hybrid: native "
         "code fixes items, finds sets and chooses the first tangents, and its root gap is that of "
@@ -65,9 +59,5 @@ def main() -> None:
         "which also have a document for `pdflatex`."
     ]
     for objective in OURS:
-        parts += study(objective, options.time_limit, options.seeds)
-    write_page(RESULTS / "formulations.md", "The formulations, cold", "formulations", *parts)
-
-
-if __name__ == "__main__":
-    main()
+        parts += study(objective)
+    return parts

@@ -1,10 +1,7 @@
 """Draw the pictures in docs/. All but one come from running the example that they stand beside."""
 
-import re
-import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import textwrap
 from pathlib import Path
@@ -16,6 +13,7 @@ from matplotlib.image import imread
 
 import mdpkit
 from experiments.common import ROOT
+from experiments.examples import examples
 from mdpkit.benchmark.reporting.tables import ReportTable
 from mdpkit.benchmark.reporting.writing import write_report
 from mdpkit.plots import style
@@ -24,15 +22,6 @@ from mdpkit.plots.solution import plot_solution
 
 DOCS = ROOT / "docs"
 _LINE_CHARACTERS = 150
-
-
-def run_examples(page: Path, folder: Path) -> None:
-    text = page.read_text(encoding="utf-8")
-    for language, code in re.findall(r"```(python|bash)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
-            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
-        for command in re.findall(r"^mdpkit .*", code.replace("\\\n", ""), re.MULTILINE):
-            subprocess.run([sys.executable, "-m", *shlex.split(command)], cwd=folder, check=True)
 
 
 def draw_table(table: ReportTable, ax: Axes) -> None:
@@ -102,7 +91,8 @@ def main() -> None:
         folder = Path(name)
         shutil.copytree(ROOT / "instances", folder / "instances")
         for page in (ROOT / "README.md", DOCS / "plan.md"):
-            run_examples(page, folder)
+            for _, command in examples(page):
+                subprocess.run(command, cwd=folder, check=True)
         for picture in folder.glob("*.png"):
             shutil.copy(picture, DOCS)
         draw_report(folder / "campaign")

@@ -6,8 +6,8 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from experiments import race
 from experiments.common import ROOT
+from experiments.maxsum import race
 from mdpkit.mdplib.entries import find
 
 # An older table of Contardo's already calls these values optimal.

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from experiments import common, saved_runs
+from experiments import saved_runs
 
 
 @pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
@@ -21,24 +21,28 @@ def test_a_run_of_other_code_is_made_again(tmp_path, monkeypatch):
         ]
         subprocess.run(["git", *author, *words], cwd=tmp_path, check=True, capture_output=True)
 
-    def change(name, text, *, commit):
+    def made_by(name, text, *, commit):
+        """After a change to a file, the change at which the saved run was made."""
         (tmp_path / name).write_text(text)
         if commit:
             git("add", name)
             git("commit", "-m", text)
-        return runs.has(case="a")
+        folders.add(saved_runs.campaign_folder("study"))
+        return saved_runs.saved("study", [{"made": text}])["made"].item()
 
     monkeypatch.setattr(saved_runs, "ROOT", tmp_path)
-    monkeypatch.setattr(saved_runs, "commit", saved_runs.commit.__wrapped__)
-    runs = saved_runs.SavedRuns(tmp_path / "study.csv", ["case"])
-    runs.path.write_text("case,s\na,1\nb,1\n")
+    monkeypatch.setattr(saved_runs, "RUNS", tmp_path)
+    monkeypatch.setattr(saved_runs, "origin", saved_runs.origin.__wrapped__)
+    folders = set()
+    (tmp_path / "study.csv").write_text("made\nby unknown code\n")
     (tmp_path / "mdpkit").mkdir()
     git("init")
-    assert not change("mdpkit/code.py", "first", commit=True)
-    runs.add({"case": "a", "s": 2})
-    assert change("notes.md", "no code", commit=True)
-    common.write_page(tmp_path / "study.md", "Study", "study")
-    commits = f"unrecorded (1), {saved_runs.commit(tmp_path)} (1)"
-    assert commits in (tmp_path / "study.md").read_text()
-    assert not change("mdpkit/code.py", "second", commit=False)
-    assert not change("mdpkit/code.py", "third", commit=True)
+    assert made_by("mdpkit/code.py", "first", commit=True) == "first"
+    assert made_by("notes.md", "no code", commit=True) == "first"
+    assert made_by("mdpkit/code.py", "second", commit=False) == "second"
+    assert made_by("mdpkit/code.py", "third", commit=True) == "third"
+    machine = saved_runs.environment()
+    machine["machine"] = machine["machine"] | {"processor": "another"}
+    monkeypatch.setattr(saved_runs, "environment", lambda: machine)
+    assert made_by("notes.md", "elsewhere", commit=True) == "elsewhere"
+    assert len(folders) == 4

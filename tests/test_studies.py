@@ -3,7 +3,8 @@
 import pandas as pd
 import pytest
 
-from experiments import chen, guided, representatives, rivals, selection, ton
+from experiments import saved_runs
+from experiments.selection import chen, guided, representatives, rivals, speed, ton
 from mdpkit.benchmark import load_dataset
 
 
@@ -14,18 +15,23 @@ from mdpkit.benchmark import load_dataset
         (chen, 3, "| KNN | moons | 0.9"),
         (rivals, 1, "| drop3 | 1 |"),
         (guided, 0, "| svm | iris | 9"),
-        (selection, 0, "| bdis | moons | 300 |"),
+        (speed, 0, "| bdis | moons | 300 |"),
         (representatives, 0, "| square | 100 |"),
     ],
-    ids=["ton", "chen", "rivals", "guided", "selection", "representatives"],
+    ids=["ton", "chen", "rivals", "guided", "speed", "representatives"],
 )
-def test_quick_mode_writes_a_page_with_its_figures(study, figure_count, row, tmp_path, thorough):
+def test_quick_mode_writes_a_page_with_its_figures(
+    study, figure_count, row, tmp_path, monkeypatch, thorough
+):
     if study is not rivals and not thorough:
         pytest.skip("the longer studies run under --thorough")
     if study is representatives:
         pytest.importorskip("apricot")
-    study.main(["--quick", str(tmp_path)])
-    (page,) = (path.read_text(encoding="utf-8") for path in tmp_path.glob("*.md"))
+    monkeypatch.setattr(study, "RESULTS", tmp_path, raising=False)
+    monkeypatch.setattr(saved_runs, "RUNS", tmp_path)
+    monkeypatch.setattr(saved_runs, "CAMPAIGNS", tmp_path)
+    monkeypatch.setattr(saved_runs, "origin", lambda: "a test")
+    page = "\n".join(study.section(quick=True))
     figures = [path.name for path in tmp_path.glob("*.png")]
     assert row in page
     assert len(figures) == page.count("![") == figure_count

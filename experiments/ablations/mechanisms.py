@@ -6,12 +6,9 @@ Edit = tuple[str, str, str]  # A file under mdpkit/solvers, some text in it, and
 
 
 class Mechanism(NamedTuple):
-    """`last_commit` is that of a package which still has a mechanism that today's lacks."""
-
     name: str
     workloads: list[str]
     edits: list[Edit]
-    last_commit: str | None = None
 
 
 def _setting(file: str, name: str, value: str, off: str) -> list[Edit]:
@@ -47,7 +44,7 @@ _SHARED_TABU = """
         from mdpkit.solvers.maxsum.tabu.spaces import swap_space
         picks = unpaused(swap_space(weight * matrix, values, k).tabu_search(picks, _SWAPS, 0))[0]"""
 
-KEPT = [
+MECHANISMS = [
     Mechanism(
         "annealing by bifurcation",
         ["search", "large-search"],
@@ -355,71 +352,5 @@ KEPT = [
         "groups: dealing by neighbourhood",
         ["large-split"],
         [(_CONSTRUCTION, "features._replace(priority=np.argsort(tree.indices))", "features")],
-    ),
-]
-
-_BEFORE_THE_ENGINE = "056af45"
-_BREEDING = "maxsum/anneal/breeding.py"
-
-REMOVED = [
-    Mechanism(
-        "starts by tabu search alone",
-        ["search"],
-        [(_BREEDING, '"tabu" if turns else "cooling"', '"cooling"')],
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "children by annealing",
-        ["search"],
-        _setting(_BREEDING, "tabu_share: float", "0.85", "1.0"),
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "dives between passes",
-        ["proof", "cold-proof"],
-        [
-            (
-                "maxsum/exact/branching.py",
-                "core.rules is not None and (yield",
-                "core.run.best is None and (yield",
-            )
-        ],
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "swaps after rounding",
-        ["proof", "cold-proof"],
-        [("maxsum/exact/incumbents.py", "_after_swaps(core, start))", "start)")],
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "thinner surveys after a failure",
-        ["pools", "large-pools", "maps"],
-        _setting("maxmin/clustering/pools.py", "thinning: int", "4", "10**9"),
-        _BEFORE_THE_ENGINE,
-    ),
-    Mechanism(
-        "Metropolis beside bifurcation",
-        ["search", "structured-search", "sparse-search"],
-        [(_ANNEALING, ", metropolis.anneal", "")],
-        "04de852",
-    ),
-    Mechanism(
-        "covers of single groups",
-        ["row-proof"],
-        [
-            (
-                "graphs/trees/propagation.py",
-                "if deficit > 0 and first_of",
-                "if deficit < -1e9 and first_of",
-            )
-        ],
-        "9358858",
-    ),
-    Mechanism(
-        "a new tree once the gap has halved",
-        ["graph-proof"],
-        [("maxsum/sparse/proof.py", "IN_THE_TREE, halfway", "IN_THE_TREE")],
-        "076fba4",
     ),
 ]

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from experiments.data_kinds import kinds
-from experiments.sites import site_problem
+from experiments.data.kinds import kinds
+from experiments.data.sites import site_problem
 from mdpkit import Apart, Grouping, Problem, Quota, Separation, Stratify, Together, Total
 from mdpkit.mdplib import generate, load, names
 from tests.graphs import communities, random_graph, rows_for
@@ -65,22 +65,6 @@ def _hard_matrices() -> Cases:
 def _mdg_b() -> Cases:
     """The only published instances here: some are harder than any of the generated ones."""
     return (("MDG-b 21-40", load(name)) for name in names("MDG-b")[20:])
-
-
-def _structured_matrices() -> Cases:
-    for seed in range(2, 8):
-        others = kinds(700, seed)
-        for name in ("skewed (lognormal)", "sparse (1%)", "Euclidean sphere"):
-            yield name, others[name]
-        rng = np.random.default_rng(seed)
-        is_together = pdist(rng.integers(8, size=(1000, 1))) == 0
-        edges = rng.random(len(is_together)) < np.where(is_together, 0.1, 0.02)
-        yield "communities", Problem.from_distances(edges * rng.integers(1, 10, len(edges)), 100)
-
-
-def _sparse_matrices() -> Cases:
-    for seed in range(10, 22):
-        yield "sparse (1%)", kinds(1000, seed)["sparse (1%)"]
 
 
 def _graphs_to_search() -> Cases:
@@ -392,8 +376,6 @@ WORKLOADS = {
     "easy-search": Workload(_easy_matrices, "auto", "best", 0.5, seeds=8),
     "long-search": Workload(_hard_matrices, "anneal:sweeps=none", "best", 5, seeds=8),
     "mdg-b": Workload(_mdg_b, "auto", "best", 5, seeds=20),
-    "structured-search": Workload(_structured_matrices, "anneal:sweeps=none", "best", 1.5, seeds=8),
-    "sparse-search": Workload(_sparse_matrices, "auto", "best", 1, seeds=14),
     "large-search": Workload(_large_matrices, "auto", "value", 4, seeds=4),
     "graph-search": Workload(_graphs_to_search, "auto", "value", 1, seeds=3),
     "large-graph-search": Workload(_large_parts_of_graphs, "auto", "value", 2, seeds=3),
@@ -403,7 +385,6 @@ WORKLOADS = {
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
     "parts": Workload(_embeddings, "auto", "value", 3, seeds=8),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
-    "cold-proof": Workload(_sums_to_prove, "bnb:warm_start=false", "proof", 4),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),
     "budget-proof": Workload(_afresh("a tight budget", _tight_rules), "bnb", "proof", 2),
     "costly-proof": Workload(_prohibitive_costs, "bnb", "proof", 2),

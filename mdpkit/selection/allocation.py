@@ -1,7 +1,6 @@
 """How many rows to remove or keep, in all and in each class."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, Protocol
@@ -9,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from mdpkit._support.arguments import is_integer, number, whole_number
+from mdpkit._support.warning import warn
 from mdpkit.errors import InputError
 
 USUAL_ALPHA = 0.25
@@ -85,7 +85,7 @@ def total_removed(selector: Remover, n: int, most: int) -> int:
     wanted = math.ceil(exact_share(selector.alpha) * n)
     if wanted > most:
         message = f"removing {most:,} rows and not {wanted:,}, so that every class keeps one"
-        warnings.warn(message, stacklevel=2)
+        warn(message, UserWarning)
     return min(wanted, most)
 
 

@@ -1,7 +1,6 @@
 """What all selectors share: checking the table, and giving it back in the form that it came in."""
 
 import inspect
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils import _safe_indexing
 
 from mdpkit._support.memory import check_memory
 from mdpkit._support.progress import shown
-from mdpkit.errors import DataWarning
+from mdpkit._support.warning import warn
 from mdpkit.selection.validation import (
     CLASS_FREE_METHODS,
     check_carried_target,
@@ -134,11 +133,9 @@ class Selector(OneToOneFeatureMixin, BaseEstimator):
         )
         if is_outvoted.any() and len(sizes) > 1 and kept.sum() >= _USUAL_NEIGHBOURS:
             label = is_outvoted.argmax()
-            warnings.warn(
+            warn(
                 f"class {self.classes_.tolist()[label]!r} keeps only {kept[label]} of its "
-                f"{sizes[label]:,} rows, so a classifier may never predict it; keep more rows",
-                DataWarning,
-                stacklevel=3,
+                f"{sizes[label]:,} rows, so a classifier may never predict it; keep more rows"
             )
 
     def _record_feature_names(self, X: Any) -> None:

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 
 from mdpkit._support.arguments import whole_number
-from mdpkit._support.blocks import blocks
 from mdpkit._support.progress import ignore, reporting_to, with_progress
 from mdpkit._support.threads import blas_threads
 from mdpkit.distances.base import Distances
@@ -18,38 +16,30 @@ from mdpkit.distances.tables import from_points
 from mdpkit.errors import InputError
 from mdpkit.selection import batches
 from mdpkit.selection.allocation import check_size, kept_counts, rows_for_size
-from mdpkit.selection.base import Selector, class_rows, take_rows
+from mdpkit.selection.base import Selector, class_rows
 from mdpkit.selection.calling import with_settings
 from mdpkit.selection.classifiers import (
-    Margins,
     as_classifier,
     check_takes_weights,
-    fit_weighted,
-    margins,
     steps_of,
 )
+from mdpkit.selection.guide import CLASS_ROWS_TO_FIT, Guide, screened_margins
 from mdpkit.selection.medoids import find_medoids
-from mdpkit.selection.validation import as_generator, finite_numbers
+from mdpkit.selection.validation import as_generator
 
 
 @dataclass(frozen=True)
 class GuidedParameters:
-    """Tuning values, beside those of `batches`."""
+    """Tuning values, beside those of `guide` and `batches`."""
 
-    screening_rows: int = 1500  # Each copy that screens the labels is fitted to so many rows,
-    screening_class_rows: int = 20  # and to at least so many of each class that has them.
     doubt: float = 0.5  # A label is wrong if it loses by this share of a typical margin.
     start_share: float = 0.2  # Of the size, taken as each class's medoids,
-    start_class_rows: int = 5  # but at least so many a class, which most classifiers need,
-    most_start_share: float = 0.5  # unless that is more than this share.
+    most_start_share: float = 0.5  # or up to this share, to give each class enough for a fit.
     start_sample: int = 1000  # They are found among so many rows, or five for each.
     pool_rows: int = 4000  # A round scores so many hard rows, and at least as many others.
-    margin_quantile: float = 0.6  # Of the kept rows' margins: the typical one.
-    margin_rows: int = 500  # It is measured on so many of them.
 
 
 _PARAMETERS = GuidedParameters()
-_SCORES_PER_BLOCK = 1 << 22
 
 
 class GuidedSelection(Selector):
@@ -163,8 +153,8 @@ class GuidedSelection(Selector):
         )
         weight = len(y) / size if self.weighted else None
         self.sample_weight_ = None if weight is None else np.full(size, weight)
-        guide = _Guide(estimator, X, y, self.classes_, weight)
-        screened = _screened_margins(guide, y, rng) if class_count > 1 else np.ones(len(y))
+        guide = Guide(estimator, X, y, self.classes_, weight)
+        screened = screened_margins(guide, y, rng) if class_count > 1 else np.ones(len(y))
         distances = self._distances(guide.features)
 
         start_size = _start_size(size, class_count) if class_count > 1 else size
@@ -209,56 +199,6 @@ class GuidedSelection(Selector):
         return from_points(features, "euclidean", copy=False)[0]
 
 
-class _Guide:
-    """The user's classifier, and the features that it sees."""
-
-    def __init__(
-        self, estimator: Any, X: Any, y: np.ndarray, classes: np.ndarray, weight: float | None
-    ) -> None:
-        *transformers, self._classifier = steps_of(estimator)
-        self._weight = weight
-        self._y = y
-        self._classes = pd.Index(classes)
-        self._targets = classes[y]  # Its class_weight may name them.
-        for transformer in transformers:
-            X = transformer.fit_transform(X, self._targets)
-        self.features = _plain_table(X)
-        self.is_smooth = hasattr(self._classifier, "decision_function")
-        if hasattr(self._classifier, "decision_function_shape"):
-            # An SVM's scores for one class against the rest only count votes.
-            self._classifier.set_params(decision_function_shape="ovo", break_ties=False)
-
-    def margins(self, training: np.ndarray, rows: np.ndarray) -> Margins:
-        """The margins of `rows`, after a fit to `training`, which has a row of every class."""
-        model = clone(self._classifier, safe=False)
-        weights = None if self._weight is None else np.full(len(training), self._weight)
-        fit_weighted(model, take_rows(self.features, training), self._targets[training], weights)
-        codes = self._classes.get_indexer(model.classes_)
-        positions = np.argsort(codes)[self._y[rows]]
-        parts = [
-            margins(model, take_rows(self.features, rows[part]), positions[part])
-            for part in blocks(len(rows), len(codes) ** 2, _SCORES_PER_BLOCK)
-        ]
-        values, rivals = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return Margins(np.nan_to_num(values), codes[rivals])
-
-    def relative_margins(
-        self, kept: np.ndarray, rows: np.ndarray, may_fail: bool
-    ) -> Margins | None:
-        """In units of what a row's margin typically becomes once it is kept."""
-        sample = kept[:: math.ceil(len(kept) / _PARAMETERS.margin_rows)]
-        try:
-            found = self.margins(kept, np.concatenate([sample, rows]))
-        except ValueError as error:
-            if may_fail:
-                return None
-            raise InputError(
-                f"the estimator fails on {len(kept):,} rows ({error}); give a larger size"
-            ) from None
-        unit = np.quantile(np.abs(found.values[: len(sample)]), _PARAMETERS.margin_quantile) or 1.0
-        return Margins(found.values[len(sample) :] / unit, found.rivals[len(sample) :])
-
-
 class _Pool:
     """The rows that a round scores: all, or the hardest so far and the next share of the others."""
 
@@ -286,17 +226,6 @@ class _Pool:
         self._margins[rows] = values
 
 
-def _plain_table(X: Any) -> Any:
-    """X in a form whose rows can be taken, and that scikit-learn's classifiers accept."""
-    if sparse.issparse(X):
-        return X.tocsr()
-    if not isinstance(X, pd.DataFrame):
-        return X
-    if any(isinstance(dtype, pd.SparseDtype) for dtype in X.dtypes):
-        return X.to_numpy()
-    return X.rename(columns=str)  # Names must be all text, or none.
-
-
 def _has_categories_or_gaps(features: Any) -> bool:
     if isinstance(features, pd.DataFrame):
         is_numeric = all(map(pd.api.types.is_numeric_dtype, features.dtypes))
@@ -306,32 +235,8 @@ def _has_categories_or_gaps(features: Any) -> bool:
 
 
 def _start_size(size: int, class_count: int) -> int:
-    for_classes = min(
-        _PARAMETERS.start_class_rows * class_count, _PARAMETERS.most_start_share * size
-    )
+    for_classes = min(CLASS_ROWS_TO_FIT * class_count, _PARAMETERS.most_start_share * size)
     return min(size, round(max(_PARAMETERS.start_share * size, for_classes, class_count)))
-
-
-def _screened_margins(guide: _Guide, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each row's margin under a copy that has not seen it, unless its class is too small to halve."""
-    share = _PARAMETERS.screening_rows / len(y)
-    members = [rng.permutation(rows) for rows in class_rows(y)]
-    screened = np.empty(len(y))
-    for half in (0, 1):
-        training = []
-        for rows in members:
-            own = rows if len(rows) < 2 * _PARAMETERS.start_class_rows else rows[half::2]
-            training.append(own[: max(_PARAMETERS.screening_class_rows, round(share * len(rows)))])
-        others = np.concatenate([rows[1 - half :: 2] for rows in members])
-        if len(others) == 0:
-            continue
-        try:
-            screened[others] = guide.margins(np.concatenate(training), others).values
-        except (ValueError, TypeError) as error:
-            if not sparse.issparse(guide.features):
-                finite_numbers(guide.features)  # It names the cell, if one is the cause.
-            raise InputError(f"the estimator refuses the data: {error}") from None
-    return screened
 
 
 def _class_medoids(

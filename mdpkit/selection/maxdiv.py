@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from mdpkit._support.arguments import one_of, whole_number
+from mdpkit._support.warning import warn
 from mdpkit.columns import frames, headings
 from mdpkit.distances.metrics import canonical, whiten
 from mdpkit.distances.tables import check_not_packed
@@ -170,10 +171,8 @@ def _warn_of_unproved(results: dict[Any, Result]) -> None:
     gaps = {label: result.gap for label, result in results.items() if result.gap}
     if gaps:
         widest = max(gaps, key=lambda label: gaps[label])
-        warnings.warn(
+        warn(
             f"the removed rows are not proved the most diverse in {len(gaps)} of {len(results)} "
             f"classes, with a gap of up to {100 * gaps[widest]:.2g}% (class {widest!r}); "
-            "to search longer, raise iterations_per_row",
-            DataWarning,
-            stacklevel=4,
+            "to search longer, raise iterations_per_row"
         )

@@ -1,7 +1,6 @@
 """`solve`: checks the arguments, runs a solver under a budget, and builds the Result."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, overload
@@ -9,7 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from mdpkit._support.arrays import read_only
-from mdpkit.errors import DataWarning, InfeasibleError, InputError, NoSolutionError, SolverError
+from mdpkit._support.warning import warn
+from mdpkit.errors import InfeasibleError, InputError, NoSolutionError, SolverError
 from mdpkit.model.budget import Budget, BudgetSpent
 from mdpkit.model.constraints.base import no_set_keeps
 from mdpkit.model.groups.grouping import Grouping
@@ -108,7 +108,7 @@ def solve(
 def warn_of_idle_gap(budget: Budget, result: Answer) -> None:
     """Only our own solvers say beforehand that they give no bound."""
     if budget.gap is not None and result.bound is None:
-        warnings.warn("the gap could not stop this solver, which gave no bound", stacklevel=3)
+        warn("the gap could not stop this solver, which gave no bound", UserWarning)
 
 
 def warn_of_repeats(problem: Problem, result: Result) -> None:
@@ -117,11 +117,9 @@ def warn_of_repeats(problem: Problem, result: Result) -> None:
     if (repeats := count(result.selected)) and problem.pairs.has_exempt_pair:
         repeats -= count(problem.pairs.exempt)  # No rule parts those.
     if repeats:
-        warnings.warn(
+        warn(
             f"{repeats} of the {len(result.selected)} chosen items repeat another chosen item; "
-            "to forbid that, use --distinct (or constraints=[Distinct()])",
-            DataWarning,
-            stacklevel=3,
+            "to forbid that, use --distinct (or constraints=[Distinct()])"
         )
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mdpkit
-from experiments.group_catalogue import mdgplib
+from experiments.catalogues.groups import mdgplib
 from mdpkit import InfeasibleError
 from mdpkit.mdplib import reference
 from mdpkit.model.budget import Budget

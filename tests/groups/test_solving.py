@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mdpkit
-from experiments.groups import lab_groupings
+from experiments.groups.tables import lab_groupings
 from mdpkit import Apart, Grouping, InfeasibleError, InputError, Stratify, Together
 from mdpkit.distances.by_group import group_sums
 from mdpkit.model.budget import Budget

@@ -1,6 +1,5 @@
 """GuidedSelection, with classifiers of every kind."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -23,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from mdpkit import InputError
-from mdpkit.selection import GuidedSelection, RandomRemoval, guided
+from mdpkit.selection import GuidedSelection, RandomRemoval, guide, guided
 from mdpkit.selection.classifiers import margins
 
 MOONS, SIDES = make_moons(400, noise=0.15, random_state=0)
@@ -116,8 +115,8 @@ def test_every_size(size, count):
 
 
 def test_on_many_rows_no_fit_and_no_round_sees_them_all(monkeypatch):
-    parameters = replace(guided.GuidedParameters(), screening_rows=50, pool_rows=40)
-    monkeypatch.setattr(guided, "_PARAMETERS", parameters)
+    monkeypatch.setattr(guide, "_PARAMETERS", guide.GuideParameters(screening_rows=50))
+    monkeypatch.setattr(guided, "_PARAMETERS", guided.GuidedParameters(pool_rows=40))
     fitted, scored = [], []
 
     class Watched(SVC):

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
-from experiments import rerank as study
+from experiments.reranking import queries as study
 from mdpkit import InputError, Problem, rerank, solve
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import joblib
 
+from mdpkit._support.warning import warn
 from mdpkit.benchmark.execution.supervision import supervise
 from mdpkit.benchmark.execution.tasks import Job, Outcome, SharedData, Task
 from mdpkit.errors import InputError
@@ -50,7 +51,7 @@ def run_tasks(tasks: Iterable[Task], client: Any) -> None:
             pending.add(future)
 
     if not client.nthreads():
-        warnings.warn("the scheduler has no workers yet; waiting for one", stacklevel=2)
+        warn("the scheduler has no workers yet; waiting for one", UserWarning)
     fill_queue()
     for future in pending:
         try:

@@ -9,6 +9,7 @@ from functools import partial
 import joblib
 
 from mdpkit._support.arguments import whole_number
+from mdpkit._support.warning import warn
 from mdpkit.benchmark.execution import cluster
 from mdpkit.benchmark.execution.supervision import end_idle_workers, supervise
 from mdpkit.benchmark.execution.tasks import Outcome, Runner, Task
@@ -36,9 +37,7 @@ def _jobs_that_fit(jobs: int, threads: int) -> int:
     if jobs == -1:
         return room
     if whole_number("--jobs", jobs, 1) > room:
-        warnings.warn(
-            f"running {room} jobs at once and not {jobs}, to fit {cores} cores", stacklevel=2
-        )
+        warn(f"running {room} jobs at once and not {jobs}, to fit {cores} cores", UserWarning)
     return min(jobs, room)
 
 

@@ -1,7 +1,6 @@
 """Values that the user gives for instances: reference values, and rivals' published results."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -12,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from mdpkit._support.arguments import number
+from mdpkit._support.warning import warn
 from mdpkit.benchmark.campaign import naming
 from mdpkit.columns.base import cell_text, is_missing
 from mdpkit.columns.numbers import floats
-from mdpkit.errors import DataWarning, InputError, located
+from mdpkit.errors import InputError, located
 from mdpkit.io import SUFFIXES, files
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import Table, abridged
@@ -103,7 +103,7 @@ class GivenValues:
         )
         if len(self._unused) == self._count:
             raise InputError(f"{facts}; use the instances' names, and a column m for several sizes")
-        warnings.warn(facts, DataWarning, stacklevel=4)
+        warn(facts)
 
 
 def published_results(given: Any) -> dict[str, GivenValues]:

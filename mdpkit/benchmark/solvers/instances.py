@@ -1,6 +1,5 @@
 """A campaign's instances: each is read and checked before anything runs, and given an identity."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mdpkit._support.progress import Listener
+from mdpkit._support.warning import warn
 from mdpkit.benchmark.campaign import naming
 from mdpkit.benchmark.campaign.store import Record
 from mdpkit.benchmark.solvers.given_values import GIVEN, GivenValues
@@ -57,7 +57,7 @@ def read_instances(
             and problem_identity(counting_all_pairs(problem), stored) in identities
         ):
             shown = _with_m(problem.name or f"instance {number}", problem.m)
-            warnings.warn(_OLD_MEANING.format(shown), stacklevel=3)
+            warn(_OLD_MEANING.format(shown), UserWarning)
             problem = counting_all_pairs(problem)
             load = partial(_counting_all_pairs, load)
         reference = catalogue.reference(problem)

@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from mdpkit._support.warning import warn
 from mdpkit.columns import headings, kinds
 from mdpkit.columns.base import Column, Conventions, is_missing
 from mdpkit.columns.ids import OPENING_ROWS
@@ -21,7 +22,6 @@ from mdpkit.columns.totals import totals_row
 from mdpkit.errors import InputError
 from mdpkit.io import files
 from mdpkit.io.options import split_lists
-from mdpkit.io.warning import warn
 
 # Names under which text would be taken for something else.
 NOT_TEXT_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather", ".npy", ".npz")

@@ -8,6 +8,7 @@ import numpy as np
 from mdpkit._support.arrays import read_only
 from mdpkit._support.memory import check_memory
 from mdpkit._support.scaling import scaler
+from mdpkit._support.warning import warn
 from mdpkit.columns.frames import BYTE_METRICS, MIXED_METRICS
 from mdpkit.distances import tables
 from mdpkit.distances.metrics import METRICS
@@ -15,7 +16,6 @@ from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
 from mdpkit.io.tables.base import GROUP_COLUMN, abridged
-from mdpkit.io.warning import warn
 
 _METRICS_WITH_UNITS = ("euclidean", "sqeuclidean", "manhattan")
 _METRICS_WITHOUT_SCALING = (*MIXED_METRICS, "haversine")

@@ -36,7 +36,7 @@ def solve(problem: Problem, run: Run, *, warm_start: bool, extend: Extend | None
     part = without_decided_items(problem, run)
     check_model("cuts", part.problem)
     allowed = AllowedSets.of(problem, run, extend, "cuts")
-    with maxsum.fallback_bound(allowed, run):
+    with proving.fallback_bound(maxsum.submit_fallback_bound, allowed, run):
         maxsum.submit_start(part, allowed, run, warm_start)
         maxsum.solve_part(part, partial(_solve_from_relaxation, allowed=allowed), allowed, run)
 

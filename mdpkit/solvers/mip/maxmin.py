@@ -1,8 +1,7 @@
 """The max-min models. They see only the ranks of the distances, so their proofs are exact."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,7 +85,7 @@ def solve(
     part = without_decided_items(problem, run)
     check_model(name, part.problem)
     allowed = AllowedSets.of(problem, run, extend, name)
-    with fallback_bound(allowed, run):
+    with proving.fallback_bound(submit_fallback_bound, allowed, run):
         submit_start(part, allowed, run, warm_start)
         free = _modelled_items(problem)
         ranks = Ranks.of(Coefficients.of(problem, free), free, run)
@@ -106,15 +105,9 @@ def _modelled_items(problem: Problem) -> np.ndarray:
     return np.setdiff1d(np.arange(problem.n), problem.exclude)
 
 
-@contextmanager
-def fallback_bound(allowed: AllowedSets, run: Run) -> Iterator[None]:
-    """However the block ends, give the run a crude bound if the model has given none."""
-    try:
-        yield
-    finally:
-        if run.bound == math.inf and run.best is not None:
-            values = Coefficients.of(allowed.problem, _modelled_items(allowed.problem))
-            run.submit_bound(_degree_bound(values), source="fallback")
+def submit_fallback_bound(problem: Problem, run: Run) -> None:
+    values = Coefficients.of(problem, _modelled_items(problem))
+    run.submit_bound(_degree_bound(values), source="fallback")
 
 
 def _degree_bound(values: Coefficients) -> float:

@@ -1,8 +1,7 @@
 """The max-sum models: each is solved on a core of the problem, in units that suit a MIP solver."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,7 +109,7 @@ def solve(
         )
         proving.solve_model(job, scaled, allowed, run)
 
-    with fallback_bound(allowed, run):
+    with proving.fallback_bound(submit_fallback_bound, allowed, run):
         submit_start(part, allowed, run, warm_start)
         if name != "quadratic":  # Its relaxation is not concave, and as hard as the problem.
             proving.submit_root_bound(name, allowed, run)
@@ -131,14 +130,8 @@ def _edge_core(name: str, part: Restriction, run: Run) -> Core | None:
     return None if is_better_dense else core
 
 
-@contextmanager
-def fallback_bound(allowed: AllowedSets, run: Run) -> Iterator[None]:
-    """However the block ends, give the run a crude bound if the model has given none."""
-    try:
-        yield
-    finally:
-        if run.bound == math.inf and run.best is not None:
-            submit_first_bound(allowed.problem, run, source="fallback", with_set=False)
+def submit_fallback_bound(problem: Problem, run: Run) -> None:
+    submit_first_bound(problem, run, source="fallback", with_set=False)
 
 
 def submit_start(part: Restriction, allowed: AllowedSets, run: Run, warm_start: bool) -> None:

@@ -1,13 +1,15 @@
 """What the solvers of both objectives share: a first set, the root bound, and solving a model."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from mdpkit.formulations.catalogue import FORMULATIONS
+from mdpkit.model.problem import Problem
 from mdpkit.model.run import Run
 from mdpkit.solvers.backends.allowed import AllowedSets
 from mdpkit.solvers.backends.jobs import RelaxModel, SolveModel
@@ -38,6 +40,18 @@ class Subproblem(Protocol):
 
     def submit_bound(self, bound: float) -> None:
         """Give the run a bound on the model."""
+
+
+@contextmanager
+def fallback_bound(
+    submit: Callable[[Problem, Run], None], allowed: AllowedSets, run: Run
+) -> Iterator[None]:
+    """However the block ends, `submit` a crude bound if the model has given none."""
+    try:
+        yield
+    finally:
+        if run.bound == math.inf and run.best is not None:
+            submit(allowed.problem, run)
 
 
 def submit_first_set(allowed: AllowedSets, run: Run) -> None:

@@ -68,7 +68,7 @@ def solve(
             unit=values.unit,
         )
     objective = _OBJECTIVES[problem.criterion]
-    with objective.fallback_bound(allowed, run):
+    with proving.fallback_bound(objective.submit_fallback_bound, allowed, run):
         objective.submit_start(without_decided_items(problem, run), allowed, run, warm_start)
         with run.off_the_clock():
             known = _checked_best(model, allowed, run)

@@ -16,7 +16,7 @@ from mdpkit.model import items
 from mdpkit.solvers.maxsum.outliers import score_leads
 from mdpkit.solvers.reranking import kernels
 
-_DEFAULT_DIVERSITY = 0.4  # For the rescaled relevance; chosen by experiments/rerank.py.
+_DEFAULT_DIVERSITY = 0.4  # For the rescaled relevance; chosen by experiments/reranking.
 _SHORTLIST = (128, 256)  # It holds half of the pool, within these limits, or four times the picks.
 _SHORTLISTED_PER_STEP = 12  # The relaxation takes a step for so many items of the shortlist.
 _SWAPS = 600  # And one more for each pick.

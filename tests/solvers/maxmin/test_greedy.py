@@ -61,6 +61,7 @@ def test_buckets_follow_rounded_distances(weight_type):
     follow(BucketTraversal(distances.geometry(), None), distances, np.full(2500, np.inf), 30)
 
 
+@pytest.mark.filterwarnings("ignore:.*repeat another chosen item")
 @pytest.mark.parametrize("constrained", [False, True])
 def test_sets_and_bounds_agree_with_brute_force(constrained, thorough):
     for seed in range(3000 if thorough else 40):

@@ -1,0 +1,1 @@
+"""Scripts that rebuild the package's tables of published values."""

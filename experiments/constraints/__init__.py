@@ -1,0 +1,1 @@
+"""Studies of quotas, budgets and separation."""

@@ -1,0 +1,1 @@
+"""Studies of time and memory on up to a million items."""

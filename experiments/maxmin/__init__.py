@@ -1,0 +1,1 @@
+"""Studies of max-min on the published instances."""

@@ -1,0 +1,1 @@
+"""Studies of the sum: its search, its proofs, and data unlike the benchmarks."""

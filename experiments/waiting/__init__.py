@@ -1,0 +1,1 @@
+"""Studies of what a user waits for beside the solver."""
