@@ -1,5 +1,6 @@
-"""Selectors and solvers that an earlier release pickled still open, and still work."""
+"""What a release has pickled or written still opens, and still works."""
 
+import json
 import pickle
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import pytest
 
 import mdpkit
 from mdpkit import solvers
+from mdpkit.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
 SELECTORS = sorted(
     f"{path.parent.name}/{path.stem}"
     for path in SAMPLES.glob("pickles-*/*.pickle")
-    if path.stem != "solvers"
+    if path.stem not in ("solvers", "others")
 )
 # The table that the selectors were fitted on.
 Y = np.arange(60) % 2
@@ -53,3 +55,25 @@ def test_every_solver_opens_with_its_parameters():
         solvers.Quadratic("scip_direct"),
         solvers.Tabu(moves=100),
     ]
+
+
+def test_a_classifier_a_splitter_and_a_partition_open_whole():
+    classifier, folds, partition = unpickled("pickles-3/others")
+    assert classifier.score(X, Y) > 0.9
+    assert sorted(row for _, test in folds.split(X, Y) for row in test) == list(range(60))
+    assert partition.summary().shape[0] == 4
+    assert partition.problem.objective(partition.groups) == pytest.approx(partition.objective)
+
+
+@pytest.mark.parametrize(
+    ("instance", "name"),
+    [("travel_times.csv", "solution-3"), ("students.csv", "solution-3-groups")],
+)
+def test_a_solution_of_format_3_verifies(instance, name, monkeypatch, capsys):
+    monkeypatch.chdir(SAMPLES.parents[1])
+    path = SAMPLES / f"{name}.json"
+    with pytest.raises(SystemExit) as stop:
+        main(["verify", f"instances/{instance}", str(path)])
+    record = json.loads(path.read_text(encoding="utf-8"))
+    assert (stop.value.code, record["version"]) == (0, 3)
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(record["objective"])

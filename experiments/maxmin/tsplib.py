@@ -57,7 +57,7 @@ def section() -> list[str]:
     return [
         "## TSPLIB",
         f"`auto` for at most {LIMIT} s, on 40 files of 1,621 to "
-        "104,815 points. The published values are C. Contardo's, from the tables in "
+        "104,814 points. The published values are C. Contardo's, from the tables in "
         "<https://github.com/claud10cv/pDispersion>. He ran one thread of a Xeon E5-2637 v2 for up "
         "to a day, so his seconds are from an older machine. The medians are over the cases that "
         "both proved.",

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 import numpy as np
 import psutil
@@ -59,7 +59,7 @@ class Command:
     The program prints m indices. It may print each better set as a line of its own, and lines of
     text are ignored. It is ended once it overruns the time limit by a second or by 10%,
     whichever is more. That limit, and a campaign's times, count from when it has read the instance:
-    from its last read of the file, or from a line `ready` before its first set.
+    from its last read of the file, or from a line `ready` that it flushes before its first set.
 
     For a Grouping under max-sum without rules, the file is in MDGPLIB's layout, and the program prints
     the group of each of the n items.
@@ -78,6 +78,7 @@ class Command:
 
     template: str
     one_based: bool = False
+    to_support_more: ClassVar[str] = "add {objective}, {scores} or {constraints} to its command"
     reading: ReadingTime = field(default_factory=ReadingTime, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -179,8 +180,6 @@ class Command:
         all_indices: list[int] = []
         size = problem.n if problem.criterion in GROUP_CRITERIA else problem.m
         for line in lines:
-            if line.strip() == "ready" and run.best is None:
-                self.reading.stop(until_now=True)
             with suppress(InputError):
                 indices = [index - self.one_based for index in parse_indices(line)]
                 if len(indices) == size or (size is None and len(indices) > 1):
@@ -266,24 +265,29 @@ def _started(arguments: list[str], errors: IO[bytes]) -> Iterator[psutil.Popen]:
 def _lines(process: psutil.Popen, run: Run, reading: ReadingTime) -> Iterator[str]:
     """The program's output, until it exits, reaches the target, or overruns."""
     deadline = time.monotonic() + max(run.seconds_left + 1, 1.1 * run.seconds_left)
-    lines: SimpleQueue[bytes] = SimpleQueue()
+    batches: SimpleQueue[list[str] | None] = SimpleQueue()  # The lines that came together.
 
     def read() -> None:
         with process.stdout as output:
-            for line in output:
-                lines.put(line)
+            unfinished = b""
+            while chunk := output.read1():
+                finished, _, unfinished = (unfinished + chunk).rpartition(b"\n")
+                batches.put(finished.decode(errors="replace").split("\n"))
+            batches.put([unfinished.decode(errors="replace")])
         process.wait()
-        lines.put(b"")
+        batches.put(None)
 
     threading.Thread(target=read, daemon=True).start()
     while time.monotonic() < deadline + (reading.seconds or 0):
         if run.should_stop() and run.stop_reason in ("target", "gap", "patience"):
             return
-        line = None
+        lines: list[str] | None = []
         with suppress(Empty):
-            line = lines.get(timeout=_POLL_SECONDS)
+            lines = batches.get(timeout=_POLL_SECONDS)
         reading.look()
-        if line == b"":
+        if lines is None:
             return
-        if line is not None:
-            yield line.decode(errors="replace")
+        yield from lines
+        # A `ready` that comes together with later output has waited in the program's buffer.
+        if lines and lines[-1].strip() == "ready" and run.best is None:
+            reading.stop(until_now=True)

@@ -73,7 +73,7 @@ def command(
             classifiers=classifier or "knn",
             folds=folds,
             repeats=repeats,
-            scale=scale,
+            scale=scale or "standard",
             label_noise=levels,
             seed=seed,
             timeout=timeout,

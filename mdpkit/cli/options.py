@@ -62,7 +62,9 @@ AsClasses = Annotated[
     bool,
     _input("--as-classes", help="Each number in the labels is a class, however many there are."),
 ]
-Scale = Annotated[str, Option(help="Scale the features: none, standard or minmax.", metavar="NAME")]
+Scale = Annotated[
+    str | None, Option(help="Scale the features: none, standard or minmax.", metavar="NAME")
+]
 DropMissing = Annotated[bool, _input("--drop-missing", help="Leave out rows with missing values.")]
 Out = Annotated[Path, Option(help="The campaign's folder. Run again to resume.", metavar="DIR")]
 Jobs = Annotated[int, Option(help="Runs at once; -1 fills the cores.", metavar="N")]

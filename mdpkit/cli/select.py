@@ -106,7 +106,7 @@ def command(
     *,
     reading: "ReadOptions",
     as_classes: opt.AsClasses = False,
-    scale: opt.Scale = "none",
+    scale: opt.Scale = None,
     drop_missing: opt.DropMissing = False,
     jobs: Annotated[int, Option(help="Threads; -1 uses all cores.", metavar="N")] = -1,
     ranking: Ranking = None,
@@ -118,7 +118,8 @@ def command(
     from mdpkit._support.scaling import scaler
     from mdpkit.distances.metrics import canonical
     from mdpkit.io.tables.base import abridged
-    from mdpkit.selection import RandomRemoval
+    from mdpkit.io.tables.points import warn_of_units
+    from mdpkit.selection import RIS, MahalanobisRemoval, RandomRemoval
     from mdpkit.selection.any_metric import AnyMetricSelector
     from mdpkit.selection.calling import as_selector, class_results, kept_rows, with_settings
     from mdpkit.selection.validation import CLASS_FREE_METHODS, is_continuous
@@ -149,7 +150,7 @@ def command(
     if label is None and not isinstance(selector, AnyMetricSelector | RandomRemoval):
         raise InputError(f"{method} needs --label; {CLASS_FREE_METHODS} work without one")
 
-    scaling = scaler(scale)
+    scaling = scaler(scale or "none")
     is_scaled = replace(reading, scale=scale).is_scaled
     metric = canonical(getattr(selector, "metric", None))
     if is_scaled and (metric in ("gower", "haversine", "precomputed") or packed_bits):
@@ -162,15 +163,18 @@ def command(
         selector.include = row_files.among_those_read(selector.include, data.is_read)
     if isinstance(selector, AnyMetricSelector):
         selector.metric = metric or ("euclidean" if is_scaled else data.metric)
-        names = data.columns if data.table.has_header else []
-        features = abridged(names, 12) or f"{data.X.shape[1]:,} columns"
-        notice(f"distance: {selector.metric} on {features}")
+        metric = selector.metric
 
     with located(table):
         X = _scaled(data.X, scaling) if is_scaled else data.X
         if mixed:  # The columns were chosen by now, and their names must not be judged again.
             X = X.set_axis(range(X.shape[1]), axis=1)
         kept = kept_rows(selector, X, data.labels(as_classes))
+    names = data.columns if data.table.has_header else []
+    features = abridged(names, 12) or f"{data.X.shape[1]:,} columns"
+    notice(f"distance: {metric} on {features}" if metric else f"features: {features}")
+    if scale is None and not isinstance(selector, RIS | MahalanobisRemoval | RandomRemoval):
+        warn_of_units(data.X, data.columns, metric or "euclidean")
     data.write(kept, output)
     row_files.write(selector, data, **side_files)
     if is_continuous(data.labels(as_classes)):
@@ -184,7 +188,7 @@ def command(
     notice(f"wrote {len(kept):,} rows to {output}{new}")
     if plot is not None:
         title = f"{table.name}: {method} keeps {len(kept):,} of {X.shape[0]:,}"
-        _draw(data.X if mixed else X, data, kept, title, plot)
+        _draw(data.X if mixed or X.shape[1] == 2 else X, data, kept, title, plot)
 
 
 def _parsed_size(text: str | None) -> int | float | None:

@@ -116,6 +116,7 @@ def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, A
 
     from mdpkit.io.solutions import write_solution
     from mdpkit.io.tables.arrays import ArrayTable
+    from mdpkit.io.tables.base import save_as_text
 
     suffix = path.suffix.lower()
     table = contents.table
@@ -126,6 +127,8 @@ def _writer(contents: "Contents", path: Path) -> Callable[["Result", dict[str, A
     if table is not None and suffix != ".json":
         table.check_output(path)
         return lambda result, _: table.write(result.selected, path)
+    if suffix in (".csv", ".tsv"):
+        return lambda result, _: save_as_text([["item"], *([str(k)] for k in result.labels)], path)
     if suffix in (".npy", ".npz", ".xlsx", ".parquet"):
-        raise InputError(f"{path}: this problem has no points to write; use a .json name")
+        raise InputError(f"{path}: this problem has no points to write; use a .json or .csv name")
     return lambda _, record: write_solution(record, path)

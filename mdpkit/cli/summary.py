@@ -44,6 +44,11 @@ class Summary:
             "answer": f"{len(best.selected):,} items with objective {best.objective:.12g}, {proof}",
             "selected": listing(best.labels, _WHERE_ALL_ARE),
         }
+        if _is_refuted(best, self.known):
+            fields["doubt"] = (
+                "the best known value exceeds this solver's bound; unless the solver adds "
+                "constraints, that bound is wrong"
+            )
         if len(results) > 1:
             fields["best sets"] = self._ranking(results)
         fields |= self.of_problem() | {"solver": solver}
@@ -129,6 +134,12 @@ def progress_line(progress: Progress, known: Reference | None) -> str:
     if known is not None:
         parts.append(f"{_title(known)} {known.value:.10g}")
     return "compiling" if progress.compiling else "   ".join(parts)
+
+
+def _is_refuted(result: Result, known: Reference | None) -> bool:
+    if result.bound is None or known is None or not known.verified or known.status == "doubtful":
+        return False
+    return not known.is_reached_by(result.bound)
 
 
 def _title(known: Reference) -> str:

@@ -83,7 +83,7 @@ def command(
 
 def _read(path: Path, source: str, reading: "ReadOptions") -> "Solution":
     """A solution file, a list, or else a table with a column of groups."""
-    from mdpkit.io.groupings import groups_in_table
+    from mdpkit.io.group_tables import groups_in_table
     from mdpkit.io.solutions import Solution, read_solution
 
     try:
@@ -95,8 +95,9 @@ def _read(path: Path, source: str, reading: "ReadOptions") -> "Solution":
         if not reading.makes_groups and (is_table or not open_source(source, reading).groups):
             remedy = "if `split` wrote it, give the --groups and the rules that it had"
             raise InputError(f"{error}; {remedy}") from None
-    grouping = build_problem(source, open_source(source, reading), None, reading)
-    return Solution(groups_in_table(path, grouping, reading), is_partition=True)
+    contents = open_source(source, reading)
+    grouping = build_problem(source, contents, None, reading)
+    return Solution(groups_in_table(path, grouping, contents.table, reading), is_partition=True)
 
 
 def _verify_partition(

@@ -13,7 +13,8 @@ _ID_WORDS = {
 }
 # Columns that name the rows if their cells are serial numbers, or distinct text.
 _NAMING_WORDS = {
-    *("name", "no", "nr", "num", "number", "serial", "row", "rowname", "idx", "key", "code"),
+    *("name", "no", "nr", "num", "number", "serial", "row", "idx", "key", "code"),
+    *("rowname", "rownames"),
     *("item", "sample", "site", "station", "node", "point", "case", "record", "obs", "subject"),
     *("patient", "customer", "title", "address", "smiles", "country", "state", "county", "city"),
     *("town", "district", "place", "location", "depot", "store", "school", "company", "product"),

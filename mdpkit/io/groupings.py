@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mdpkit._support.arrays import read_only
-from mdpkit.columns.numbers import as_ids
-from mdpkit.errors import InputError, located
+from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
 from mdpkit.io.options import ReadOptions
-from mdpkit.io.tables.base import GROUP_COLUMN, Table, abridged
-from mdpkit.io.tables.formats import read_table
+from mdpkit.io.tables.base import abridged
 from mdpkit.io.tables.rules import FixedColumn
 from mdpkit.model.groups.grouping import FREE, Grouping, assemble_grouping
 
@@ -46,39 +43,6 @@ def numbered_from_one(grouping: Grouping) -> Grouping:
     if not isinstance(grouping.group_names, range):
         return grouping
     return replace(grouping, group_names=range(1, grouping.m + 1))
-
-
-def groups_in_table(path: Path, grouping: Grouping, options: ReadOptions) -> list[int]:
-    """Each item's group, from the last column of groups in a table that `mdpkit split` wrote.
-
-    Its rows are matched to the items by id, where it has theirs.
-    """
-    reading = ReadOptions(encoding=options.encoding, decimal=options.decimal, header=True)
-    table = read_table(path, reading)
-    columns = [k for k, name in enumerate(table.names) if GROUP_COLUMN.fullmatch(name)]
-    group_of = {str(name): group for group, name in enumerate(grouping.group_names)}
-    with located(path):
-        if not columns or len(table) != grouping.n:
-            raise InputError(f"it needs a column named group, and {grouping.n:,} rows")
-        cells = as_ids(table.text(columns[-1]))
-        for row, cell in enumerate(cells):
-            if cell not in group_of:
-                place = table.place(row, columns[-1])
-                raise InputError(f"{place}: {cell[:40]!r} is none of {abridged(list(group_of), 8)}")
-        return [group_of[cells[row]] for row in _rows_of_items(table, grouping)]
-
-
-def _rows_of_items(table: Table, grouping: Grouping) -> Sequence[int]:
-    """Items without ids are in order, unless a column "item" has their positions."""
-    labels = as_ids(list(map(str, grouping.labels or range(grouping.n))))
-    columns = [k for k, name in enumerate(table.names) if grouping.labels or name == "item"]
-    matching = [ids for k in columns if set(ids := as_ids(table.text(k))) == set(labels)]
-    if not matching or labels in matching:
-        return range(grouping.n)
-    row_of = {each: row for row, each in enumerate(matching[0])}
-    if len(row_of) < grouping.n:
-        raise InputError("its rows are in another order, and their ids repeat")
-    return [row_of[label] for label in labels]
 
 
 def _with_fixed(grouping: Grouping, column: FixedColumn) -> Grouping:

@@ -45,7 +45,7 @@ class Plane:
             self._axes = np.eye(2)
             self.names = columns or ["first coordinate", "second coordinate"]
             if is_map or headings.latitude_and_longitude(self.names):
-                self._lay_out_as_map(is_map or is_to_scale)
+                self._lay_out_as_map()
         else:
             most = min(_MOST_DRAWN, max(100, _MOST_FITTED_ENTRIES // width))
             sample = self._rows(_even_sample(np.arange(count), most))
@@ -96,13 +96,13 @@ class Plane:
             plane[:, 1] = rows
         return plane
 
-    def _lay_out_as_map(self, is_to_scale: bool) -> None:
+    def _lay_out_as_map(self) -> None:
         """East is to the right and north is up, in proportion at the middle latitude."""
         order = [0, 1] if headings.is_longitude_first(self.names) else [1, 0]
         self._table = self._rows(np.arange(len(self)))[:, order]
         longitude, latitude = self._table.T
         self.names = [self.names[k] for k in order]
-        if not is_to_scale or np.nanmax(np.abs(latitude)) > 90:  # They need not be degrees.
+        if np.nanmax(np.abs(latitude)) > 90:  # They need not be degrees.
             return
         if np.ptp(longitude) > 180 > np.ptp(longitude % 360):  # The date line runs through them.
             longitude %= 360

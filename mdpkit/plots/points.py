@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from mdpkit.plots.plane import Plane
 from mdpkit.plots.style import DARK_GREY, GREY, colour, legend_beside, literal, marker, styled
 
-_MOST_CLASSES_IN_LEGEND = 12
+_MOST_CLASSES_IN_COLOUR = 12
 
 
 def plot_points(
@@ -32,7 +32,7 @@ def plot_points(
     selected : array-like of int
         Positions, such as `Result.selected`.
     classes : array-like, optional
-        A label per row. The selected points are then the kept rows of each class.
+        A label per row. Up to twelve classes get colours, which are pale for the removed rows.
     ax : matplotlib.axes.Axes, optional
     columns : list of str, optional
         Names for the axes. By default a DataFrame's own. A latitude is drawn upwards.
@@ -60,20 +60,24 @@ def draw_points(
     is_chosen = np.zeros(len(plane), bool)
     is_chosen[np.asarray(selected, np.int64)] = True
     size = float(np.clip(600 / np.sqrt(len(plane)), 4, 30))
-    grey = GREY if len(plane) > 100 else DARK_GREY
+    grey, opacity = (GREY, 0.4) if len(plane) > 100 else (DARK_GREY, 0.8)
     others = np.flatnonzero(~is_chosen)
-    plane.scatter(ax, others, s=size, color=grey, marker="x", linewidths=0.7, label=left_out)
-    if classes is None:
-        rows = np.flatnonzero(is_chosen)
-        plane.scatter(ax, rows, s=max(size, 18), color=colour(1), linewidths=0, label=chosen)
+    as_left_out = {"s": size, "marker": "x", "linewidths": 0.7}
+    as_chosen = {"s": max(size, 24), "linewidths": 0, "zorder": 2}
+    labels = np.asarray(classes)
+    kinds: Any = [] if classes is None else np.unique(labels[is_chosen])
+    if not 0 < len(kinds) <= _MOST_CLASSES_IN_COLOUR:
+        plane.scatter(ax, others, color=grey, label=left_out, **as_left_out)
+        plane.scatter(ax, np.flatnonzero(is_chosen), color=colour(1), label=chosen, **as_chosen)
     else:
-        labels = np.asarray(classes)
-        kinds = np.unique(labels)
+        unlisted = others[~np.isin(labels[others], kinds)]
+        plane.scatter(ax, unlisted, color=grey, label=left_out, **as_left_out)
         for index, kind in enumerate(kinds):
-            label = f"{chosen}: {literal(kind)}" if len(kinds) <= _MOST_CLASSES_IN_LEGEND else None
-            look = {"color": colour(index), "marker": marker(index), "linewidths": 0}
+            own = others[labels[others] == kind]
+            plane.scatter(ax, own, color=colour(index), alpha=opacity, **as_left_out)
+            look = {"color": colour(index), "marker": marker(index)} | as_chosen
             rows = np.flatnonzero(is_chosen & (labels == kind))
-            plane.scatter(ax, rows, s=max(size, 10), label=label, **look)
+            plane.scatter(ax, rows, label=f"{chosen}: {literal(kind)}", **look)
     ax.set(xlabel=literal(plane.names[0]), ylabel=literal(plane.names[1]))
     if plane.aspect is not None:
         ax.set_aspect(plane.aspect, adjustable="datalim")

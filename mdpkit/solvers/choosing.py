@@ -53,7 +53,7 @@ def supports(solver: Solver, problem: Problem) -> bool:
 
 def check_supported(solver: str | Solver, problem: Problem) -> None:
     """Refuse a solver that would ignore part of `problem`, and name those that would not."""
-    if supports(as_solver(solver), problem):
+    if supports(built := as_solver(solver), problem):
         return
     name = solver if isinstance(solver, str) else type(solver).__name__
     able = [other for other in registry.SOLVERS if supports(as_solver(other), problem)]
@@ -63,4 +63,8 @@ def check_supported(solver: str | Solver, problem: Problem) -> None:
         described = f"groups with {unusual}" if unusual else "groups"
         able = [other for other in able if "-" not in other]  # `milp-glover` is `milp`.
     remedy = f"use {', '.join(able)}" if able else "no other can either"
+    if not hasattr(built, "supports"):
+        remedy += "; if it can, give it a method supports(problem)"
+    elif hasattr(built, "to_support_more") and problem.criterion not in GROUP_CRITERIA:
+        remedy += f"; if it can, {built.to_support_more}"
     raise InputError(f"the solver {name} cannot take {described}; {remedy}")

@@ -122,12 +122,13 @@ def test_a_programs_reading_is_timed_until_its_first_set(tmp_path):
     first_set = "print(*range(1, 16), flush=True)"
     solvers = {
         "reads": program("open(sys.argv[1]).read()"),
-        "says so": program("print('ready')"),
+        "says so": program("print('ready', flush=True)", "import time; time.sleep(0.3)"),
+        "buffered": program("import os; os.write(1, b'ready\\nsearching\\n')"),
         "too late": program(first_set, "print('ready')"),
     }
     runs = compare(INSTANCES[:1], solvers, tmp_path / "out").set_index("solver")
     assert 0 < runs["reading_seconds"]["says so"] < runs["seconds"]["says so"]
-    assert runs["reading_seconds"].isna()["too late"]
+    assert runs["reading_seconds"].isna()[["too late", "buffered"]].all()
     probe = tmp_path / "out" / "campaign.json"
     os.utime(probe, (0, 1))
     probe.read_bytes()

@@ -156,8 +156,8 @@ def test_a_rivals_results_stand_beside_the_solvers(tmp_path):
     assert tables["best"].markdown().splitlines() == [
         "| instance | reference | first | greedy | GRASP (published) | VNS (published) |",
         "|---|--:|--:|--:|--:|--:|",
-        "| a | 100.004 | 98.000 | **100.004** | **100.000** | - |",
-        "| b | 100.000 | 99.500 | **100.000** | 99.750 | - |",
+        "| a | 100.004 | 98.000 | **100.004** | **100.00** | - |",
+        "| b | 100.000 | 99.500 | **100.000** | 99.75 | - |",
         "| c | 100 | 98 | 100 | - | **101** |",
         "| times best |  | 0 | 2 | 1 | 1 |",
         "| wins/ties/losses vs greedy |  | 0/0/3 |  | 0/1/1 | 1/0/0 |",
@@ -216,3 +216,25 @@ def test_a_wrong_model_is_an_alert_and_costs_no_other_run(tmp_path):
     pd.testing.assert_series_equal(
         load_runs(tmp_path)["seconds"][:1], pd.Series([right["seconds"]], name="seconds")
     )
+
+
+@pytest.mark.usefixtures("unsaved_figures")
+def test_a_published_value_keeps_its_digits_and_is_checked_against_the_bounds(tmp_path):
+    problems = {"a": Problem.from_points([0, 1, 1795.206], 2)}
+    published = {"Rounded": {"a": 1795.21}, "Typo": {"a": 1895.2}}
+    compare(problems, "bnb", tmp_path, time_limit=1, published=published)
+    page = report(tmp_path)
+    cells = page.with_name("best.md").read_text(encoding="utf-8").replace("*", "").split()
+    assert {"1795.206", "1795.21", "1895.2"} < set(cells)
+    text = page.read_text(encoding="utf-8")
+    assert "the published value of Typo, 1895.2, exceeds" in text
+    assert "value of Rounded" not in text
+
+
+@pytest.mark.usefixtures("unsaved_figures")
+@pytest.mark.parametrize("objective", ["max-sum", "max-min"])
+def test_the_verdict_says_when_a_max_min_benchmark_ran_under_the_sum(tmp_path, objective):
+    problem = Problem.from_points(range(100), 10, objective=objective, name="Geo 100 1")
+    compare(problem, "greedy", tmp_path, time_limit=1)
+    is_said = "values of Geo are for --objective max-min" in report(tmp_path).read_text("utf-8")
+    assert is_said == (objective == "max-sum")

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
-from mdpkit import Distinct, Problem, Quota, Separation, Total
+from mdpkit import Distinct, Grouping, Problem, Quota, Separation, Stratify, Total
 from mdpkit.benchmark import compare, evaluate, load_runs, report
 from mdpkit.benchmark.campaign import store
 from tests.benchmark.contestants import FirstItems
@@ -127,3 +128,28 @@ def test_campaigns_of_format_3_report_and_resume(tmp_path):
     before = load_runs(methods)
     assert evaluate("iris", "maxdiv", methods, folds=2).equals(before)
     assert "optimal for every class in 2 of 2 folds" in report(methods).read_text(encoding="utf-8")
+
+
+def problems_of_release_3():
+    """Those of the sample solvers-3-kinds."""
+    return {
+        "included": Problem.from_points(POINTS, 4, objective="max-min", include=[0, 1]),
+        "graph": Problem.from_distances(sparse.csr_array(np.diag(np.arange(1.0, 12), 1)), 4),
+        "groups": Grouping.from_points(POINTS, 3, constraints=[Stratify(list("ab" * 6))]),
+    }
+
+
+@pytest.mark.usefixtures("unsaved_figures")
+def test_groups_graphs_given_values_and_noise_of_format_3_report_and_resume(tmp_path):
+    solvers = shutil.copytree(SAMPLES / "solvers-3-kinds", tmp_path / "solvers")
+    before = load_runs(solvers)
+    assert compare(problems_of_release_3(), ["auto", "greedy"], solvers, time_limit=1).equals(
+        before
+    )
+    best = pd.read_csv(report(solvers).with_name("best.csv"), index_col="instance")
+    assert best.loc["graph", ["reference", "GRASP (published)"]].tolist() == [30, 29]
+
+    methods = shutil.copytree(SAMPLES / "selectors-3-noise", tmp_path / "methods")
+    before = load_runs(methods)
+    assert evaluate("iris", "enn", methods, folds=2, label_noise=[0, 0.2]).equals(before)
+    assert report(methods).with_name("flipped.csv").exists()

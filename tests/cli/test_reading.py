@@ -144,3 +144,60 @@ def test_select_takes_no_matrix_for_features(cli):
     assert "--metric precomputed" in cli("select in.csv --size 1 --output out.csv")[2]
     assert cli("select in.csv --size 1 --output out.csv --metric precomputed")[0] == 0
     assert pd.read_csv("out.csv").iloc[:, 0].tolist() == ["B"]
+
+
+def test_numbers_beside_an_empty_corner_may_be_a_header(cli):
+    rows = "".join(f'"{71 - k}",{k % 3},{k * k % 7},{20 - k}\n' for k in range(9))
+    Path("r.csv").write_text('"","16.5","16.75","18.25"\n' + rows)
+    assert "--header" in cli("solve r.csv -m 3 --metric gower")[2]
+    assert "n = 9," in cli("solve r.csv -m 3 --metric gower --header")[1]
+
+
+@pytest.mark.parametrize(("heading", "shown"), [("", "1"), ("rownames", "rownames"), ("no", "no")])
+def test_a_row_number_is_not_taken_for_a_position(cli, heading, shown):
+    Path("r.csv").write_text(f"{heading},x,y\n" + "".join(f"{k},{k * k},1\n" for k in range(1, 9)))
+    assert f"add --id {shown};" in cli("solve r.csv -m 2 --columns x,y --include 3")[2]
+    assert "3, 8\n" in cli(f"solve r.csv -m 2 --columns x,y --include 3 --id {shown}")[1]
+
+
+def test_the_items_of_a_matrix_are_written_to_a_csv_name_as_a_table(cli):
+    Path("d.csv").write_text(",a,b,c\na,0,1,5\nb,1,0,2\nc,5,2,0\n")
+    cli("solve d.csv -m 2 --output chosen.csv")
+    assert Path("chosen.csv").read_text() == "item\na\nc\n"
+
+
+def test_json_is_refused_by_name_and_quotes_around_a_heading_are_optional(cli):
+    Path("cars.json").write_text('[\n{"x": 1},\n{"x": 2}\n]')
+    assert "this format is not read" in cli("solve cars.json -m 2")[2]
+    Path("q.csv").write_text("'x','y'\n0,0\n1,50\n3,0\n")
+    assert cli("solve q.csv -m 2 --columns x")[1].split()[-1] == "3"
+
+
+@pytest.mark.parametrize(
+    ("options", "warns"),
+    [
+        ("enn", True),
+        ("representatives", True),
+        ("enn --scale none", False),
+        ("enn --scale standard", False),
+        ("maxdiv", False),
+        ("random", False),
+    ],
+)
+def test_select_warns_of_a_column_that_decides_the_distances(cli, options, warns):
+    rows = "".join(f"{k * 7919 % 1000},{k % 2 + k / 100},{'ab'[k % 2]}\n" for k in range(40))
+    Path("t.csv").write_text("mass,length,class\n" + rows)
+    code, _, errors = cli(f"select t.csv --label class --output kept.csv --method {options}")
+    assert (code, "column 'mass' all but decides" in errors) == (0, warns)
+    assert "mass, length" in errors
+
+
+def test_a_bound_below_the_best_known_value_is_doubted(cli):
+    Path("liar.py").write_text(
+        "class Solver:\n"
+        "    def solve(self, problem, run):\n"
+        "        run.submit(range(problem.m))\n"
+        "        run.submit_bound(run.objective)\n"
+    )
+    assert "that bound is wrong" in " ".join(cli("solve MDG-a_1 --solver liar.Solver")[1].split())
+    assert "doubt" not in cli("solve MDG-a_1 --time-limit 0.1")[1]

@@ -147,6 +147,24 @@ def test_verify_checks_a_table_that_was_changed_by_hand(cli, students):
     assert "give the --groups" in cli("verify students.csv teams.csv")[2]
 
 
+def test_verify_matches_rows_without_ids_by_their_contents(cli, students):
+    students[["gpa", "age", "major", "household"]].to_csv("plain.csv", index=False)
+    rules = "--groups 8 --together household"
+    value = cli(f"split plain.csv {rules} --solver greedy --output teams.csv")[1].split()[-1]
+    teams = pd.read_csv("teams.csv")
+    teams.sort_values("group").astype({"age": float}).to_csv("sorted.csv", sep=";", index=False)
+    assert cli(f"verify plain.csv sorted.csv {rules}")[1].split()[-1] == value
+
+    # Two people change places, and the column of groups stays as it is.
+    bound = teams[teams.duplicated("household") & teams["household"].notna()].index[0]
+    other = teams[teams["group"] != teams["group"][bound]].index[0]
+    exchanged = teams.rename({bound: other, other: bound}).sort_index()
+    exchanged.assign(group=teams["group"]).to_csv("exchanged.csv", index=False)
+    assert "breaks a rule" in cli(f"verify plain.csv exchanged.csv {rules}")[2]
+    teams.assign(age=teams["age"] + 100).to_csv("edited.csv", index=False)
+    assert "no row like line 2 " in cli(f"verify plain.csv edited.csv {rules}")[2]
+
+
 def test_a_dash_is_no_key_and_earlier_groups_are_no_quantity(cli, students):
     students.fillna({"household": "-"}).assign(group=np.arange(48) % 4).to_csv("s.csv", index=False)
     code, out, _ = cli("split s.csv --groups 4 --together household --solver greedy")

@@ -19,7 +19,7 @@ def chosen_points(ax):
 def test_axes_have_the_columns_names_with_latitude_upwards():
     table = pd.DataFrame({"name": list("abc"), "Lat": [50, 51, 52], "lon": [3, 4, 9]})
     ax = plot_points(table, [2])
-    assert (ax.get_xlabel(), ax.get_ylabel()) == ("lon", "Lat")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("lon (degrees east)", "Lat (degrees north)")
     assert chosen_points(ax).tolist() == [[9, 52]]
 
 

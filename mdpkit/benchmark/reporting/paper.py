@@ -98,6 +98,11 @@ class PaperTable(ReportTable):
         for row, own in zip(texts, values.to_numpy(), strict=True):
             if (is_finite := np.isfinite(own)).any():
                 row[is_finite] = self.digits(own[is_finite])
+        slack = self.slack.reindex(index=values.index, columns=values.columns).astype(float)
+        for cell in zip(*np.nonzero(slack.to_numpy() > 0), strict=True):
+            known_decimals = max(0, round(-math.log10(2 * slack.iat[cell])))
+            if len(texts[cell].partition(".")[2]) > known_decimals:
+                texts[cell] = f"{values.iat[cell]:.{known_decimals}f}"
         return pd.DataFrame(texts, values.index, values.columns)
 
     @cached_property

@@ -134,7 +134,7 @@ def _leads_table(over_random: pd.DataFrame, scoring: str) -> ReportTable:
     over_random.loc[over_random["unpaired"] > 0, ["score", "random"]] = math.nan
     return _table(
         "random",
-        "Against random rows of the same size",
+        "Against as many random rows of each class",
         over_random.rename(columns=names),
         _LEADS_NOTE,
         brief=(*SETTING, "method", *coverage, scoring, "random rows", "lead", "p, Holm"),

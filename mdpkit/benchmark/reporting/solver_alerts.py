@@ -7,6 +7,7 @@ from mdpkit.benchmark.campaign.store import Campaign
 from mdpkit.benchmark.reporting.contents import environment_alerts
 from mdpkit.benchmark.solvers.given_values import GIVEN
 from mdpkit.benchmark.solvers.scoring import UNRECORDED
+from mdpkit.model.budget import reaches
 
 
 def solver_alerts(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign) -> list[str]:
@@ -14,6 +15,7 @@ def solver_alerts(runs: pd.DataFrame, everyone: pd.DataFrame, campaign: Campaign
     return [
         *_failures(runs),
         *_refutations(runs, everyone, campaign),
+        *_impossible_values(runs, campaign),
         *_records(runs, campaign),
         *_borrowed_bounds(runs),
         *_unequal_terms(runs),
@@ -67,6 +69,21 @@ def _witness(run: pd.Series, everyone: pd.DataFrame, campaign: Campaign) -> str:
         rivals = rivals[rivals["extension"] == run["extension"]]
     best = rivals.loc[rivals["returned"].idxmax()]
     return f"{best['label']} found a set worth {best['returned']:.12g}"
+
+
+def _impossible_values(runs: pd.DataFrame, campaign: Campaign) -> list[str]:
+    alerts = []
+    bounded = runs[runs["own bound"] & (runs["extension"] == "")].dropna(subset="bound")
+    for run in bounded.sort_values("bound").drop_duplicates("instance").to_dict("records"):
+        published = campaign.members["instances"][run["instance"]].get("published", {})
+        alerts += [
+            f"On {run['instance']}, the published value of {rival}, {given[0]:.12g}, exceeds "
+            f"{run['label']}'s bound of {run['bound']:.12g}. Check it before you use the table of "
+            "best values."
+            for rival, given in published.items()
+            if given and not reaches(run["bound"], given[0] - given[1])
+        ]
+    return alerts
 
 
 def _records(runs: pd.DataFrame, campaign: Campaign) -> list[str]:
@@ -145,7 +162,7 @@ def _programs(runs: pd.DataFrame, campaign: Campaign) -> list[str]:
     untimed = runs[runs["reading_seconds"].isna() & runs["returned"].notna()]
     return [
         f"In {counted(count, 'run')}, the time of {name} includes starting and reading its instance, "
-        "which other solvers get in memory. To take that off, have it print a line `ready` once it "
+        "which other solvers get in memory. To take that off, have it print and flush a line `ready` once it "
         "has read, and --rerun it."
         for name, count in untimed.groupby("solver", sort=False).size().items()
         if campaign.members["solvers"][name]["identity"].startswith("Command(")

@@ -11,6 +11,7 @@ from mdpkit.benchmark.campaign.store import Campaign
 from mdpkit.benchmark.reporting.contents import listed
 from mdpkit.benchmark.solvers import measures
 from mdpkit.benchmark.solvers.scoring import target_in_words, time_charged
+from mdpkit.mdplib.entries import entries
 
 _SHORTEST_SECONDS = 1e-6
 
@@ -58,8 +59,8 @@ def _proving(runs: pd.DataFrame, campaign: Campaign, control: str | None) -> lis
             sentences.append(f"The smallest final gap, {_smallest(gaps)}.")
     else:
         text = (
-            f"Proving: {leader.name} proved {leader['proved']} of {instances}, with a mean time to "
-            f"proof of {leader['time to proof s']:.3g} s"
+            f"Proving: {leader.name} proved {leader['proved']} of {instances}, with a time to "
+            f"proof of {leader['time to proof s']:.3g} s (a shifted geometric mean)"
         )
         if len(table) > 1:
             second = table.iloc[1]
@@ -119,7 +120,7 @@ def _evidence(scores: Mapping[str, pd.DataFrame], leader: str, control: str | No
             ]
         subject = control or leader
         sentences.append(f"In {measure}, {subject} is {_standing(pairs, subject)}.")
-    return sentences
+    return [*sentences, "The test is Wilcoxon's."]
 
 
 def _standing(pairs: pd.DataFrame, subject: str) -> str:
@@ -169,11 +170,24 @@ def _conditions(runs: pd.DataFrame, shared: pd.DataFrame, campaign: Campaign) ->
             f"On {counted(count, 'instance')} without a published value, the reference is the best "
             "that any run found."
         )
+    sentences += _other_objectives(instances["instance"], campaign)
     if target := target_in_words(campaign):
         sentences.append(f"The target is {target}.")
     if campaign.settings["max_iterations"] is not None and shared["solver"].nunique() > 1:
         sentences.append("Each solver counts iterations in its own unit, so their budgets differ.")
     return sentences
+
+
+def _other_objectives(instances: pd.Series, campaign: Campaign) -> list[str]:
+    """For max-min's benchmarks under the sum, which a user gets by naming no objective."""
+    described = (campaign.members["instances"][name] for name in instances)
+    summed = {each["set"] for each in described if each.get("objective") == "max-sum"}
+    sets = sorted(summed & {entry.set for entry in entries("max-min")})
+    if not sets:
+        return []
+    return [
+        f"These runs take the sum; the published values of {listed(sets)} are for --objective max-min."
+    ]
 
 
 def _smallest(gaps: pd.Series) -> str:

@@ -226,7 +226,7 @@ class Table(ABC):
     def find(self, name: str | int) -> int | None:
         """The position of a column given by name in any letter case, by number from 1, or `last`."""
         wanted = normalize("NFC", str(name).strip())
-        for fold in (str, str.casefold):
+        for fold in (str, str.casefold, _unquoted):
             matches = [k for k, known in enumerate(self.names) if fold(known) == fold(wanted)]
             if len(matches) > 1:
                 raise InputError(f"{len(matches)} columns are named {wanted!r}; give its number")
@@ -303,6 +303,10 @@ def save_as_text(rows: list[list[str]], path: Path) -> None:
     separator = "\t" if files.uncompressed(path).suffix.lower() == ".tsv" else ","
     with files.writing(path) as stream:
         csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(rows)
+
+
+def _unquoted(name: str) -> str:
+    return name.strip("'").casefold()
 
 
 def _looks_like_formula(cell: str) -> bool:

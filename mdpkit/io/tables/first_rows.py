@@ -123,6 +123,8 @@ def _heads_numbers(cells: list[str], columns: Columns, row_count: int) -> bool |
         has_fractions = any(set(cell) & {".", ","} for column in below for cell in column)
         is_from_pandas = is_pandas and (cells[0] == "" or (has_fractions and not words))
         return is_from_pandas or (is_plain and has_corner) or None
+    if cells[0] == "" and numbers and present(columns[0]) == list(dict.fromkeys(columns[0])):
+        return None  # The corner above the rows' names, or a row that lacks its first value.
     # As in 400, 410, class: a word that is the only one of its kind, above categories.
     is_alone = any(
         cells[k] not in columns[k] and 2 * len(set(columns[k])) <= len(columns[k]) + 2

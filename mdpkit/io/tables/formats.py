@@ -26,7 +26,8 @@ def is_text(path: Path, options: ReadOptions) -> bool:
         if options.attributes:
             remedy += f", and say --attributes {options.attributes}:{options.sheet}"
         raise InputError(f"{path}: only an .xlsx workbook has sheets; {remedy}")
-    if path.suffix.lower() in (".xls", ".ods", ".feather") and _is_binary(path):
+    is_other_binary = path.suffix.lower() in (".xls", ".ods", ".feather") and _is_binary(path)
+    if is_other_binary or (path.suffix.lower() in (".json", ".jsonl") and path.is_file()):
         raise InputError(f"{path}: this format is not read; save it as .xlsx, .parquet or .csv")
     return path.suffix.lower() not in BINARY_SUFFIXES
 

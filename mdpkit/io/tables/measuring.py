@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mdpkit.columns import headings
 from mdpkit.columns.frames import MIXED_METRICS
-from mdpkit.columns.ids import are_distinct
+from mdpkit.columns.ids import are_distinct, is_named_like_id
 from mdpkit.columns.numbers import as_ids
 from mdpkit.errors import InputError
 from mdpkit.io.contents import Contents
@@ -78,14 +78,16 @@ def _check_positions_are_no_ids(table: Table, measured: list[int], options: Read
     lists = options.with_lists_split(None)
     given = set(map(str, [*lists.include, *lists.exclude]))
     for column, name in enumerate(table.names):
-        if not given or column in measured or not headings.says_id(name):
+        may_be_id = is_named_like_id(name) or headings.may_name_rows(name)
+        if not given or column in measured or not may_be_id:
             continue
         ids = as_ids(table.text(column))
         doubtful = [each for row, each in enumerate(ids) if each in given and each != str(row)]
         if doubtful and are_distinct(ids):
+            shown = name or column + 1
             raise InputError(
-                f"{doubtful[0]} may be an id or a position; for ids, add --id {name}; for positions "
-                f"from 0, leave {name} and other columns out with --ignore in place of --columns"
+                f"{doubtful[0]} may be an id or a position; for ids, add --id {shown}; for positions "
+                f"from 0, use --ignore in place of --columns, and list {shown} there too"
             )
 
 

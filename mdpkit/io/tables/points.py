@@ -42,8 +42,8 @@ def point_contents(values: Any, options: ReadOptions, names: Sequence[str] = ())
     )
     if is_scaled:
         points = tables.checked_points(values)
-    if options.scale is None and names and metric in _METRICS_WITH_UNITS:
-        _warn_of_units(values, names)
+    if options.scale is None:
+        warn_of_units(values, names, metric)
     measure = f"{metric} on {_what_is_measured(values, names, options)}"
     return Contents(
         distances,
@@ -114,8 +114,9 @@ def _scaled(points: np.ndarray, scale: str) -> np.ndarray:
     return read_only(scaler(scale).fit_transform(points.astype(np.float64, copy=False)))
 
 
-def _warn_of_units(points: Any, names: Sequence[str]) -> None:
-    if not isinstance(points, np.ndarray):
+def warn_of_units(points: Any, names: Sequence[str], metric: Any) -> None:
+    """Tell the user if one column all but decides the distances."""
+    if not (names and metric in _METRICS_WITH_UNITS and isinstance(points, np.ndarray)):
         return
     variances = points[:: 1 + len(points) // _ROWS_FOR_VARIANCE].var(axis=0, dtype=np.float64)
     dominates = variances.max() > _DOMINANT_SHARE * variances.sum()
