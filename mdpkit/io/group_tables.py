@@ -47,8 +47,8 @@ def _rows_by_id(table: Table, grouping: Grouping) -> list[int] | None:
 
 def _rows_by_contents(table: Table, group_column: int, source: Table | None) -> Sequence[int]:
     """Equal rows are matched in order, and so are all if the tables share no column."""
-    own = {name: k for k, name in enumerate(table.names) if k != group_column}
-    theirs = {name: k for k, name in enumerate(source.names if source else ())}
+    own = {name.casefold(): k for k, name in enumerate(table.names) if k != group_column}
+    theirs = {name.casefold(): k for k, name in enumerate(source.names if source else ())}
     shared = [name for name in own if name in theirs]
     if source is None or not shared:
         return range(len(table))
