@@ -57,12 +57,10 @@ def test_every_solver_opens_with_its_parameters():
     ]
 
 
-def test_a_classifier_a_splitter_and_a_partition_open_whole():
-    classifier, folds, partition = unpickled("pickles-3/others")
+def test_a_classifier_and_a_splitter_open_whole():
+    classifier, folds = unpickled("pickles-3/others")
     assert classifier.score(X, Y) > 0.9
     assert sorted(row for _, test in folds.split(X, Y) for row in test) == list(range(60))
-    assert partition.summary().shape[0] == 4
-    assert partition.problem.objective(partition.groups) == pytest.approx(partition.objective)
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,12 @@ CASES = {
 
 def section() -> list[str]:
     every_run = ({"case": title} | run for title, case in CASES.items() for run in case())
-    runs = saved("large-peers", every_run).fillna({"note": ""}).set_index("case")
+    runs = (
+        saved("large-peers", every_run)
+        .astype({"note": object})
+        .fillna({"note": ""})
+        .set_index("case")
+    )
     return [
         "## Max-min beside other packages",
         "The methods of a table run in one process. A run under "

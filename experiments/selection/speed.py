@@ -150,7 +150,7 @@ def section(quick: bool = False) -> list[str]:
         table(with_growth(growth)),
         "### Large sets",
         "Peak memory is the whole process's, data included.",
-        table(fits.fillna({"classes proved": ""})),
+        table(fits),
         "### BDIS's splitters",
         f"{points:,} Circles points, with 3-NN scored on a sixth as many more. The compiled splitter is "
         f"{both['s'][1] / both['s'][0]:.0f} times as fast.",
