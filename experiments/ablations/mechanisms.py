@@ -113,6 +113,14 @@ MECHANISMS = [
         _setting("maxsum/start.py", "_MOST_UNCOMPILED_ITEMS", "400", "10**9"),
     ),
     Mechanism(
+        "adding at a price", ["budgets"], _setting("maxsum/start.py", "_MOST_PRICINGS", "6", "0")
+    ),
+    Mechanism(
+        "forgetting unaffordable points",
+        ["budget-bound"],
+        [("maxsum/exact/screening.py", "if not rules.is_quota.all():", "if False:")],
+    ),
+    Mechanism(
         "skipping copies in tabu search",
         ["copies"],
         [("maxsum/tabu/integer_kernel.py", "if cost == tried_cost and", "if cost == -7 and")],

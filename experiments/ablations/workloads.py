@@ -128,6 +128,19 @@ def _ruled_matrices() -> Cases:
         yield "random, with rules", Problem.from_distances(matrix, 50, constraints=rules)
 
 
+def _budgets() -> Cases:
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        points = rng.standard_t(3, (20_000, 2 + seed % 2))
+        kinds_of_costs = {
+            "even costs": rng.uniform(1, 9, len(points)),
+            "costly outliers": np.linalg.norm(points, axis=1) ** 4,
+        }
+        for kind, costs in kinds_of_costs.items():
+            budget = Total(costs, at_most=300 * np.quantile(costs, 0.3))
+            yield kind, Problem.from_points(points, 300, constraints=budget)
+
+
 def _embeddings() -> Cases:
     for seed in range(3):
         points = np.random.default_rng(seed).normal(size=(30_000, 128))
@@ -383,6 +396,8 @@ WORKLOADS = {
     "copies": Workload(_copies, "tabu:moves=5000", "best", 1, seeds=12),
     "penalties": Workload(_forbidden_pairs, "tabu", "value", 0.2, seeds=2),
     "ruled-search": Workload(_ruled_matrices, "auto", "best", 1.5, seeds=5),
+    "budgets": Workload(_budgets, "auto", "value", 1.5),
+    "budget-bound": Workload(_budgets, "auto", "gap", 1.5),
     "parts": Workload(_embeddings, "auto", "value", 3, seeds=8),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),

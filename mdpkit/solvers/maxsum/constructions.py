@@ -1,4 +1,4 @@
-"""The two classic greedy constructions. Under constraints they look ahead, and may still fail."""
+"""The greedy constructions. Under constraints they look ahead, and may still fail."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +11,7 @@ from mdpkit.distances import Distances
 from mdpkit.distances.matrix import Matrix
 from mdpkit.model.constraints.rules import Rules
 from mdpkit.model.problem import Problem
+from mdpkit.solvers.maxsum.charges import charged_gains
 from mdpkit.solvers.maxsum.edge_picks import EdgeGains, best_pair
 from mdpkit.solvers.rules.admission import Admission
 from mdpkit.solvers.rules.growing import Pace, Ranking, grow, grown_by_priority
@@ -101,6 +102,19 @@ def completed(
     return _filled(chosen, gains, problem.m)
 
 
+def by_adding_at_a_price(
+    problem: Problem, guide: np.ndarray, control: WorkControl, pace: Pace
+) -> np.ndarray:
+    """Add the item with the best gain less its charge. The prices come from the set `guide`.
+
+    Plain adding spends a budget on its first few items, however little they give for their cost.
+    """
+    net_gains, charges = charged_gains(problem, guide, control)
+    candidates = _ChargedGains(problem, net_gains / problem.m, control, charges)
+    chosen = _grown(candidates, Admission(Requirements.of(problem)), pace)
+    return _filled(chosen, net_gains, problem.m)
+
+
 def by_dropping(
     problem: Problem, control: WorkControl, pace: Pace, stop: Callable[[], bool]
 ) -> np.ndarray:
@@ -152,6 +166,20 @@ class _Gains(Ranking):
         if self._heeds_conflicts:
             self.close(self._problem.rules.conflicts(row))
         self.priorities[item] = -np.inf
+
+
+class _ChargedGains(_Gains):
+    """The charges are for a whole set, so each pick brings one m-th of them, and of the scores."""
+
+    def __init__(
+        self, problem: Problem, gains: np.ndarray, control: WorkControl, charges: np.ndarray
+    ) -> None:
+        super().__init__(problem, gains, control)
+        self._share = (problem.scores - charges) / problem.m
+
+    def add(self, item: int) -> None:
+        super().add(item)
+        self.priorities += self._share
 
 
 def _candidates(

@@ -13,12 +13,13 @@ from mdpkit._support.blocks import UNLIMITED
 from mdpkit._support.threads import blas_threads
 from mdpkit.distances.curvature import concave_shift
 from mdpkit.model.budget import BudgetSpent
-from mdpkit.model.problem import Problem
+from mdpkit.model.problem import Problem, improvement
 from mdpkit.model.restriction import NO_ITEMS, restrict
 from mdpkit.model.run import Run
 from mdpkit.model.spread import sample_positions
 from mdpkit.solvers.farthest.construction import spread_set
 from mdpkit.solvers.maxsum import compiled_constructions, constructions
+from mdpkit.solvers.maxsum.charges import charged_gains
 from mdpkit.solvers.maxsum.descent import Descent
 from mdpkit.solvers.maxsum.parts import PartWalk
 from mdpkit.solvers.rules.growing import Pace
@@ -31,6 +32,8 @@ _SWAP_PAIRS = 4  # That the first swaps may look at, in multiples of n * m.
 _FEWEST_SWAP_PAIRS = 1 << 17
 _MOST_UNCOMPILED_ITEMS = 400  # So few take a millisecond or two without a kernel.
 _MOST_REPAIR_MOVES = 5000
+_MOST_PRICINGS = 6
+_PRICING_PROGRESS = 0.005  # Of the objective: after a smaller gain, a search does more.
 
 Construction = Callable[[Problem, Run], np.ndarray]
 
@@ -73,6 +76,8 @@ def submit_constructions(problem: Problem, run: Run) -> np.ndarray:
         built[construction] = selected = construction(problem, run)
         run.offer(selected)
         run.check()
+    if not (problem.rules.is_quota.all() or problem.oracle.is_sparse):
+        _submit_priced(problem, built[_added], run)
     return built[_added]
 
 
@@ -97,6 +102,24 @@ def _constructions_under_rules(problem: Problem) -> list[Construction]:
     if problem.rules.has_conflicts:
         return [spread_set, *constructions]
     return constructions if problem.oracle.is_sparse else [*constructions, spread_set]
+
+
+def _submit_priced(problem: Problem, guide: np.ndarray, run: Run) -> None:
+    """Add at a price, among a shortlist. Each set gives the prices for the next."""
+    net_gains, charges = charged_gains(problem, guide, run)
+    if not charges.any():
+        return
+    shortlist = np.union1d(guide, highest(net_gains, _shortlist_size(problem)))
+    part = restrict(problem, NO_ITEMS, shortlist)
+    for _ in range(_MOST_PRICINGS):
+        pace = _pace(problem, problem.m, run)
+        within = constructions.by_adding_at_a_price(part.problem, part.project(guide), run, pace)
+        priced = part.lift(within)
+        if not run.offer(priced):
+            return
+        if improvement(problem, guide, priced) <= _PRICING_PROGRESS * abs(run.objective):
+            return
+        guide = priced
 
 
 def _submit_unconstrained(problem: Problem, run: Run) -> np.ndarray:

@@ -140,6 +140,8 @@ class _Screening:
         if rules.row_count:
             self._rows = rules.matrix
             self._lower, self._upper = whole_limits(rules.matrix, rules.lower, rules.upper)
+        if not rules.is_quota.all():
+            self._forget_unaffordable(np.flatnonzero(~rules.is_quota))
 
     def bound(self) -> tuple[float, float, Survivors]:
         """Submit the tangent's bound. Gives its excess over the incumbent, how much of that a
@@ -174,7 +176,19 @@ class _Screening:
         is_kept = self._x > 0
         for items in (survivors.chosen, survivors.free):
             is_kept[np.searchsorted(self._alive, items)] = True
-        kept = np.flatnonzero(is_kept)
+        self._keep_only(np.flatnonzero(is_kept))
+
+    def _forget_unaffordable(self, totals: np.ndarray) -> None:
+        """One point that costs many times the budget would keep its price from converging."""
+        m = self._problem.m
+        rules = DenseRules.of(self._rows[totals], self._lower[totals], self._upper[totals], m)
+        if decisions := rules.decisions(m):
+            is_required, is_free = decisions
+            kept = np.flatnonzero(is_required | is_free | (self._x > 0))
+            if m < len(kept) < self._problem.n:  # The bound looks at the m + 1 best points.
+                self._keep_only(kept)
+
+    def _keep_only(self, kept: np.ndarray) -> None:
         self._alive = self._alive[kept]
         self._scores = self._scores[kept]
         self._x = self._x[kept]
