@@ -126,7 +126,11 @@ def som_section(rows: pd.DataFrame) -> list[str]:
     groups[[f"worst gap at {EARLY_SECONDS} s, %", "worst final gap, %"]] = worst
     counts = summary(rows, ["set"]).itertuples()
     totals = " and ".join(f"{one.proved} of {one.cases} in {one.set}" for one in counts)
-    return ["## SOM", f"`bnb` proves {totals}. {against_references(rows)}", table(groups)]
+    return [
+        "## SOM",
+        f"`bnb` proves {totals}, of which only the smallest are tried. {against_references(rows)}",
+        table(groups),
+    ]
 
 
 def gaps_section(rows: pd.DataFrame) -> list[str]:

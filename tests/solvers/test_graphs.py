@@ -191,6 +191,7 @@ def test_greedy_picks_what_it_picks_in_the_matrix(form, swaps, monkeypatch, thor
     monkeypatch.setattr(constructions, "_MOST_TABULATED_POINTS", 0)
     # After a dead end, a matrix has more constructions to fall back on.
     monkeypatch.setattr(start, "_constructions_under_rules", lambda problem: [start._added])
+    monkeypatch.setattr(start, "_MOST_PRICINGS", 0)
     solver = f"greedy:form={form},swaps={swaps}"
     for seed in range(1000 if thorough else 80):
         graph, dense = twins(seed, WHOLE, largest=30)

@@ -31,8 +31,8 @@ def test_the_price_is_the_linear_programs_dual(seed, sign):
 @pytest.mark.parametrize("offset", [0, 1e6])
 def test_costly_outliers_spoil_neither_the_first_set_nor_the_bound(offset):
     points = np.random.default_rng(0).standard_t(3, (8000, 2))
-    budget = Total(offset + (points**4).sum(axis=1), at_most=100 * (offset + 1))
-    problem = Problem.from_points(points, 100, constraints=budget)
+    budget = Total(offset + (points**4).sum(axis=1), at_most=200 * (offset + 1))
+    problem = Problem.from_points(points, 200, constraints=budget)
     result = mdpkit.solve(problem, max_iterations=1)
     assert result.objective > 1.2 * mdpkit.solve(problem, "greedy").objective
     assert result.gap < 0.05
