@@ -83,8 +83,9 @@ def tsplib_section() -> list[str]:
     return [
         "## TSPLIB",
         f"Our bound is that of `auto` after at most {LIMIT} s, starting from the stored set. "
-        "The published figures are "
-        "C. Contardo's (<https://github.com/claud10cv/pDispersion>). His values here are only those "
+        "On an open case, [another run](max_min.md#tsplib) may end with a better value or bound. "
+        "The published figures are C. "
+        "Contardo's (<https://github.com/claud10cv/pDispersion>). His values here are only those "
         "at which an exact method ran out of time, and so are easy to beat; his bounds are the "
         "harder test. An older table, commented out in his manuscript, calls five of these optimal: "
         "sra104815 at 518 (m = 15), and with m = 20 rl11849 at 4,000, d15112 at 4,944, d18512 at "
@@ -95,7 +96,7 @@ def tsplib_section() -> list[str]:
 
 def section() -> list[str]:
     return [
-        "Each stored set is the best that any run has found, so no time is claimed for it. For this "
+        "A stored set may come from any run of any version, so no time is claimed for it. For this "
         "page, `mdpkit verify` checked each against its instance and computed its value again. "
         "[Other papers](../../docs/records.md#not-compared) may hold better values than the sources "
         "named here.",
