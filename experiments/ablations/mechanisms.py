@@ -156,7 +156,7 @@ MECHANISMS = [
     ),
     Mechanism(
         "a child's start from its parent's moments",
-        ["proof"],
+        ["proof", "random-proof"],
         [(_SEMIDEFINITE, "_conditioned(self.primal, is_chosen, is_free)", "self.primal")],
     ),
     Mechanism(
@@ -358,7 +358,7 @@ MECHANISMS = [
     ),
     Mechanism(
         "groups: dealing by neighbourhood",
-        ["large-split"],
+        ["first-split", "large-split"],
         [(_CONSTRUCTION, "features._replace(priority=np.argsort(tree.indices))", "features")],
     ),
 ]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _RESAMPLES = 4000
+_TINY = 1e-15  # A proof leaves a gap of 0, and two such gaps should have the ratio 1.
 
 
 class Effect(NamedTuple):
@@ -22,7 +23,7 @@ class Effect(NamedTuple):
 
 def ratio_of_means(first: ArrayLike, second: ArrayLike) -> Effect:
     """The second's mean as a multiple of the first's."""
-    first, second = np.asarray(first), np.asarray(second)
+    first, second = np.asarray(first) + _TINY, np.asarray(second) + _TINY
     picks = _resamples(len(first))
     ratios = second[picks].mean(axis=1) / first[picks].mean(axis=1)
     interval = np.quantile(ratios, [0.025, 0.975])

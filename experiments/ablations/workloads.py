@@ -147,8 +147,8 @@ def _embeddings() -> Cases:
         yield "30,000 unit vectors", Problem.from_points(points, 60 * (seed + 1), "cosine")
 
 
-def _sums_to_prove() -> Cases:
-    for seed in range(6):
+def _sums_to_prove(seeds: range = range(6)) -> Cases:
+    for seed in seeds:
         yield "random", generate("som", 80, 24, seed=seed)
         yield "random", generate("som", 90, 9, seed=seed)
         yield "random, small m", generate("som", 300, 5, seed=seed)
@@ -400,6 +400,7 @@ WORKLOADS = {
     "budget-bound": Workload(_budgets, "auto", "gap", 1.5),
     "parts": Workload(_embeddings, "auto", "value", 3, seeds=8),
     "proof": Workload(_sums_to_prove, "bnb", "proof", 4),
+    "random-proof": Workload(_afresh("random", _sums_to_prove), "bnb", "proof", 4, seeds=2),
     "ruled-proof": Workload(_tight_rules, "bnb", "proof", 2),
     "budget-proof": Workload(_afresh("a tight budget", _tight_rules), "bnb", "proof", 2),
     "costly-proof": Workload(_prohibitive_costs, "bnb", "proof", 2),
@@ -427,5 +428,6 @@ WORKLOADS = {
     "alike-groups": Workload(_tables_to_split, "auto", "gap", 0.4, seeds=3),
     "many-groups": Workload(_many_rows_to_split, "auto", "gap", 2, seeds=2),
     "large-split": Workload(_many_points_to_split, "auto", "gap", 4, seeds=2),
+    "first-split": Workload(_many_points_to_split, "greedy", "gap", 10, seeds=2),
     "traversal": Workload(_points_to_traverse, "greedy", "end", 10, seeds=2),
 }
