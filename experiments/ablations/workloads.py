@@ -428,6 +428,6 @@ WORKLOADS = {
     "alike-groups": Workload(_tables_to_split, "auto", "gap", 0.4, seeds=3),
     "many-groups": Workload(_many_rows_to_split, "auto", "gap", 2, seeds=2),
     "large-split": Workload(_many_points_to_split, "auto", "gap", 4, seeds=2),
-    "first-split": Workload(_many_points_to_split, "greedy", "gap", 10, seeds=2),
+    "first-split": Workload(_many_points_to_split, "greedy", "value", 10, seeds=2),
     "traversal": Workload(_points_to_traverse, "greedy", "end", 10, seeds=2),
 }
