@@ -205,7 +205,8 @@ def draw(small: dict[str, Dataset], quick: bool) -> None:
                 .fit(data.X, data.y)
                 .sample_indices_
             )
-            plot_points(data.X, kept, data.y, ax).get_legend().remove()
+            ax.scatter(*data.X.T, s=3, color=style.GREY, linewidths=0)
+            plot_points(data.X[kept], range(len(kept)), data.y[kept], ax).get_legend().remove()
             ax.set(title=f"{title}: {label}", xlabel="", ylabel="", xticks=[], yticks=[])
         style.save(figure, RESULTS / name)
 
@@ -290,7 +291,8 @@ def section(quick: bool = False) -> list[str]:
         "that the upper threshold drops.",
         bdis_variants(real, folds),
         "## Table 7: the SVM on Shuttle, before and after BDIS",
-        f"On all rows only the first {UNREDUCED_FOLDS} folds are tried, for ten minutes each.",
+        f"On all rows only the first {UNREDUCED_FOLDS} folds are tried. One that is still training "
+        "after ten minutes is ended, and shown as not run.",
         table_7,
         f"The largest class holds {pd.Series(real[shuttle].y).value_counts(normalize=True).max():.3f} "
         "of the rows, which is the accuracy of an SVM that predicts nothing else. The paper prints "
