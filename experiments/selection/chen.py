@@ -205,8 +205,7 @@ def draw(small: dict[str, Dataset], quick: bool) -> None:
                 .fit(data.X, data.y)
                 .sample_indices_
             )
-            ax.scatter(*data.X.T, s=3, color=style.GREY, linewidths=0)
-            plot_points(data.X[kept], range(len(kept)), data.y[kept], ax).get_legend().remove()
+            plot_points(data.X, kept, data.y, ax).get_legend().remove()
             ax.set(title=f"{title}: {label}", xlabel="", ylabel="", xticks=[], yticks=[])
         style.save(figure, RESULTS / name)
 
@@ -258,7 +257,7 @@ def section(quick: bool = False) -> list[str]:
         "with threshold 0. A cell has ten minutes, so it is not run if a selection or a "
         "classifier takes over a minute on one of its folds. Two runs share the two cores.",
         "## Figure 3: BDIS's clusters\n\n![Clusters](chen-3.png)",
-        "## Figure 4: the two thresholds\n\nKept rows are in colour.\n\n![Thresholds](chen-4.png)",
+        "## Figure 4: the two thresholds\n\nRemoved rows are pale.\n\n![Thresholds](chen-4.png)",
         "## Figure 5: what each method keeps\n\n![Kept rows](chen-5.png)",
         "## Table 2: accuracy and reduction on 6,000 points",
         side_by_side(means(synthetic, "accuracy"), ACCURACY, list(METHODS)),

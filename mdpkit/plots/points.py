@@ -7,7 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mdpkit.plots.plane import Plane
-from mdpkit.plots.style import DARK_GREY, GREY, colour, legend_beside, literal, marker, styled
+from mdpkit.plots.style import (
+    DARK_GREY,
+    GREY,
+    colour,
+    legend_beside,
+    literal,
+    marker,
+    pale_colour,
+    styled,
+)
 
 _MOST_CLASSES_IN_COLOUR = 12
 
@@ -60,7 +69,7 @@ def draw_points(
     is_chosen = np.zeros(len(plane), bool)
     is_chosen[np.asarray(selected, np.int64)] = True
     size = float(np.clip(600 / np.sqrt(len(plane)), 4, 30))
-    grey, opacity = (GREY, 0.4) if len(plane) > 100 else (DARK_GREY, 0.8)
+    grey, strength = (GREY, 0.4) if len(plane) > 100 else (DARK_GREY, 0.8)
     others = np.flatnonzero(~is_chosen)
     as_left_out = {"s": size, "marker": "x", "linewidths": 0.7}
     as_chosen = {"s": max(size, 24), "linewidths": 0, "zorder": 2}
@@ -74,7 +83,7 @@ def draw_points(
         plane.scatter(ax, unlisted, color=grey, label=left_out, **as_left_out)
         for index, kind in enumerate(kinds):
             own = others[labels[others] == kind]
-            plane.scatter(ax, own, color=colour(index), alpha=opacity, **as_left_out)
+            plane.scatter(ax, own, color=pale_colour(index, strength), **as_left_out)
             look = {"color": colour(index), "marker": marker(index)} | as_chosen
             rows = np.flatnonzero(is_chosen & (labels == kind))
             plane.scatter(ax, rows, label=f"{chosen}: {literal(kind)}", **look)

@@ -9,6 +9,7 @@ from typing import Any
 
 from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
 from mdpkit.errors import InputError
@@ -31,6 +32,12 @@ _LEGEND_ROW_INCHES = 0.21
 def colour(index: int) -> str:
     """The colour of the series with that number."""
     return COLOURS[index % len(COLOURS)]
+
+
+def pale_colour(index: int, strength: float) -> str:
+    """Its colour mixed with white. A transparent one would add up where points overlap."""
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour(index)))
+    return to_hex((red, green, blue))
 
 
 def marker(index: int) -> str:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
@@ -66,3 +68,13 @@ def test_a_large_graph_shows_the_chosen_their_neighbours_and_the_edges_among_the
 def test_twelve_curves_differ_in_colour_and_in_marker():
     looks = [style.curve_style(index) for index in range(12)]
     assert len({look["color"] for look in looks}) == len({look["marker"] for look in looks}) == 12
+
+
+def test_crowded_removed_rows_stay_paler_than_the_kept():
+    points = np.random.default_rng(0).normal(size=(20_000, 2))
+    figure = plot_points(points, [0], np.zeros(len(points), int)).figure
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())[..., :3] / 255
+    in_full_colour = (np.abs(pixels - to_rgb(style.colour(0))) < 0.1).all(axis=2)
+    assert 0 < in_full_colour.sum() < 100  # The kept row and its marker in the legend.
